@@ -1,0 +1,19 @@
+export PATH := $(PATH):$(CURDIR)/.tools/bin
+BIN := .venv/bin
+
+.PHONY: run test lint
+
+run:
+	@scripts/setup run
+	@scripts/run
+
+test:
+	@scripts/setup test
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint:
+	@scripts/setup lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

@@ -1,0 +1,1 @@
+"""The worker process that talks to a model, and the daemon's handle on it."""

@@ -1,0 +1,1 @@
+"""The one typed service, with its server and client."""

@@ -1,0 +1,1 @@
+"""Job definitions: the CRON.md files and what is remembered about each."""

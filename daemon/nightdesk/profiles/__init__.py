@@ -1,0 +1,1 @@
+"""Settings: the installation's config.toml, profiles and providers."""

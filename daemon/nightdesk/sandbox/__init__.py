@@ -1,0 +1,1 @@
+"""What a run may reach, and the operating system's means to hold it there."""

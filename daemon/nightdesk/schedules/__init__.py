@@ -1,0 +1,1 @@
+"""Text to schedule, its times, and its description in words. No I/O."""

@@ -1,0 +1,1 @@
+"""The operating system: paths, files, processes, clocks and the keyring."""
