@@ -27,5 +27,6 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 def from_os_error(error: OSError, doing: str) -> UserError:
     where = f" ({error.filename})" if error.filename else ""
     return UserError(
-        f"Could not {doing}: {error.strerror or error}{where}.", "Check the free disk space and the permissions."
+        f"Could not {doing}: {error.strerror or error}{where}.",
+        "Check the free disk space and the permissions.",
     )

@@ -75,7 +75,10 @@ def test_cron_agrees_with_a_watched_clock(name):
         text = " ".join(field[0] for field in fields)
         clock = rng.choice(watched_clocks(zone))
         expected, schedule, end = oracle(fields, clock), parse_schedule(text, zone, 0), clock[-1][0]
-        for start in (clock[0][0], *(rng.choice(clock[1440:2880])[0] + rng.choice([0, 14]) for _ in range(3))):
+        for start in (
+            clock[0][0],
+            *(rng.choice(clock[1440:2880])[0] + rng.choice([0, 14]) for _ in range(3)),
+        ):
             later = [instant for instant in expected if instant > start]
             assert [to_millis(time) for time in schedule.upcoming(start, len(later))] == later, text
             assert schedule.between(start, end) == ((len(later), later[0], later[-1]) if later else None), text

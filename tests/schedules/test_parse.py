@@ -51,7 +51,10 @@ def test_what_people_type_gives_the_right_times(text, zone, start, expected, res
         ("every day at 8, 12 and 18", "Every day at 08:00, 12:00 and 18:00"),
         ("on the 1st and 15th of each month at noon", "On the 1st and 15th of every month at 12:00"),
         ("every year on May 4th at 9 a.m.", "On the 4th of May at 09:00"),
-        ("every 30 minutes between 9am and 5pm on weekdays", "Every weekday, every 30 minutes from 09:00 to 17:00"),
+        (
+            "every 30 minutes between 9am and 5pm on weekdays",
+            "Every weekday, every 30 minutes from 09:00 to 17:00",
+        ),
         ("tonight at 8", "Once, on Wednesday 6 January 2027 at 20:00"),
         ("tonight at midnight", "Once, on Thursday 7 January 2027 at 00:00"),
         ("in half an hour", "Once, on Wednesday 6 January 2027 at 10:50"),
@@ -101,7 +104,21 @@ def test_a_refusal_names_what_is_unclear(text, names):
 def test_the_parser_only_ever_answers_or_refuses():
     rng = random.Random(1)
     words = [word for row in ROWS for word in row[0].split()]
-    words += ["tonight", "next", "31st", "0", "99", "9999-12-31", "٣", "²", "UTC", "1.5h", "-", ",", "9999999999w"]
+    words += [
+        "tonight",
+        "next",
+        "31st",
+        "0",
+        "99",
+        "9999-12-31",
+        "٣",
+        "²",
+        "UTC",
+        "1.5h",
+        "-",
+        ",",
+        "9999999999w",
+    ]
     answered = 0
     for _ in range(6000):
         parts = rng.choice(ROWS)[0].split()

@@ -98,7 +98,11 @@ def _repeating_days(phrase: Phrase) -> tuple[DayRule, Period, int]:
     elif months or monthly:
         if monthly and not (step or phrase.weekdays) and months != 12:
             dates, nths = frozenset(phrase.monthdays), frozenset(phrase.nth_weekdays)
-            return DayRule(monthdays=dates, nth_weekdays=nths, either=bool(dates and nths)), "month", months or 1
+            return (
+                DayRule(monthdays=dates, nth_weekdays=nths, either=bool(dates and nths)),
+                "month",
+                months or 1,
+            )
     elif phrase.weekdays:
         if step in (None, DAY) or (step and step % WEEK == 0):
             return DayRule(weekdays=frozenset(phrase.weekdays)), "week", max(1, (step or 0) // WEEK)

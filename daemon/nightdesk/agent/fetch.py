@@ -1,0 +1,105 @@
+"""The fetch tool: a bounded GET that goes only where the job may go."""
+
+import asyncio
+import ipaddress
+import socket
+import zlib
+from collections.abc import Sequence
+
+import httpx2
+
+from nightdesk import __version__
+from nightdesk.errors import UserError
+
+MAX_BYTES = 2_000_000
+MAX_SECONDS = 30
+MAX_REDIRECTS = 5
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
+_HEADERS = {"User-Agent": f"Nightdesk/{__version__}", "Accept-Encoding": "gzip"}
+
+
+def is_public(address: str) -> bool:
+    found = ipaddress.ip_address(address)
+    if isinstance(found, ipaddress.IPv6Address):
+        carried = ipaddress.IPv4Address(found.packed[-4:]) if found in _NAT64 else found.ipv4_mapped or found.sixtofour
+        if carried is None:
+            return found in _GLOBAL_UNICAST and found.is_global
+        found = carried
+    return found.is_global and not found.is_multicast
+
+
+async def fetch(address: str, hosts: Sequence[str]) -> str:
+    """With `hosts`, only those; without, any public address."""
+    try:
+        url = httpx2.URL(address)
+        async with asyncio.timeout(MAX_SECONDS):
+            for _ in range(MAX_REDIRECTS + 1):
+                found = await _get(url, await _allowed_addresses(url, hosts))
+                if isinstance(found, str):
+                    return found
+                url = found
+    except TimeoutError:
+        raise UserError(f"{address} took more than {MAX_SECONDS} seconds.") from None
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, OverflowError, zlib.error) as error:
+        raise UserError(f"{address} could not be fetched: {error or type(error).__name__}") from None
+    raise UserError(f"{address} redirects more than {MAX_REDIRECTS} times.")
+
+
+async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str]) -> list[str]:
+    if url.scheme not in ("http", "https") or not url.host:
+        raise UserError("Only http and https addresses can be fetched.")
+    port = url.port or (443 if url.scheme == "https" else 80)
+    host = f"[{url.host}]" if ":" in url.host else url.host
+    if hosts and not {host, f"{host}:{port}"} & {name.lower() for name in hosts}:
+        raise UserError(f"This job may not fetch from {host}:{port}.", f"Its hosts are: {', '.join(hosts)}.")
+    found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, port, type=socket.SOCK_STREAM)
+    addresses = [str(entry[4][0]) for entry in found]
+    if not hosts and not all(map(is_public, addresses)):
+        raise UserError(f"{host} is a private address.", "A job may fetch from it only if its hosts name it.")
+    return addresses
+
+
+async def _get(url: httpx2.URL, addresses: list[str]) -> str | httpx2.URL:
+    """Connects to the address that was checked: a second look-up could give another."""
+    headers = _HEADERS | {"Host": url.netloc.decode()}
+    tls = {"sni_hostname": url.raw_host.decode()}
+    try:
+        async with (
+            httpx2.AsyncClient(
+                transport=httpx2.AsyncHTTPTransport(), timeout=httpx2.Timeout(None, connect=10)
+            ) as client,
+            client.stream("GET", url.copy_with(host=addresses[0]), headers=headers, extensions=tls) as response,
+        ):
+            if response.has_redirect_location:
+                return url.join(response.headers["Location"])
+            if not response.is_success:
+                raise UserError(f"{url} answered {response.status_code} {response.reason_phrase}.")
+            return _readable(response, await _body(response))
+    except (httpx2.ConnectError, httpx2.ConnectTimeout):
+        if len(addresses) == 1:
+            raise
+        return await _get(url, addresses[1:])
+
+
+async def _body(response: httpx2.Response) -> bytes:
+    """Unpacked here, where the size can be held as it grows."""
+    packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
+    unpacker, body = zlib.decompressobj(wbits=31), bytearray()
+    async for chunk in response.aiter_raw():
+        body += unpacker.decompress(chunk, MAX_BYTES + 1) if packed else chunk
+        if len(body) > MAX_BYTES:
+            break
+    return bytes(body)
+
+
+def _readable(response: httpx2.Response, body: bytes) -> str:
+    kind = response.headers.get("Content-Type", "text/plain").lower()
+    if not any(word in kind for word in ("text/", "json", "xml", "javascript")):
+        raise UserError(f"The page is {kind}, not text.")
+    text = body[:MAX_BYTES].decode(response.encoding or "utf-8", errors="replace")
+    if "html" in kind:
+        from markdownify import markdownify
+
+        text = markdownify(text, heading_style="ATX", strip=["img"], escape_underscores=False).strip()
+    return text + (f"\n[Only the first {MAX_BYTES:,} bytes were read.]" if len(body) > MAX_BYTES else "")

@@ -1,0 +1,100 @@
+"""The agent's tools. Their docstrings are sent with every request, so they are short."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic_ai import Tool
+from pydantic_ai.exceptions import ToolFailed
+
+from nightdesk.agent.protocol import Task
+from nightdesk.errors import UserError
+from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.system.capture import Capture, Redactor, collect
+from nightdesk.system.processes import shell_command, standalone_command
+
+FILE_OPERATIONS = Path(__file__).with_name("file_operations.py")
+_HEAD_BYTES, _TAIL_BYTES = 24_000, 8_000
+
+
+class GaveUp(Exception):
+    pass
+
+
+def tools_for(task: Task, redactor: Redactor) -> list[Tool[Any]]:
+    """A tool that the job can't use is left out of its request."""
+    if task.bare:
+        return []
+    box = _Toolbox(task, redactor)
+    functions: list[Callable[..., Any]] = []
+    if task.reach:
+        functions += [box.read_file, box.list_files, box.shell]
+        functions += [box.write_file, box.edit_file] if task.may_write else []
+    if task.web or task.hosts:
+        functions.append(box.fetch)
+    # One at a time, in the model's order: a write and the command that needs it often come together.
+    return [Tool(function, sequential=True, strict=False) for function in (*functions, box.fail)]
+
+
+class _Toolbox:
+    def __init__(self, task: Task, redactor: Redactor) -> None:
+        self._task = task
+        self._redactor = redactor
+        self._sandbox = system_sandbox()
+
+    def read_file(self, path: str, line: int = 1) -> str:
+        """Read a text file, from a line on."""
+        return self._file_operation("read", path=path, line=line)
+
+    def write_file(self, path: str, content: str) -> str:
+        """Create or replace a text file."""
+        return self._file_operation("write", path=path, content=content)
+
+    def edit_file(self, path: str, old: str, new: str) -> str:
+        """Replace text that occurs exactly once in a file."""
+        return self._file_operation("edit", path=path, old=old, new=new)
+
+    def list_files(self, path: str = ".") -> str:
+        """List a folder and its subfolders."""
+        return self._file_operation("list", path=path)
+
+    def shell(self, command: str) -> str:
+        """Run a shell command in the folder. Temporary files last between calls only in $TMPDIR."""
+        code, out, err = self._confined(shell_command(command))
+        text = "\n".join(filter(None, (out, err and f"stderr: {err}")))
+        if code:
+            raise ToolFailed(f"Exit code {code}\n{text}")
+        return text or "(no output)"
+
+    async def fetch(self, url: str) -> str:
+        """Get a web page as text."""
+        from nightdesk.agent.fetch import fetch
+
+        try:
+            page = await fetch(url, self._task.hosts)
+        except UserError as error:
+            raise ToolFailed(str(error)) from None
+        shortened = Capture(_HEAD_BYTES, _TAIL_BYTES)
+        shortened.add(self._redactor.text(page).encode())
+        return shortened.text()
+
+    def fail(self, reason: str) -> str:
+        """End the run as failed, if the task can't be done."""
+        raise GaveUp(reason)
+
+    def _file_operation(self, operation: str, **arguments: object) -> str:
+        command = standalone_command(FILE_OPERATIONS.resolve(), operation)
+        code, out, err = self._confined(command, json.dumps(arguments).encode())
+        if code:
+            raise ToolFailed(err)
+        return out
+
+    def _confined(self, command: Sequence[str], stdin: bytes = b"") -> tuple[int, str, str]:
+        assert self._task.reach
+        out, err = Capture(_HEAD_BYTES, _TAIL_BYTES, self._redactor), Capture(2_000, 6_000, self._redactor)
+        try:
+            process = self._sandbox.start(command, self._task.reach, self._task.env, stdin)
+        except (UserError, OSError, ValueError) as error:
+            raise ToolFailed(str(error)) from None
+        return collect(process, out, err), out.text(), err.text().strip()

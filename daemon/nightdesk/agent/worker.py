@@ -1,0 +1,64 @@
+"""The worker process: gets ready for one model, carries out one order, and ends."""
+
+import asyncio
+import gc
+import os
+import sys
+import threading
+import traceback
+from queue import SimpleQueue
+
+from nightdesk.agent.protocol import Finished, ListModels, ModelChoice, Order, Report, decode, encode
+from nightdesk.errors import UserError
+from nightdesk.system.capture import Redactor
+
+
+def main() -> None:
+    lines: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=(lines,), daemon=True).start()
+    # Collecting while the libraries load only slows their loading.
+    gc.disable()
+    asyncio.run(_serve(decode(lines.get(), ModelChoice), lines))
+    os._exit(0)
+
+
+def _listen(lines: SimpleQueue[bytes]) -> None:
+    for line in sys.stdin.buffer:
+        lines.put(line)
+    os._exit(1)  # the daemon is gone, and the sandboxes end with us
+
+
+async def _serve(choice: ModelChoice, lines: SimpleQueue[bytes]) -> None:
+    from nightdesk.agent import conversation, models
+
+    try:
+        key = models.read_key(choice)
+    except UserError as error:
+        lines.get()
+        return _report(Finished(error=str(error), blocked=True))
+    model = models.connect(choice, key)
+    if lines.empty():
+        await conversation.rehearse()
+    gc.freeze()
+    gc.enable()
+    order = decode(lines.get(), Order)
+    redactor = Redactor([key or "", *getattr(order, "secrets", ())])
+    try:
+        if isinstance(order, ListModels):
+            finished = await models.list_models(model, choice)
+        else:
+            finished = await conversation.converse(model, choice, order, redactor, _report)
+    except Exception as error:  # noqa: BLE001 - whatever a library raised may quote the key
+        print(redactor.text(traceback.format_exc()), file=sys.stderr)
+        finished = Finished(error=f"The agent failed: {type(error).__name__}: {error}")
+    text, failure = redactor.text(finished.text), finished.error and redactor.text(finished.error)
+    return _report(Finished(text, failure, finished.note))
+
+
+def _report(report: Report) -> None:
+    sys.stdout.buffer.write(encode(report))
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

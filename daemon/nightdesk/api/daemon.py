@@ -1,0 +1,120 @@
+"""The daemon's process: takes the data folder, puts the parts together, and stops cleanly."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from nightdesk import __version__
+from nightdesk.api import wire
+from nightdesk.api.client import Client, NotRunning
+from nightdesk.api.lifetime import Lifetime
+from nightdesk.api.server import Server
+from nightdesk.api.service.dispatch import explained
+from nightdesk.api.service.state import Engine, Service
+from nightdesk.api.views import Owner
+from nightdesk.errors import UserError
+from nightdesk.jobs.watcher import JobWatcher, Touched
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.recovery import recover
+from nightdesk.runs.runner import Runner
+from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.store.changes import Changed
+from nightdesk.system.alarm import system_alarm
+from nightdesk.system.lock import OwnerLock
+from nightdesk.system.logs import start_logging
+from nightdesk.system.paths import Home
+from nightdesk.triggers.clock import Clock
+
+log = logging.getLogger("nightdesk.daemon")
+
+_LOCK_PATIENCE_SECONDS = 60
+
+
+def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
+    """Returns when stopped, or False at once if another daemon has the folder."""
+    life = Lifetime(owner)
+    for number in (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(number, lambda *_: life.stop())
+    with explained():
+        lock = OwnerLock(home)
+        if not _take_ownership(lock, home):
+            return False
+        start_logging(home)
+        desk = Desk(home, owner=True)
+        runner = Runner(desk, system_sandbox())
+        watcher = JobWatcher(home, lambda touched: _files_changed(desk, touched))
+        watcher.start()
+        recover(desk, runner)
+        clock = Clock(desk, runner, system_alarm())
+        server = Server(Service(desk, Engine(runner, life)))
+    clock.start()
+    log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), owner)
+    gc.freeze()
+    on_ready()
+    life.expect_app()
+    with suppress(UserError):
+        runner.sandbox.check()  # now, so that the first script doesn't wait for it
+
+    patience = life.wait()
+    desk.changes.publish(Changed(stopping=True))
+    clock.stop()
+    if patience is None:
+        threading.Thread(target=_hurry_on_second_stop, args=(life, runner), daemon=True).start()
+    runner.close(patience)
+    watcher.stop()
+    desk.lock.acquire()  # kept, so that no request is halfway through a write
+    server.close()
+    desk.close()
+    log.info("Stopped")
+    lock.release()
+    return True
+
+
+def _take_ownership(lock: OwnerLock, home: Home) -> bool:
+    """The holder is a daemon if it answers. Otherwise it is a command that will soon be done."""
+    deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+    while not lock.acquire(0.1):
+        with suppress(NotRunning), Client(home, any_version=True):
+            return False
+        if time.monotonic() > deadline:
+            raise UserError(f"Another process holds {home.lock} and doesn't answer.", "End it, then start again.")
+    return True
+
+
+def _files_changed(desk: Desk, touched: Touched) -> None:
+    with desk.database.transaction():
+        if touched is None:
+            desk.catalog.scan()
+        for profile, job_id in touched or ():
+            with suppress(UserError):  # the whole profile has gone
+                desk.catalog.refresh(desk.settings.profile(profile), job_id, force=True)
+        if not touched:
+            desk.changes.publish(Changed(status=True))
+
+
+def _hurry_on_second_stop(life: Lifetime, runner: Runner) -> None:
+    while (patience := life.wait()) is None:
+        pass
+    runner.close(patience)
+
+
+def _tell_launcher(**members: object) -> None:
+    with suppress(OSError):
+        os.write(1, wire.message(**members) + b"\n")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+if __name__ == "__main__":
+    try:
+        if not run_daemon(Home.locate(), Owner(sys.argv[1]), lambda: _tell_launcher(result=True)):
+            _tell_launcher(result=False)
+    except UserError as refusal:
+        _tell_launcher(error=wire.failure(refusal))
+        os._exit(1)
+    os._exit(0)

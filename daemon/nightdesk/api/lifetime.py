@@ -1,0 +1,49 @@
+"""Decides when the daemon ends: on request, on a signal, or with the app that owns it."""
+
+import threading
+from queue import SimpleQueue
+
+from nightdesk.api.views import Owner
+
+GRACE_SECONDS = 3
+_APP_MUST_ATTACH_SECONDS = 20
+
+
+class Lifetime:
+    def __init__(self, owner: Owner) -> None:
+        self.owner = owner
+        self._apps = 0
+        self._lock = threading.Lock()
+        # Unlike an Event, safe to use from a signal handler.
+        self._stops: SimpleQueue[float | None] = SimpleQueue()
+
+    @property
+    def has_app(self) -> bool:
+        return self._apps > 0
+
+    def stop(self, *, wait_for_runs: bool = False) -> None:
+        self._stops.put(None if wait_for_runs else GRACE_SECONDS)
+
+    def wait(self) -> float | None:
+        """Returns how many seconds running jobs may still take. None is no limit."""
+        return self._stops.get()
+
+    def expect_app(self) -> None:
+        """The app may be killed between starting the daemon and attaching to it."""
+        if self.owner is Owner.APP:
+            timer = threading.Timer(_APP_MUST_ATTACH_SECONDS, self._stop_if_abandoned)
+            timer.daemon = True
+            timer.start()
+
+    def app_attached(self) -> None:
+        with self._lock:
+            self._apps += 1
+
+    def app_left(self) -> None:
+        with self._lock:
+            self._apps -= 1
+        self._stop_if_abandoned()
+
+    def _stop_if_abandoned(self) -> None:
+        if self.owner is Owner.APP and not self.has_app:
+            self.stop()

@@ -1,0 +1,263 @@
+"""What can be asked of the service. A request's class name is its JSON-RPC method."""
+
+import enum
+from datetime import datetime
+from typing import Any, ClassVar, Generic, Literal, TypeVar, get_args
+
+import msgspec
+
+from nightdesk.agent.protocol import Step
+from nightdesk.api.views import (
+    Chunk,
+    DaemonStatus,
+    JobDetail,
+    JobInfo,
+    Output,
+    Preview,
+    ProfileInfo,
+    ProviderInfo,
+    ProviderTest,
+)
+from nightdesk.jobs.fields import Typed
+from nightdesk.runs.records import InboxItem, Run
+
+Answer = TypeVar("Answer")
+
+
+class Needs(enum.Enum):
+    """What serving a request takes, when no daemon is there to do it."""
+
+    NOTHING = enum.auto()
+    LOCK = enum.auto()
+    DAEMON = enum.auto()
+
+
+class Request(msgspec.Struct, Generic[Answer], frozen=True, forbid_unknown_fields=True):
+    needs: ClassVar[Needs] = Needs.NOTHING
+
+    @classmethod
+    def answer_type(cls) -> Any:
+        return get_args(vars(cls)["__orig_bases__"][0])[0]
+
+
+class Write(Request[Answer], frozen=True):
+    needs = Needs.LOCK
+
+
+class Live(Request[Answer], frozen=True):
+    needs = Needs.DAEMON
+
+
+# The connection. Hello and Stop keep their form in every version, so that any client can restart any daemon.
+
+
+class Hello(Live[str], frozen=True):
+    """Answered with the daemon's version."""
+
+    token: str
+    version: str
+
+
+class Stop(Live[None], frozen=True):
+    wait_for_runs: bool = False
+
+
+class Subscribe(Live[None], frozen=True):
+    """From now on the connection carries `Changed` notifications."""
+
+    app: bool = False
+
+
+class GetStatus(Request[DaemonStatus], frozen=True):
+    pass
+
+
+# Jobs. `job` is an id, a name or profile/id.
+
+
+class ListJobs(Request[list[JobInfo]], frozen=True):
+    profile: str | None = None
+    uids: set[int] | None = None
+
+
+class ShowJob(Request[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class CreateJob(Write[JobDetail], frozen=True):
+    settings: dict[str, Typed]
+    text: str = ""
+    profile: str | None = None
+
+
+class EditJob(Write[JobDetail], frozen=True):
+    job: str
+    settings: dict[str, Typed]
+    text: str | None = None
+    profile: str | None = None
+    revision: str | None = None
+    """If given, the edit is refused when the file has changed since."""
+
+
+class PauseJob(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+    duration: str | None = None
+
+
+class ResumeJob(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class PauseAll(Write[DaemonStatus], frozen=True):
+    duration: str | None = None
+    until: datetime | None = None
+
+
+class ResumeAll(Write[DaemonStatus], frozen=True):
+    pass
+
+
+class RemoveJob(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class RestoreJob(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class TrustScript(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class PreviewSchedule(Request[Preview], frozen=True):
+    schedule: str
+    timezone: str | None = None
+    start: str | None = None
+    count: int = 5
+
+
+# Runs. `target` is a job, or a run's id.
+
+
+class RunJob(Live[Run], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class AwaitRun(Live[Run], frozen=True):
+    run: int
+
+
+class CancelRun(Request[Run], frozen=True):
+    target: str
+    profile: str | None = None
+
+
+class ListRuns(Request[list[Run]], frozen=True):
+    job: str | None = None
+    profile: str | None = None
+    limit: int = 20
+
+
+class FindRun(Request[Run], frozen=True):
+    """A job stands for its latest run with output, or with `active` for the one going on."""
+
+    target: str
+    profile: str | None = None
+    active: bool = False
+
+
+class GetOutput(Request[Output], frozen=True):
+    run: int
+
+
+class FollowOutput(Request[Chunk], frozen=True):
+    """Waits until a run that is going on has printed more than `offset` bytes."""
+
+    run: int
+    offset: int
+
+
+class GetTranscript(Request[list[Step]], frozen=True):
+    run: int
+
+
+# The inbox.
+
+
+class ListInbox(Request[list[InboxItem]], frozen=True):
+    job: str | None = None
+    profile: str | None = None
+    unread: bool = False
+    limit: int = 50
+
+
+class MarkInbox(Write[None], frozen=True):
+    items: list[int] | None
+    """None marks all."""
+    read: bool = True
+
+
+class TakeNotices(Live[list[InboxItem]], frozen=True):
+    """The items that nobody has shown as a notification. Each is handed out once."""
+
+
+# Providers, keys and profiles.
+
+
+class ListProviders(Request[list[ProviderInfo]], frozen=True):
+    pass
+
+
+class AddProvider(Write[ProviderInfo], frozen=True):
+    """For one that exists, changes what is given."""
+
+    name: str
+    base_url: str | None = None
+    key_env: str | None = None
+
+
+class RemoveProvider(Write[ProviderInfo], frozen=True):
+    name: str
+
+
+class TryProvider(Request[ProviderTest], frozen=True):
+    name: str | None = None
+    model: str | None = None
+    profile: str | None = None
+
+
+class ListProviderModels(Request[list[str]], frozen=True):
+    name: str
+
+
+class SetKey(Write[Literal["provider", "secret"]], frozen=True):
+    name: str
+    value: str
+
+    def __repr__(self) -> str:
+        return f"SetKey({self.name!r})"
+
+
+class RemoveKey(Write[None], frozen=True):
+    name: str
+
+
+class ListProfiles(Request[list[ProfileInfo]], frozen=True):
+    pass
+
+
+class EditProfile(Write[ProfileInfo], frozen=True):
+    """None leaves a setting as it is, and "" clears it."""
+
+    name: str
+    provider: str | None = None
+    model: str | None = None
+    mode: str | None = None
+    workspace: str | None = None

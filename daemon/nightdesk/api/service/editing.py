@@ -1,0 +1,177 @@
+"""Making, changing, pausing and removing jobs. Bad input is refused before anything is written."""
+
+import os
+import shutil
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from nightdesk.api.requests import CreateJob, EditJob, PauseJob, RemoveJob, RestoreJob, ResumeJob, TrustScript
+from nightdesk.api.service.listing import detail, revision
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import JobDetail
+from nightdesk.errors import UserError
+from nightdesk.jobs.cron_md import CronMd
+from nightdesk.jobs.entry import Entry, zone_of
+from nightdesk.jobs.fields import FIELDS, Typed, as_typed, convert, make_job
+from nightdesk.jobs.ids import free_id, name_from
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.scripts import script_command
+from nightdesk.profiles.settings import Profile
+from nightdesk.runs import script_trust
+from nightdesk.runs.access import check_access
+from nightdesk.runs.desk import Desk
+from nightdesk.schedules.durations import parse_duration
+from nightdesk.schedules.parse import parse_future
+from nightdesk.schedules.schedule import Once
+from nightdesk.system.clock import now
+from nightdesk.system.files import read_text, write_whole
+from nightdesk.system.paths import JOB_FILE
+
+_ACCESS_KEYS = {"kind", "script", "workdir", "read", "write", "sandbox", "mode"}
+
+
+@handles
+def create_job(service: Service, request: CreateJob) -> JobDetail:
+    desk = service.desk
+    profile = desk.settings.profile(request.profile)
+    job = make_job(request.settings, request.text)
+    name = job.name or name_from(job.text.strip() or Path(job.script or "").stem or job.command or "")
+    settings = {**request.settings, "name": name, "kind": as_typed(job.kind), **_fixed_schedule(job)}
+    file = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, _with_line_end(job.text))
+    data = file.encode()
+    with desk.lock:
+        job_id = free_id(name, lambda candidate: os.path.lexists(profile.folder.jobs / candidate))
+        _check(desk, file.job(), profile.folder.jobs / job_id, profile, FIELDS)
+        add_folder(desk, profile, job_id, data)
+        return detail(service, _reloaded(desk, profile, job_id))
+
+
+@handles
+def edit_job(service: Service, request: EditJob) -> JobDetail:
+    with service.desk.lock:
+        entry = service.find(request.job, request.profile)
+        if request.revision not in (None, revision(entry)):
+            raise UserError(f"{JOB_FILE} has changed since it was opened.", "Load it again.", field="revision")
+        _rewrite(service.desk, entry, request.settings, request.text)
+        return detail(service, entry)
+
+
+@handles
+def pause_job(service: Service, request: PauseJob) -> JobDetail:
+    with service.desk.lock:
+        entry = service.find(request.job, request.profile)
+        if request.duration:
+            service.desk.pause_until(entry, now() + parse_duration(request.duration))
+        else:
+            _rewrite(service.desk, entry, {"enabled": "false"})
+        return detail(service, entry)
+
+
+@handles
+def resume_job(service: Service, request: ResumeJob) -> JobDetail:
+    with service.desk.lock:
+        entry = service.find(request.job, request.profile)
+        _rewrite(service.desk, entry, {"enabled": "true"})
+        if entry.state.paused_until > now():
+            service.desk.pause_until(entry, now())
+        return detail(service, entry)
+
+
+@handles
+def remove_job(service: Service, request: RemoveJob) -> JobDetail:
+    desk = service.desk
+    while True:
+        with desk.lock:
+            entry = service.find(request.job, request.profile)
+            active = service.active_run(entry)
+            if active is None:
+                removed = detail(service, entry)
+                with desk.database.transaction():
+                    desk.leaving_schedule(entry)
+                    # Its time in the trash counts as a pause.
+                    desk.catalog.save(entry, replace(entry.state, enabled=False))
+                    desk.discard(entry.profile, entry.id)
+                return removed
+            service.live().runner.cancel(active, "The job was removed.")
+        active.wait()
+
+
+@handles
+def restore_job(service: Service, request: RestoreJob) -> JobDetail:
+    desk = service.desk
+    with desk.lock:
+        profile, wanted = desk.catalog.split(request.job, request.profile)
+        return detail(service, _reloaded(desk, profile, desk.restore(profile, wanted)))
+
+
+@handles
+def trust_script(service: Service, request: TrustScript) -> JobDetail:
+    with service.desk.database.transaction():
+        entry = service.find(request.job, request.profile)
+        service.desk.catalog.save(entry, script_trust.accepted(entry))
+        service.desk.alert(entry, None)
+        return detail(service, entry)
+
+
+def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes) -> None:
+    """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
+    draft = profile.folder.jobs / f".new-{os.urandom(4).hex()}"
+    try:
+        draft.mkdir(parents=True)
+        write_whole(draft / JOB_FILE, definition)
+        desk.discard(profile, job_id)
+        draft.rename(profile.folder.jobs / job_id)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:
+    before = CronMd.split(read_text(entry.path))
+    file = before.changed(changes, None if text is None else _with_line_end(text))
+    try:
+        job = file.job()
+    except UserError as error:
+        raise error if entry.job else file.locate(error) from None
+    if entry.job is None and changes.keys() == {"enabled"} and entry.error:
+        raise entry.error
+    if "schedule" in changes and convert("schedule", changes["schedule"]) != entry.state.schedule:
+        file = file.changed(_fixed_schedule(job))
+    _check(desk, job, entry.folder, entry.profile, changes)
+    if file != before:
+        write_whole(entry.path, file.encode())
+        with desk.database.transaction():
+            _reloaded(desk, entry.profile, entry.id)
+            if changes.keys() != {"enabled"} and entry.job:
+                desk.alert(entry, None)  # the next run says whether the obstacle is still there
+
+
+def _fixed_schedule(job: Job) -> dict[str, Typed]:
+    """A one-shot is written as an absolute time, so that it means the same whenever it is read."""
+    try:
+        schedule = parse_future(job.schedule, zone_of(job.timezone), now()) if job.schedule else None
+    except UserError as error:
+        raise error.about("schedule") from None
+    return {"schedule": schedule.absolute_text()} if isinstance(schedule, Once) else {}
+
+
+def _check(desk: Desk, job: Job, folder: Path, profile: Profile, changed: Collection[str]) -> None:
+    """Only what is being changed: a job whose folder has gone can still be paused."""
+    if job.kind is not Kind.REMINDER and _ACCESS_KEYS.intersection(changed):
+        _, script = check_access(job, folder, profile, desk.home)
+        if script:
+            script_command(script)
+    if job.provider and "provider" in changed:
+        desk.settings.provider(job.provider)
+
+
+def _reloaded(desk: Desk, profile: Profile, job_id: str) -> Entry:
+    entry = desk.catalog.refresh(profile, job_id, force=True)
+    if entry is None:
+        raise UserError(f'The folder of "{job_id}" has no {JOB_FILE}.', f"Look in {profile.folder.jobs}.")
+    return entry
+
+
+def _with_line_end(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"

@@ -1,0 +1,141 @@
+"""Describing jobs and schedules."""
+
+import hashlib
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec.structs import asdict
+
+from nightdesk.api.requests import ListJobs, PreviewSchedule, ShowJob
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import JobDetail, JobInfo, Preview, State
+from nightdesk.errors import UserError
+from nightdesk.jobs import due
+from nightdesk.jobs.entry import Entry, zone_of
+from nightdesk.jobs.fields import FIELDS, as_typed
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.runs.access import describe_access
+from nightdesk.runs.preflight import choose_model, model_names
+from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.parse import parse_future, parse_timestamp
+from nightdesk.schedules.schedule import Interval, Schedule
+from nightdesk.schedules.zones import to_datetime
+from nightdesk.system.clock import local_time, local_zone, now
+
+RECENT = 10
+MAX_PREVIEW = 1000
+
+
+@handles
+def list_jobs(service: Service, request: ListJobs) -> list[JobInfo]:
+    profile = request.profile and service.desk.settings.profile(request.profile)
+    with service.desk.lock:
+        entries = service.desk.catalog.entries()
+    chosen = [
+        entry
+        for entry in entries
+        if (not profile or entry.profile is profile) and (request.uids is None or entry.uid in request.uids)
+    ]
+    return [summary(service, entry) for entry in sorted(chosen, key=lambda entry: (entry.profile.name, entry.id))]
+
+
+@handles
+def show_job(service: Service, request: ShowJob) -> JobDetail:
+    return detail(service, service.find(request.job, request.profile))
+
+
+@handles
+def preview_schedule(service: Service, request: PreviewSchedule) -> Preview:
+    if not 1 <= request.count <= MAX_PREVIEW:
+        raise UserError("The count is out of range.", f"Ask for 1 to {MAX_PREVIEW} times.")
+    if request.schedule.strip().lower() == "manual":
+        return Preview(schedule_words(None), [])
+    zone = zone_of(request.timezone)
+    start = parse_timestamp(request.start, zone) if request.start else now()
+    schedule = parse_future(request.schedule, zone, start)
+    return Preview(schedule_words(schedule), schedule.upcoming(start, request.count))
+
+
+def summary(service: Service, entry: Entry) -> JobInfo:
+    desk, job, state, schedule = service.desk, entry.job, entry.state, entry.schedule
+    active, recent = service.active_run(entry), desk.ledger.recent_statuses(entry.uid, RECENT)
+    resumes = due.paused_until(entry, desk.all_paused_until)
+    next_due = desk.next_due(entry) if job else None
+    return JobInfo(
+        id=entry.id,
+        name=entry.name,
+        profile=entry.profile.name,
+        kind=state.kind,
+        schedule=state.schedule,
+        enabled=state.enabled,
+        next_run_at=to_datetime(next_due, schedule.zone) if next_due and schedule else None,
+        last_status=recent[0] if recent else None,
+        model=_model(job, entry),
+        error=str(entry.error) if entry.error else None if state.file_broken else state.alerted,
+        path=str(entry.path),
+        uid=entry.uid,
+        state=State.RUNNING if active else _resting_state(entry, resumes),
+        schedule_words=schedule_words(schedule),
+        paused_until=pause_end(resumes),
+        sandbox=job.sandbox if job else True,
+        active_run=active.id if active else None,
+        recent=recent,
+    )
+
+
+def detail(service: Service, entry: Entry) -> JobDetail:
+    job, access, warning = entry.job, "", None
+    try:
+        if job:
+            access = describe_access(job, entry.folder, entry.profile)
+        if job and job.kind is Kind.AGENT:
+            choose_model(job, entry.profile, service.desk.settings)
+    except UserError as error:
+        warning = str(error)
+    return JobDetail(
+        **asdict(summary(service, entry)),
+        text=job.text if job else "",
+        settings={
+            name: as_typed(value)
+            for name, field in FIELDS.items()
+            if job and (value := getattr(job, name)) != field.default
+        },
+        access=access,
+        output_folder=str(entry.output_folder),
+        revision=revision(entry),
+        warning=warning,
+    )
+
+
+def revision(entry: Entry) -> str:
+    return hashlib.sha256(repr(entry.job or entry.stamp).encode()).hexdigest()[:16]
+
+
+def schedule_words(schedule: Schedule | None) -> str:
+    if schedule is None:
+        return "Only when run by hand"
+    elsewhere = str(schedule.zone) != str(local_zone()) and not isinstance(schedule, Interval)
+    return schedule.describe() + (f" ({schedule.zone})" if elsewhere else "")
+
+
+def pause_end(until: Millis) -> datetime | None:
+    return local_time(until) if now() < until < due.FOREVER else None
+
+
+def _resting_state(entry: Entry, resumes: Millis) -> State:
+    if entry.job is None:
+        return State.BROKEN
+    if entry.state.finished:
+        return State.FINISHED
+    if resumes > now():
+        return State.PAUSED
+    if entry.state.alerted and not entry.state.file_broken:
+        return State.BLOCKED
+    return State.SCHEDULED if entry.schedule else State.MANUAL
+
+
+def _model(job: Job | None, entry: Entry) -> str | None:
+    with suppress(UserError):
+        if job and job.kind is Kind.AGENT:
+            return model_names(job, entry.profile)[1]
+    return None

@@ -1,0 +1,146 @@
+"""Providers and their keys."""
+
+import re
+import threading
+import time
+from typing import Literal
+
+from msgspec.structs import asdict, replace
+
+from nightdesk.agent.protocol import ListModels, ModelChoice, Order, Task
+from nightdesk.agent.workers import Worker
+from nightdesk.api.requests import (
+    AddProvider,
+    ListProviderModels,
+    ListProviders,
+    RemoveKey,
+    RemoveProvider,
+    SetKey,
+    TryProvider,
+)
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import ProviderInfo, ProviderTest
+from nightdesk.errors import UserError, did_you_mean
+from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
+from nightdesk.runs.preflight import model_choice
+from nightdesk.store.changes import Changed
+from nightdesk.system import keys
+
+_TRIAL_SECONDS = 90
+_MAX_KEY_LENGTH = 16_000
+
+
+@handles
+def list_providers(service: Service, request: ListProviders) -> list[ProviderInfo]:
+    return [_info(service, name) for name in sorted(service.desk.settings.config.read().providers)]
+
+
+@handles
+def add_provider(service: Service, request: AddProvider) -> ProviderInfo:
+    name = request.name.strip().lower()
+    given = {
+        key: value.strip() or None for key, value in asdict(request).items() if key != "name" and value is not None
+    }
+    _store(service, name, **given)
+    return _info(service, name)
+
+
+@handles
+def remove_provider(service: Service, request: RemoveProvider) -> ProviderInfo:
+    settings, removed = service.desk.settings, _info(service, request.name)
+    if settings.config.read().providers[request.name].keyring:
+        keys.ask(keys.Ask("remove", keys.account(settings.home, "provider", request.name)))
+    with service.desk.lock:
+        settings.config.change({request.name: None}, ["providers"])
+    _settings_changed(service)
+    return removed
+
+
+@handles
+def list_models(service: Service, request: ListProviderModels) -> list[str]:
+    return _ask_worker(model_choice(service.desk.settings, request.name, ""), ListModels()).splitlines()
+
+
+@handles
+def try_provider(service: Service, request: TryProvider) -> ProviderTest:
+    """One real call: to the profile's model, or else to the only one that the server has."""
+    default = service.desk.settings.profile(request.profile).file.read()
+    name = request.name or default.provider
+    if name is None:
+        raise UserError("The profile has no provider.", "Name the one to test.")
+    model = request.model or (default.model if name == default.provider else None)
+    if model is None:
+        offered = list_models(service, ListProviderModels(name))
+        if len(offered) != 1:
+            remedy = f"Choose one with --model: {', '.join(offered[:12])}{'…' * (len(offered) > 12)}"
+            raise UserError(f'"{name}" answers, and has {len(offered)} models.', remedy, field="model")
+        model = offered[0]
+    started = time.monotonic()
+    task = Task("", "Reply with the one word: ready", max_turns=2, max_tokens=20_000, bare=True)
+    reply = _ask_worker(model_choice(service.desk.settings, name, model), task)
+    return ProviderTest(name, model, reply.strip()[:200], round(time.monotonic() - started, 2))
+
+
+@handles
+def set_key(service: Service, request: SetKey) -> Literal["provider", "secret"]:
+    kind, value = _kind_of_key(service, request.name), request.value.strip()
+    if not value or len(value) > _MAX_KEY_LENGTH or "\0" in value:
+        raise UserError("The key is empty, too long or not text.", "Copy it again.", field="key")
+    if kind == "provider" and not re.fullmatch(r"[!-~]+", value):
+        raise UserError("The key has spaces or unusual characters.", "Copy it again, alone.", field="key")
+    keys.ask(keys.Ask("set", keys.account(service.desk.home, kind, request.name), value))
+    if kind == "provider":
+        _store(service, request.name, keyring=True, key_env=None)
+    return kind
+
+
+@handles
+def remove_key(service: Service, request: RemoveKey) -> None:
+    kind = _kind_of_key(service, request.name)
+    keys.ask(keys.Ask("remove", keys.account(service.desk.home, kind, request.name)))
+    if request.name in service.desk.settings.config.read().providers:
+        _store(service, request.name, keyring=False)
+
+
+def _kind_of_key(service: Service, name: str) -> keys.Kind:
+    providers = [*service.desk.settings.config.read().providers, *PRESETS]
+    if name in providers:
+        return "provider"
+    if re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        return "secret"
+    remedy = "Add the provider first. A secret for jobs is named in capitals, like API_TOKEN."
+    # Not quoted back: people paste the key itself here.
+    raise UserError("That name is neither a provider nor a secret.", did_you_mean(name, providers) or remedy)
+
+
+def _store(service: Service, name: str, **changes: object) -> None:
+    config = service.desk.settings.config
+    with service.desk.lock:
+        settings = replace(config.read().providers.get(name, ProviderSettings()), **changes)
+        describe_provider(name, settings)
+        config.change({key: value or None for key, value in asdict(settings).items()}, ["providers", name])
+    _settings_changed(service)
+
+
+def _settings_changed(service: Service) -> None:
+    if service.engine:
+        service.engine.runner.workers.discard_all()
+    service.desk.changes.publish(Changed(status=True))
+
+
+def _info(service: Service, name: str) -> ProviderInfo:
+    return ProviderInfo(**asdict(service.desk.settings.provider(name)))
+
+
+def _ask_worker(choice: ModelChoice, order: Order) -> str:
+    worker = Worker(choice)
+    timer = threading.Timer(_TRIAL_SECONDS, worker.kill)
+    timer.daemon = True
+    timer.start()
+    finished = worker.carry_out(order)
+    if timer.finished.is_set():
+        raise UserError(f'"{choice.provider.name}" gave no answer in {_TRIAL_SECONDS} seconds.', "Check its URL.")
+    timer.cancel()
+    if finished.error:
+        raise UserError(finished.error)
+    return finished.text

@@ -1,0 +1,111 @@
+"""Starting, stopping and reading runs."""
+
+from pathlib import Path
+
+from nightdesk.agent.protocol import Step
+from nightdesk.api.requests import (
+    AwaitRun,
+    CancelRun,
+    FindRun,
+    FollowOutput,
+    GetOutput,
+    GetTranscript,
+    ListRuns,
+    RunJob,
+)
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import Chunk, Output
+from nightdesk.errors import UserError
+from nightdesk.jobs.catalog import AmbiguousName
+from nightdesk.jobs.entry import Entry
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.records import Run, Trigger
+from nightdesk.system.clock import now
+
+_CHUNK_BYTES = 1 << 16
+
+
+@handles
+def run_job(service: Service, request: RunJob) -> Run:
+    with service.desk.lock:
+        entry = service.find(request.job, request.profile)
+        if entry.error:
+            raise entry.error
+        run_id = service.live().runner.claim(entry, Trigger.MANUAL, now())
+        assert run_id
+        return service.desk.ledger.get(run_id)
+
+
+@handles
+def await_run(service: Service, request: AwaitRun) -> Run:
+    active = _active(service, request.run)
+    if active:
+        active.wait()
+    return service.desk.ledger.get(active.id if active else request.run)
+
+
+@handles
+def cancel_run(service: Service, request: CancelRun) -> Run:
+    target = _target(service, request.target, request.profile)
+    active = service.active_run(target) if isinstance(target, Entry) else _active(service, target.id)
+    if active is None:
+        raise UserError(f'"{request.target}" is not running.', "See what is with: nightdesk runs")
+    service.live().runner.cancel(active, "Cancelled by the user.")
+    active.wait()
+    return service.desk.ledger.get(active.id)
+
+
+@handles
+def list_runs(service: Service, request: ListRuns) -> list[Run]:
+    if request.job:
+        return service.desk.ledger.newest(request.limit, job=service.find(request.job, request.profile).uid)
+    profile = request.profile and service.desk.settings.profile(request.profile).name
+    return service.desk.ledger.newest(request.limit, profile=profile)
+
+
+@handles
+def find_run(service: Service, request: FindRun) -> Run:
+    target = _target(service, request.target, request.profile)
+    if isinstance(target, Run):
+        return target
+    if request.active and (active := service.active_run(target)):
+        return service.desk.ledger.get(active.id)
+    if run := service.desk.ledger.last_with_output(target.uid):
+        return run
+    raise UserError(f'"{target.name}" has no output yet.', f"Run it now with: nightdesk run {target.reference} --wait")
+
+
+@handles
+def get_output(service: Service, request: GetOutput) -> Output:
+    run = service.desk.ledger.get(request.run)
+    if run.output_path is None:
+        return Output(run.id, run.error or "")
+    try:
+        return Output(run.id, Path(run.output_path).read_bytes().decode(errors="replace"))
+    except FileNotFoundError:
+        raise UserError(f"The output of run {run.id} is gone.", f"It was in {run.output_path}.") from None
+
+
+@handles
+def follow_output(service: Service, request: FollowOutput) -> Chunk:
+    active = _active(service, request.run)
+    return Chunk(active.follow(request.offset, _CHUNK_BYTES) if active else b"")
+
+
+@handles
+def get_transcript(service: Service, request: GetTranscript) -> list[Step]:
+    return service.desk.ledger.steps(service.desk.ledger.get(request.run).id)
+
+
+def _active(service: Service, run_id: int) -> ActiveRun | None:
+    with service.desk.lock:
+        return next((run for run in service.active_runs() if run.id == run_id), None)
+
+
+def _target(service: Service, target: str, profile: str | None) -> Entry | Run:
+    try:
+        return service.find(target, profile)
+    except UserError as error:
+        if isinstance(error, AmbiguousName) or not (target.isdecimal() and len(target) < 19):
+            raise
+    return service.desk.ledger.get(int(target))

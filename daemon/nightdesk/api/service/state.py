@@ -1,0 +1,53 @@
+"""What a request's handler has to work with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from nightdesk.api.client import NotRunning
+from nightdesk.api.lifetime import Lifetime
+from nightdesk.jobs.entry import Entry
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.desk import Desk
+
+if TYPE_CHECKING:
+    from nightdesk.runs.runner import Runner
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The parts that only the daemon has."""
+
+    runner: "Runner"
+    life: Lifetime
+
+
+@dataclass(frozen=True)
+class Service:
+    desk: Desk
+    engine: Engine | None = None
+
+    def live(self) -> Engine:
+        if self.engine is None:
+            raise NotRunning
+        return self.engine
+
+    def find(self, job: str, profile: str | None) -> Entry:
+        with self.desk.lock:
+            return self.desk.catalog.find(job, profile)
+
+    def active_run(self, entry: Entry) -> ActiveRun | None:
+        return self.engine.runner.of_job(entry.uid) if self.engine else None
+
+    def active_runs(self) -> list[ActiveRun]:
+        return self.engine.runner.active() if self.engine else []
+
+
+Handler = TypeVar("Handler", bound=Callable[[Service, Any], Any])
+HANDLERS: dict[type, Callable[[Service, Any], Any]] = {}
+
+
+def handles(handler: Handler) -> Handler:
+    """Registers a function for the request type that it takes."""
+    HANDLERS[handler.__annotations__["request"]] = handler
+    return handler

@@ -1,0 +1,76 @@
+"""The daemon as a whole: its state, Pause all and Stop."""
+
+import os
+from collections.abc import Callable
+
+from nightdesk import __version__
+from nightdesk.api.requests import GetStatus, PauseAll, ResumeAll, Stop
+from nightdesk.api.service.listing import pause_end
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import DaemonStatus
+from nightdesk.errors import UserError
+from nightdesk.jobs.due import FOREVER
+from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.schedules.durations import parse_duration
+from nightdesk.schedules.zones import to_millis
+from nightdesk.system.clock import local_time, now
+
+
+@handles
+def get_status(service: Service, request: GetStatus) -> DaemonStatus:
+    desk, engine = service.desk, service.engine
+    with desk.lock:
+        entries = desk.catalog.entries()
+    next_due = min(filter(None, (desk.next_due(entry) for entry in entries if entry.job)), default=None)
+    readers = [
+        desk.settings.config.read,
+        *(desk.settings.profile(name).file.read for name in desk.home.profile_names()),
+    ]
+    return DaemonStatus(
+        running=engine is not None,
+        pid=os.getpid() if engine else None,
+        owner=engine.life.owner if engine else None,
+        version=__version__,
+        home=str(desk.home.root),
+        log=str(desk.home.log),
+        jobs=len(entries),
+        active_runs=len(service.active_runs()),
+        unread=desk.inbox.unread_count(),
+        paused=desk.all_paused_until > now(),
+        paused_until=pause_end(desk.all_paused_until),
+        next_run_at=local_time(next_due) if next_due else None,
+        sandbox_problem=_problem((engine.runner.sandbox if engine else system_sandbox()).check),
+        problems=[
+            *filter(None, map(_problem, readers)),
+            *(f"{entry.reference}: {entry.error}" for entry in entries if entry.error),
+        ],
+    )
+
+
+@handles
+def pause_all(service: Service, request: PauseAll) -> DaemonStatus:
+    if request.duration:
+        service.desk.pause_all(now() + parse_duration(request.duration))
+    else:
+        service.desk.pause_all(to_millis(request.until) if request.until else FOREVER)
+    return get_status(service, GetStatus())
+
+
+@handles
+def resume_all(service: Service, request: ResumeAll) -> DaemonStatus:
+    if service.desk.all_paused_until > now():
+        service.desk.pause_all(now())
+    return get_status(service, GetStatus())
+
+
+@handles
+def stop(service: Service, request: Stop) -> None:
+    service.live().life.stop(wait_for_runs=request.wait_for_runs)
+
+
+def _problem(check: Callable[[], object]) -> str | None:
+    try:
+        check()
+    except UserError as error:
+        return str(error)
+    return None

@@ -1,0 +1,84 @@
+"""Printing: JSON for programs, tables for people, and never a control character for the terminal."""
+
+import json
+import os
+import re
+import sys
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from nightdesk.errors import UserError
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NARROWEST_COLUMN = 24
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def write(text: str) -> None:
+    sys.stdout.buffer.write(harmless(text).encode(sys.stdout.encoding, errors="replace"))
+    sys.stdout.flush()
+
+
+def print_text(text: str) -> None:
+    write(text if not text or text.endswith("\n") else text + "\n")
+
+
+def print_json(value: object) -> None:
+    plain = msgspec.to_builtins(value, builtin_types=(datetime,))
+    indent = 2 if sys.stdout.isatty() else None
+    print(json.dumps(plain, indent=indent, default=lambda moment: moment.isoformat(timespec="milliseconds")))
+
+
+def remark(text: str) -> None:
+    print(harmless(text), file=sys.stderr)
+
+
+def report_error(error: UserError, *, as_json: bool) -> None:
+    remark(f"Error: {error}")
+    if as_json:
+        print_json({"error": error.cause, "remedy": error.remedy, "field": error.field})
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -> str:
+    """On a terminal, the last column is shortened to fit."""
+    if not rows:
+        return empty
+    cells = [
+        [" ".join(harmless("" if cell is None else str(cell)).split()) for cell in row] for row in (headings, *rows)
+    ]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)][:-1]
+    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    room = max(columns - sum(widths) - 2 * len(widths) - 1, _NARROWEST_COLUMN) if columns else None
+    lines = []
+    for *first, last in cells:
+        padded = [cell + " " * (width - _width(cell)) for cell, width in zip(first, widths, strict=True)]
+        lines.append(
+            "  ".join([*padded, last if room is None or len(last) <= room else last[: room - 1] + "…"]).rstrip()
+        )
+    return "\n".join(lines)
+
+
+def facts(*pairs: tuple[str, object]) -> str:
+    shown = [(label, str(value)) for label, value in pairs if value not in (None, "")]
+    width = max(len(label) for label, _ in shown) + 2
+    return "\n".join(f"  {label:<{width}}" + value.replace("\n", "\n  " + " " * width) for label, value in shown)
+
+
+def moment(when: datetime | None) -> str:
+    if when is None:
+        return "-"
+    local = when.astimezone()
+    year = "" if local.year == datetime.now().year else f" {local.year}"
+    return f"{local:%a} {local.day} {local:%b}{year} {local:%H:%M:%S}".removesuffix(":00")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

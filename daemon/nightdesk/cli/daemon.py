@@ -1,0 +1,81 @@
+"""Starting, stopping and asking after the daemon."""
+
+from nightdesk.api.client import Client, NotRunning
+from nightdesk.api.requests import GetStatus
+from nightdesk.api.views import DaemonStatus, Owner
+from nightdesk.cli.command import Options, command, switch
+from nightdesk.cli.console import facts, moment, remark
+from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
+
+_WAIT = switch("--wait", "let running jobs finish, however long they take")
+
+
+@command("daemon start", examples=["daemon start"])
+def start(session: Session, options: Options) -> None:
+    """Start the daemon in the background, and return when it is ready."""
+    from nightdesk.api.launch import start_daemon
+
+    try:
+        Client(session.home).close()
+        started = False
+    except NotRunning:
+        started = start_daemon(session.home, Owner.INDEPENDENT)
+    verb = "is running" if started else "was already running"
+    session.show(session.call(GetStatus()), lambda status: f"The daemon {verb} (process {status.pid}).")
+
+
+@command("daemon stop", _WAIT, examples=["daemon stop --wait"])
+def stop(session: Session, options: Options) -> None:
+    """Stop the daemon. Running jobs get 3 seconds, and are then cancelled."""
+    words = "The daemon has stopped." if _stop(session, options) else "The daemon was not running."
+    session.show({"running": False, "pid": None, "owner": None}, lambda _: words)
+
+
+@command("daemon restart", _WAIT, examples=["daemon restart"])
+def restart(session: Session, options: Options) -> None:
+    """Stop the daemon and start it again, with this shell's PATH and variables."""
+    _stop(session, options)
+    start(session, options)
+
+
+@command("daemon run")
+def run(session: Session, options: Options) -> None:
+    """Be the daemon, in the foreground, until Ctrl+C or SIGTERM."""
+    from nightdesk.api.daemon import run_daemon
+
+    if not run_daemon(session.home, Owner.INDEPENDENT, lambda: remark("The daemon is ready.")):
+        raise UserError("A daemon is already running on this data folder.", "Stop it with: nightdesk daemon stop")
+
+
+@command("status", examples=["status"])
+@command("daemon status", examples=["daemon status --json"])
+def status(session: Session, options: Options) -> None:
+    """Show whether the daemon is running, and what needs attention."""
+    session.show(session.call(GetStatus()), _describe)
+
+
+def _stop(session: Session, options: Options) -> bool:
+    try:
+        with Client(session.home, any_version=True) as client:
+            client.stop_daemon(wait_for_runs=options.wait)
+    except NotRunning:
+        return False
+    return True
+
+
+def _describe(status: DaemonStatus) -> str:
+    head = "The daemon is not running, so nothing will fire. Start it with: nightdesk daemon start"
+    if status.running:
+        owner = "ends with the app" if status.owner is Owner.APP else "independent"
+        head = f"The daemon is running (process {status.pid}, {owner})."
+    paused = f"until {moment(status.paused_until)}" if status.paused_until else "until: nightdesk resume --all"
+    return f"{head}\n" + facts(
+        ("Jobs", f"{status.jobs}" + (f", {status.active_runs} running" if status.active_runs else "")),
+        ("Paused", paused if status.paused else None),
+        ("Next run", moment(status.next_run_at)),
+        ("Unread", status.unread),
+        ("Sandbox", status.sandbox_problem or "works"),
+        ("Data", status.home),
+        *(("Problem", problem) for problem in status.problems),
+    )

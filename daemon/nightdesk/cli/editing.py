@@ -1,0 +1,105 @@
+"""create and edit, with a flag for each of a job's keys."""
+
+import argparse
+import os
+import sys
+
+from nightdesk.api.requests import CreateJob, EditJob, ShowJob
+from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
+from nightdesk.cli.jobs import announce
+from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
+from nightdesk.jobs.fields import FIELDS, Typed, as_typed
+from nightdesk.jobs.job import Form, Group
+
+
+def _key_flags(parser: argparse.ArgumentParser) -> None:
+    groups = {group: parser.add_argument_group(group.lower()) for group in Group}
+    for field in FIELDS.values():
+        if field.name == "schedule" and parser.prog.endswith("create"):
+            continue
+        add, text = groups[field.group].add_argument, field.help.replace("%", "%%")
+        text += f" Default: {as_typed(field.default)}." if as_typed(field.default) else ""
+        if field.form is Form.SWITCH:
+            add(field.flag, dest=field.name, action=argparse.BooleanOptionalAction, help=text)
+        elif field.form in (Form.NAMES, Form.PATHS, Form.PAIRS):
+            shape = {Form.NAMES: "NAME", Form.PATHS: "PATH", Form.PAIRS: "NAME=VALUE"}[field.form]
+            add(
+                field.flag,
+                dest=field.name,
+                action="append",
+                metavar=shape,
+                help=f"{text} Repeat it for more.",
+            )
+        else:
+            add(field.flag, dest=field.name, metavar="|".join(field.choices) or field.form.upper(), help=text)
+
+
+@command(
+    "create",
+    argument(
+        "schedule",
+        metavar="SCHEDULE",
+        help='like "every weekday at 9am", "in 30m" or cron; "manual" for none',
+    ),
+    argument("text", metavar="TEXT", nargs="?", default="", help="the agent's task or the reminder; - reads stdin"),
+    switch("--remind", "make TEXT a reminder, which needs no model"),
+    _key_flags,
+    examples=[
+        'create "in 30m" "Take the bread out" --remind',
+        'create "every 2h" --command "df -h ." --name "Disk space"',
+        'create "every weekday at 9am" "Tell me what is still open in my notes" --name "Unfinished tasks"',
+    ],
+)
+def create(session: Session, options: Options) -> None:
+    """Schedule a job. With --script or --command and no TEXT it is a script job."""
+    if not options.schedule.strip():
+        raise WrongUsage('SCHEDULE is empty. For none, write "manual"')
+    settings = _settings(options)
+    if options.remind and settings.setdefault("kind", "reminder") != "reminder":
+        raise WrongUsage("--remind and --kind disagree")
+    announce(session, "Created", session.call(CreateJob(settings, _text(options.text) or "", session.profile)))
+
+
+@command(
+    "edit",
+    JOB,
+    argument("words", metavar="TEXT", nargs="?", help="the new task or reminder; - reads stdin"),
+    argument("--text", help="the same as TEXT"),
+    _key_flags,
+    examples=['edit disk-space --schedule "every 6h" --timeout 30s', 'edit disk-space --timeout ""'],
+)
+def edit(session: Session, options: Options) -> None:
+    """Change a job, keeping its file's comments. "" clears a key, and a list's flags replace the list.
+
+    With nothing to change, open the file in $EDITOR.
+    """
+    settings, text = _settings(options), _text(options.text if options.words is None else options.words)
+    if settings or text is not None:
+        job = session.call(EditJob(options.job, settings, text, session.profile))
+    else:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+        if not editor or not sys.stdin.isatty() or session.as_json:
+            raise WrongUsage("nothing to change: give TEXT or a flag, or set $EDITOR in a terminal")
+        import shlex
+        import subprocess
+
+        try:
+            subprocess.call([*shlex.split(editor), session.call(ShowJob(options.job, session.profile)).path])
+        except (OSError, ValueError) as error:
+            raise UserError(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None
+        job = session.call(ShowJob(options.job, session.profile))
+        if job.state == "broken":
+            raise UserError(job.error or "")
+    announce(session, "Saved", job)
+
+
+def _settings(options: Options) -> dict[str, Typed]:
+    given = {name: as_typed(value) for name in FIELDS if (value := getattr(options, name)) is not None}
+    if options.script and os.path.isfile(options.script):
+        given["script"] = os.path.abspath(options.script)
+    return given
+
+
+def _text(given: str | None) -> str | None:
+    return sys.stdin.read() if given == "-" else given

@@ -1,0 +1,187 @@
+"""Looking at jobs, pausing them and removing them."""
+
+from nightdesk.api import requests
+from nightdesk.api.views import JobDetail, JobInfo, Preview
+from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.console import facts, moment, remark, table
+from nightdesk.cli.session import Session
+from nightdesk.system.paths import DEFAULT_PROFILE
+
+_JOB_OR_ALL = (
+    argument("job", metavar="JOB", nargs="?", help="a job's id or name"),
+    switch("--all", "every job"),
+)
+
+
+@command("list", examples=["list", "list --json"])
+def list_jobs(session: Session, options: Options) -> None:
+    """List the jobs, paused and broken ones too."""
+
+    def for_people(jobs: list[JobInfo]) -> str:
+        rows = [
+            (
+                _id(job),
+                job.name,
+                _kind(job),
+                job.state,
+                moment(job.next_run_at),
+                job.last_status or "-",
+                job.schedule_words,
+            )
+            for job in jobs
+        ]
+        empty = 'No jobs yet. Try: nightdesk create "in 1m" "Stretch your legs" --remind'
+        listing = table(("ID", "NAME", "KIND", "STATE", "NEXT RUN", "LAST RUN", "SCHEDULE"), rows, empty)
+        problems = "\n".join(f"{_id(job)}: {job.error}" for job in jobs if job.error)
+        return f"{listing}\n\n{problems}" if problems else listing
+
+    session.show(session.call(requests.ListJobs(session.profile)), for_people)
+    session.mention_stopped_daemon()
+
+
+@command("show", JOB, examples=["show disk-space"])
+def show(session: Session, options: Options) -> None:
+    """Show one job in full."""
+
+    def for_people(job: JobDetail) -> str:
+        keys = [
+            (
+                key,
+                value
+                if isinstance(value, str)
+                else "\n".join(f"{item}={value[item]}" if isinstance(value, dict) else item for item in value),
+            )
+            for key, value in job.settings.items()
+            if key not in ("name", "kind", "schedule", "enabled")
+        ]
+        head = [("Kind", _kind(job)), ("State", job.state), ("Last run", job.last_status)]
+        return f"{job.name} ({_id(job)})\n{facts(*head, *_essentials(job), *keys)}\n\n{job.text}".rstrip()
+
+    session.show(session.call(requests.ShowJob(options.job, session.profile)), for_people)
+    session.mention_stopped_daemon()
+
+
+@command(
+    "pause",
+    *_JOB_OR_ALL,
+    argument("--for", dest="duration", metavar="DURATION", help="resume by itself after this long"),
+    examples=["pause disk-space", "pause --all --for 2h"],
+)
+def pause(session: Session, options: Options) -> None:
+    """Pause a job, or all of them. A run that is going on finishes."""
+    if _wants_all(options):
+        session.show(
+            session.call(requests.PauseAll(options.duration)),
+            lambda status: (
+                f"All jobs are paused until {moment(status.paused_until)}."
+                if status.paused_until
+                else "All jobs are paused. Resume them with: nightdesk resume --all"
+            ),
+        )
+    else:
+        session.show(
+            session.call(requests.PauseJob(options.job, session.profile, options.duration)),
+            lambda job: f"Paused {_id(job)}" + (f" until {moment(job.paused_until)}." if job.paused_until else "."),
+        )
+
+
+@command("resume", *_JOB_OR_ALL, examples=["resume disk-space", "resume --all"])
+def resume(session: Session, options: Options) -> None:
+    """Resume a job. --all ends Pause all, and leaves jobs that were paused on their own."""
+    if _wants_all(options):
+        session.show(
+            session.call(requests.ResumeAll()),
+            lambda status: f"Resumed. Next run: {moment(status.next_run_at)}",
+        )
+    else:
+        job = session.call(requests.ResumeJob(options.job, session.profile))
+        session.show(job, lambda job: f"Resumed {_id(job)}. Next run: {moment(job.next_run_at)}")
+        if job.state == "paused":
+            remark("All jobs are paused. Resume them with: nightdesk resume --all")
+    session.mention_stopped_daemon()
+
+
+@command("remove", JOB, examples=["remove disk-space"])
+def remove(session: Session, options: Options) -> None:
+    """Move a job to the trash, with its results and history."""
+    job = session.call(requests.RemoveJob(options.job, session.profile))
+    session.show(job, lambda job: f"Moved {_id(job)} to the trash. Undo with: nightdesk restore {_id(job)}")
+
+
+@command("restore", JOB, examples=["restore disk-space"])
+def restore(session: Session, options: Options) -> None:
+    """Bring a job back from the trash, with its results and history."""
+    announce(session, "Restored", session.call(requests.RestoreJob(options.job, session.profile)))
+
+
+@command("open", JOB, switch("--output", "open the folder of its results"), examples=["open disk-space --output"])
+def open_job(session: Session, options: Options) -> None:
+    """Open a job's CRON.md in the desktop's editor, and print its path."""
+    from nightdesk.system.desktop import open_path
+
+    job = session.call(requests.ShowJob(options.job, session.profile))
+    path = job.output_folder if options.output else job.path
+    session.show(job, lambda _: path)
+    if not session.as_json and not open_path(path):
+        remark("It could not be opened here: there is no desktop, or no result yet.")
+
+
+@command("trust", JOB, examples=["trust nightly-backup"])
+def trust(session: Session, options: Options) -> None:
+    """Accept the script of a job with secrets, the network or no sandbox, as the file is now."""
+    job = session.call(requests.TrustScript(options.job, session.profile))
+    session.show(job, lambda job: f"{_id(job)} may run its script as it is now.")
+
+
+@command(
+    "when",
+    argument("schedule", metavar="SCHEDULE"),
+    argument("--from", dest="start", metavar="TIME", help="count from this ISO 8601 time, not from now"),
+    argument("--timezone", metavar="ZONE", help="like Europe/Berlin"),
+    argument("--count", type=positive, default=5, metavar="N", help="how many times to list (5)"),
+    examples=[
+        'when "last day of every month at 18:00"',
+        'when "0 9 * * 1-5" --timezone Asia/Tokyo --count 3',
+    ],
+)
+def when(session: Session, options: Options) -> None:
+    """Show what a schedule means, and its next times."""
+
+    def for_people(preview: Preview) -> str:
+        return "\n".join([preview.description, *(f"  {time:%a %Y-%m-%d %H:%M:%S %Z}" for time in preview.times)])
+
+    request = requests.PreviewSchedule(options.schedule, options.timezone, options.start, options.count)
+    session.show(session.call(request), for_people)
+
+
+def announce(session: Session, verb: str, job: JobDetail) -> None:
+    session.show(job, lambda job: f"{verb} {_id(job)} ({_kind(job)})\n{facts(*_essentials(job))}")
+    if job.warning and session.as_json:
+        remark(job.warning)
+    session.mention_stopped_daemon()
+
+
+def _essentials(job: JobDetail) -> list[tuple[str, object]]:
+    return [
+        ("Schedule", job.schedule_words),
+        ("Next run", moment(job.next_run_at) if job.next_run_at else f"none ({job.state})"),
+        ("Model", job.model),
+        ("Access", (job.kind != "reminder" and job.access) or None),
+        ("Results", job.output_folder),
+        ("File", job.path),
+        ("Problem", job.error or job.warning),
+    ]
+
+
+def _id(job: JobInfo) -> str:
+    return job.reference.removeprefix(f"{DEFAULT_PROFILE}/")
+
+
+def _kind(job: JobInfo) -> str:
+    return job.kind if job.sandbox else f"{job.kind}, no sandbox"
+
+
+def _wants_all(options: Options) -> bool:
+    if bool(options.job) == options.all:
+        raise WrongUsage("give a JOB or --all")
+    return bool(options.all)

@@ -1,0 +1,103 @@
+"""Finds the command's module and runs it. Only that module is imported, so commands start quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from nightdesk import __version__
+from nightdesk.errors import UserError, did_you_mean
+
+# The name, its module and its summary.
+COMMANDS = {
+    "create": ("editing", "Schedule a reminder, a script or an agent job"),
+    "list": ("jobs", "List the jobs"),
+    "show": ("jobs", "Show one job in full"),
+    "edit": ("editing", "Change a job"),
+    "pause": ("jobs", "Pause a job, or all of them"),
+    "resume": ("jobs", "Resume a job, or end Pause all"),
+    "remove": ("jobs", "Move a job to the trash"),
+    "restore": ("jobs", "Bring a job back from the trash"),
+    "open": ("jobs", "Open a job's file or its results"),
+    "trust": ("jobs", "Accept a job's changed script"),
+    "when": ("jobs", "Show what a schedule means"),
+    "run": ("runs", "Run a job now"),
+    "cancel": ("runs", "Stop a run"),
+    "runs": ("runs", "List runs, newest first"),
+    "output": ("runs", "Print a run's result"),
+    "inbox": ("inbox", "List results and alerts"),
+    "provider": ("providers", "Add, list, test and remove model providers"),
+    "key": ("providers", "Store or remove a key in the keyring"),
+    "profile": ("profiles", "Set the default model, mode and workspace"),
+    "daemon": ("daemon", "Start and stop the background process"),
+    "status": ("daemon", "Show whether jobs will fire"),
+}
+
+_EXAMPLES = """\
+examples:
+  nightdesk create "in 30m" "Take the bread out" --remind
+  nightdesk create "every day at 8am" --command "df -h ." --name "Disk space"
+  nightdesk create "every weekday at 9am" "Tell me what is still open in my notes"
+  nightdesk inbox
+
+Each command has its own help, like: nightdesk create --help"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        code = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return code
+
+
+def overview() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:<10} {summary}" for name, (_, summary) in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        "nightdesk",
+        usage="nightdesk COMMAND [--profile NAME] [--json] ...",
+        description=f"Reminders, sandboxed scripts and AI-agent jobs, on a schedule.\n\ncommands:\n{listing}",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"nightdesk {__version__}")
+    return parser
+
+
+def _run(arguments: list[str]) -> int:
+    name = _take_command(arguments)
+    if name not in COMMANDS:
+        parser = overview()
+        if name in (None, "help"):
+            parser.parse_args(arguments[:1] if arguments and arguments[0].startswith("-") else [])
+            if arguments and arguments[0] in COMMANDS:
+                return _run([arguments[0], "--help"])
+            parser.print_help()
+            return 0 if name else 2
+        parser.error(f'unknown command "{name}". {did_you_mean(name, COMMANDS) or "See: nightdesk --help"}')
+
+    from nightdesk.cli.command import run_command
+    from nightdesk.cli.console import report_error
+
+    import_module(f"nightdesk.cli.{COMMANDS[name][0]}")
+    try:
+        return run_command(name, COMMANDS[name][1], arguments)
+    except UserError as error:
+        report_error(error, as_json="--json" in arguments)
+        return 1
+
+
+def _take_command(arguments: list[str]) -> str | None:
+    for position, word in enumerate(arguments):
+        if not word.startswith("-") and arguments[position - 1 : position] != ["--profile"]:
+            return arguments.pop(position)
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+"""Model providers, and keys in the keyring."""
+
+import sys
+
+from nightdesk.api import requests
+from nightdesk.api.views import ProviderInfo
+from nightdesk.cli.command import Options, argument, command
+from nightdesk.cli.console import table
+from nightdesk.cli.session import Session
+from nightdesk.profiles.providers import PRESETS
+
+_NAME = argument("name", metavar="NAME")
+
+
+@command(
+    "provider add",
+    argument("name", metavar="NAME", help=f"{', '.join(PRESETS)}, or your own name for an OpenAI-compatible server"),
+    argument("--base-url", metavar="URL", help="the server's address"),
+    argument("--key-env", metavar="VARIABLE", help="read the key from the daemon's environment, not the keyring"),
+    examples=["provider add anthropic", "provider add studio --base-url http://localhost:1234/v1"],
+)
+def add(session: Session, options: Options) -> None:
+    """Add a provider, or change one."""
+
+    def for_people(provider: ProviderInfo) -> str:
+        steps = [f"nightdesk key set {provider.name}"] * (provider.key == "missing")
+        steps.append(f"nightdesk profile edit default --provider {provider.name} --model MODEL")
+        return "\n  ".join([f"Added {provider.name} at {provider.base_url}. Next:", *steps])
+
+    session.show(session.call(requests.AddProvider(options.name, options.base_url, options.key_env)), for_people)
+
+
+@command("provider list", examples=["provider list"])
+def list_providers(session: Session, options: Options) -> None:
+    """List the providers, and where each one's key is."""
+    session.show(
+        session.call(requests.ListProviders()),
+        lambda providers: table(
+            ("NAME", "KEY", "URL"),
+            [(p.name, f"${p.key_env}" if p.key_env else p.key, p.base_url) for p in providers],
+            f"No providers yet. Add one with: nightdesk provider add {'|'.join(PRESETS)}",
+        ),
+    )
+
+
+@command("provider models", _NAME, examples=["provider models ollama"])
+def models(session: Session, options: Options) -> None:
+    """List the models that a provider offers."""
+    session.show(session.call(requests.ListProviderModels(options.name)), "\n".join)
+
+
+@command(
+    "provider test",
+    argument("name", metavar="NAME", nargs="?", help="the profile's, if left out"),
+    argument("--model", help="the profile's, or the server's only one, if left out"),
+    examples=["provider test ollama --model qwen3"],
+)
+def test(session: Session, options: Options) -> None:
+    """Make one real, small call."""
+    session.show(
+        session.call(requests.TryProvider(options.name, options.model, session.profile)),
+        lambda trial: f"{trial.name} works: {trial.model} answered in {trial.seconds:.1f} s.\n  {trial.reply}",
+    )
+
+
+@command("provider remove", _NAME, examples=["provider remove studio"])
+def remove(session: Session, options: Options) -> None:
+    """Remove a provider and its key."""
+    session.show(session.call(requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}.")
+
+
+@command("key set", _NAME, examples=["key set anthropic", "key set API_TOKEN < token.txt"])
+def set_key(session: Session, options: Options) -> None:
+    """Store a provider's key, or a secret for jobs (named in capitals).
+
+    The value is asked for, or read from stdin. It is never an argument.
+    """
+    from getpass import getpass
+
+    value = getpass(f"Key for {options.name} (not shown): ") if sys.stdin.isatty() else sys.stdin.read(100_000)
+    kind = session.call(requests.SetKey(options.name, value.removeprefix("\ufeff")))
+    use = "" if kind == "provider" else f" Give it to a job with: --secret {options.name}"
+    session.show({"name": options.name, "kind": kind}, lambda _: f"Stored in the keyring.{use}")
+
+
+@command("key remove", _NAME, examples=["key remove anthropic"])
+def remove_key(session: Session, options: Options) -> None:
+    """Remove a key or a secret from the keyring."""
+    session.call(requests.RemoveKey(options.name))
+    session.show({"name": options.name}, lambda _: f"The keyring has no key for {options.name} now.")

@@ -1,0 +1,119 @@
+"""Running jobs, and reading what they did."""
+
+import codecs
+
+from msgspec.structs import asdict
+
+from nightdesk.api import requests
+from nightdesk.api.wording import money, outcome, took
+from nightdesk.cli import console
+from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.session import Session
+from nightdesk.runs.records import Reason, Run, Status
+
+_TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or a run's number")
+
+
+@command("run", JOB, switch("--wait", "wait for its end, and print its result"), examples=["run disk-space --wait"])
+def run_job(session: Session, options: Options) -> int:
+    """Run a job now, paused or not. Starts the daemon if need be."""
+    run = session.call(requests.RunJob(options.job, session.profile))
+    if options.wait:
+        run = session.call(requests.AwaitRun(run.id))
+        text = session.call(requests.GetOutput(run.id)).text
+        session.show(asdict(run) | {"output": text}, lambda _: text if run.output_path else "")
+        _remark_on(run)
+    elif run.reason is Reason.OVERLAP:
+        session.show(run, lambda _: "")
+        _remark_on(run)
+    else:
+        session.show(run, lambda _: f"Started run {run.id}. Follow it with: nightdesk output {run.id} --follow")
+    return int(run.finished_at is not None and run.status is not Status.COMPLETED)
+
+
+@command("cancel", _TARGET, examples=["cancel disk-space"])
+def cancel(session: Session, options: Options) -> None:
+    """Stop a run, with every process that it started."""
+    run = session.call(requests.CancelRun(options.target, session.profile))
+    session.show(run, lambda run: f"Run {run.id} of {run.job}: {outcome(run)}.")
+
+
+@command(
+    "runs",
+    argument("job", metavar="JOB", nargs="?", help="only this job's"),
+    argument("--limit", type=positive, default=20, metavar="N", help="how many (20)"),
+    examples=["runs", "runs disk-space --limit 5"],
+)
+def list_runs(session: Session, options: Options) -> None:
+    """List runs and skipped due times, newest first."""
+
+    def for_people(runs: list[Run]) -> str:
+        rows = [
+            (
+                run.id,
+                run.job,
+                console.moment(run.scheduled_at),
+                outcome(run),
+                took(run),
+                run.tokens,
+                money(run),
+                run.error or run.note,
+            )
+            for run in runs
+        ]
+        return console.table(("RUN", "JOB", "DUE", "OUTCOME", "TOOK", "TOKENS", "COST", "NOTE"), rows, "No runs yet.")
+
+    session.show(session.call(requests.ListRuns(options.job, session.profile, options.limit)), for_people)
+
+
+@command(
+    "output",
+    _TARGET,
+    switch("--follow", "print a running job's output as it comes"),
+    switch("--transcript", "print an agent's prompt, tool calls and replies"),
+    examples=["output disk-space", "output disk-space --follow"],
+)
+def output(session: Session, options: Options) -> None:
+    """Print a run's result: for a job, its latest."""
+    if options.follow and options.transcript:
+        raise WrongUsage("give --follow or --transcript")
+    run = session.call(requests.FindRun(options.target, session.profile, active=options.follow))
+    if options.transcript:
+        session.show(
+            session.call(requests.GetTranscript(run.id)),
+            lambda steps: (
+                "\n\n".join(
+                    f"[{' '.join(filter(None, (step.kind, step.tool, 'failed' * step.failed)))}]\n{step.text}"
+                    for step in steps
+                )
+                or "This run has no transcript."
+            ),
+        )
+        return
+    printed = ""
+    if run.finished_at is None and options.follow:
+        printed = _follow(session, run)
+        run = session.call(requests.FindRun(str(run.id), session.profile))
+    if run.finished_at is None:
+        console.remark(f"Run {run.id} is still going. Follow it with: nightdesk output {run.id} --follow")
+    result = session.call(requests.GetOutput(run.id))
+    session.show(result, lambda _: "" if result.text.strip() in printed else result.text.removeprefix(printed))
+    if run.note:
+        console.remark(run.note)
+
+
+def _follow(session: Session, run: Run) -> str:
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    offset, printed = 0, []
+    while data := session.call(requests.FollowOutput(run.id, offset)).data:
+        offset += len(data)
+        printed.append(decoder.decode(data))
+        if not session.as_json:
+            console.write(printed[-1])
+    return "".join(printed)
+
+
+def _remark_on(run: Run) -> None:
+    spent = f", {run.tokens:,} tokens, cost {money(run)}" if run.tokens else ""
+    cause = "It is already running." if run.reason is Reason.OVERLAP else None if run.output_path else run.error
+    console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))

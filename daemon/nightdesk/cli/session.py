@@ -1,0 +1,78 @@
+"""A command's way to the service: through the daemon, or with none, in this process."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import TypeVar
+
+from nightdesk.api.client import Client, NotRunning
+from nightdesk.api.requests import Answer, Needs, Request
+from nightdesk.api.views import Owner
+from nightdesk.cli import console
+from nightdesk.errors import UserError
+from nightdesk.system.paths import Home
+
+Shown = TypeVar("Shown")
+_LOCK_PATIENCE_SECONDS = 60
+
+
+class Session:
+    def __init__(self, *, as_json: bool, profile: str | None) -> None:
+        self.home = Home.locate()
+        self.as_json = as_json
+        self.profile = profile
+        self._client: Client | None = None
+
+    def call(self, request: Request[Answer]) -> Answer:
+        if self._connected() is None and request.needs is Needs.DAEMON:
+            from nightdesk.api.launch import start_daemon
+
+            if start_daemon(self.home, Owner.INDEPENDENT):
+                console.remark("Started the daemon. Stop it with: nightdesk daemon stop")
+            self._client = Client(self.home)
+        if self._client:
+            return self._client.call(request)
+        return self._write_here(request) if request.needs is Needs.LOCK else self._serve_here(request)
+
+    def show(self, value: Shown, for_people: Callable[[Shown], str]) -> None:
+        console.print_json(value) if self.as_json else console.print_text(for_people(value))
+
+    def mention_stopped_daemon(self) -> None:
+        if self._client is None:
+            console.remark("The daemon is not running, so nothing will fire. Start it with: nightdesk daemon start")
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+
+    def _connected(self) -> Client | None:
+        with suppress(NotRunning):
+            self._client = self._client or Client(self.home)
+        return self._client
+
+    def _write_here(self, request: Request[Answer]) -> Answer:
+        from nightdesk.api.service.dispatch import explained
+        from nightdesk.system.lock import OwnerLock
+
+        deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
+        with explained():
+            lock = OwnerLock(self.home)
+            while not lock.acquire(0.1):
+                if client := self._connected():  # the holder was a daemon, starting
+                    return client.call(request)
+                if time.monotonic() > deadline:
+                    raise UserError(f"Another process holds {self.home.lock} and doesn't answer.", "End it.")
+        try:
+            return self._serve_here(request)
+        finally:
+            lock.release()
+
+    def _serve_here(self, request: Request[Answer]) -> Answer:
+        from nightdesk.api import wire
+        from nightdesk.api.service.dispatch import explained, handle
+        from nightdesk.api.service.state import Service
+        from nightdesk.runs.desk import Desk
+
+        wire.message(params=request)  # refuses what the daemon would
+        with explained(), closing(Desk(self.home, owner=request.needs is Needs.LOCK)) as desk:
+            return handle(Service(desk), request)

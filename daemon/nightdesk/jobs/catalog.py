@@ -1,0 +1,180 @@
+"""Keeps the entries in step with the job files, and finds a job by what the user calls it."""
+
+from collections.abc import Hashable
+from typing import Protocol
+
+import msgspec
+
+from nightdesk.errors import UserError, did_you_mean, from_os_error
+from nightdesk.jobs import due
+from nightdesk.jobs.cron_md import CronMd
+from nightdesk.jobs.entry import Entry, JobState, zone_of
+from nightdesk.jobs.ids import free_id, is_valid_id
+from nightdesk.jobs.job import Job
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.schedules.durations import SECOND
+from nightdesk.schedules.parse import never_due, parse_schedule
+from nightdesk.schedules.schedule import Schedule
+from nightdesk.store.database import Database
+from nightdesk.system.clock import now
+from nightdesk.system.files import fingerprint, read_text
+from nightdesk.system.paths import JOB_FILE, visible_folders
+
+
+class Observer(Protocol):
+    def leaving_schedule(self, entry: Entry) -> None:
+        """The entry's schedule is about to be replaced or paused."""
+
+    def reloaded(self, entry: Entry) -> None: ...
+
+
+class Catalog:
+    """Callers hold the database's lock."""
+
+    def __init__(self, settings: Settings, database: Database, observer: Observer | None) -> None:
+        """Without an observer the catalog only reads, and stores nothing."""
+        self._settings = settings
+        self._database = database
+        self._observer = observer
+        self._entries: dict[tuple[str, str], Entry] = {}
+        self._scanned = False
+
+    def entries(self) -> list[Entry]:
+        if not self._scanned:
+            self.scan()
+        return [entry for entry in self._entries.values() if entry.stamp is not None]
+
+    def scan(self) -> None:
+        on_disk = [
+            (profile, job_id)
+            for profile in self._settings.home.profile_names()
+            for job_id in visible_folders(self._settings.home.profile(profile).jobs)
+        ]
+        with self._database.transaction():
+            for profile, job_id in dict.fromkeys([*on_disk, *self._entries]):
+                self.refresh(self._settings.profile(profile), job_id)
+        self._scanned = True
+
+    def refresh(self, profile: Profile, job_id: str, *, force: bool = False) -> Entry | None:
+        """The job as its file is now, or None if there is no file."""
+        stamp = fingerprint(profile.folder.jobs.joinpath(job_id, JOB_FILE))
+        entry = self._entries.get((profile.name, job_id))
+        if entry is None:
+            if stamp is None:
+                return None
+            entry = self._entries[profile.name, job_id] = self._recall(profile, job_id)
+        if force or entry.stamp != stamp:
+            with self._database.transaction():
+                self._reload(entry, stamp)
+        return None if entry.stamp is None else entry
+
+    def split(self, wanted: str, profile_name: str | None) -> tuple[Profile, str]:
+        prefix, _, rest = wanted.partition("/")
+        if rest and prefix in self._settings.home.profile_names():
+            return self._settings.profile(prefix), rest
+        return self._settings.profile(profile_name), wanted
+
+    def find(self, wanted: str, profile_name: str | None) -> Entry:
+        """`wanted` is an id, a name, or profile/id."""
+        profile, wanted = self.split(wanted, profile_name)
+        if is_valid_id(wanted) and (entry := self.refresh(profile, wanted)):
+            return entry
+        self.scan()
+        own = [entry for entry in self.entries() if entry.profile is profile]
+        matches = [entry for entry in own if entry.id == wanted]
+        matches = matches or [entry for entry in own if entry.name.casefold() == wanted.casefold()]
+        if len(matches) > 1:
+            raise AmbiguousName(
+                f'Several jobs are named "{wanted}".', f"Use an id: {', '.join(e.id for e in matches)}."
+            )
+        if not matches:
+            hint = did_you_mean(wanted, [entry.id for entry in own]) or "See them all with: nightdesk list"
+            raise UserError(f'There is no job "{wanted}".', hint)
+        return matches[0]
+
+    def save(self, entry: Entry, state: JobState) -> None:
+        if self._observer and (state != entry.state or not entry.uid):
+            with self._database.transaction():
+                self._undo_on_rollback(entry)
+                entry.uid = self._database.write(
+                    "INSERT INTO jobs (uid, profile, id, state) VALUES (?, ?, ?, ?) "
+                    "ON CONFLICT (uid) DO UPDATE SET state = excluded.state RETURNING uid",
+                    (entry.uid or None, entry.profile.name, entry.id, msgspec.json.encode(state)),
+                )[0][0]
+        entry.state = state
+
+    def forget(self, profile: Profile, job_id: str) -> None:
+        """Its state has moved, so the next job of this id starts from the database."""
+        entry = self._entries.pop((profile.name, job_id), None)
+        if entry:
+            self._database.after_rollback(lambda: self._entries.update({(profile.name, job_id): entry}))
+            self._reload(entry, None)
+
+    def _recall(self, profile: Profile, job_id: str) -> Entry:
+        rows = self._database.read(
+            "SELECT uid, state FROM jobs WHERE profile = ? AND id = ? AND trash IS NULL",
+            (profile.name, job_id),
+        )
+        if not rows:
+            return Entry(profile, job_id, 0, JobState())
+        state = msgspec.json.decode(rows[0][1], type=JobState)
+        return Entry(profile, job_id, rows[0][0], state, schedule=schedule_of(state))
+
+    def _reload(self, entry: Entry, stamp: Hashable) -> None:
+        self._undo_on_rollback(entry)
+        entry.stamp, entry.job, entry.error = stamp, None, None
+        if stamp is not None:
+            try:
+                self._adopt(entry)
+            except OSError as error:
+                entry.error = from_os_error(error, f"read {JOB_FILE}")
+            except UserError as error:
+                entry.error = error.with_traceback(None)
+            self.save(entry, entry.state)
+        if self._observer:
+            self._observer.reloaded(entry)
+
+    def _adopt(self, entry: Entry) -> None:
+        if not is_valid_id(entry.id):
+            better = free_id(entry.id, lambda _: False)
+            raise UserError(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
+        file, moment = CronMd.split(read_text(entry.path)), now()
+        try:
+            job = file.job()
+            schedule = self._schedule(entry, job, moment)
+            saved = round(entry.path.stat().st_mtime * SECOND)
+            state = due.adopt(entry.state, job, schedule, moment, saved)
+            if schedule and job.schedule != entry.state.schedule and schedule.next_after(state.cursor) is None:
+                raise never_due(schedule).about("schedule")
+        except UserError as error:
+            raise file.locate(error) from None
+        if self._observer and (schedule != entry.schedule or not job.enabled):
+            self._observer.leaving_schedule(entry)
+            state = due.adopt(entry.state, job, schedule, moment, saved)
+        entry.job, entry.schedule = job, schedule
+        self.save(entry, state)
+
+    def _schedule(self, entry: Entry, job: Job, moment: int) -> Schedule | None:
+        same_text = job.schedule == entry.state.schedule
+        if same_text and job.timezone == entry.state.timezone and entry.schedule:
+            return entry.schedule
+        try:
+            anchor = entry.state.anchor if same_text else moment
+            return parse_schedule(job.schedule, zone_of(job.timezone), anchor) if job.schedule else None
+        except UserError as error:
+            raise error.about("schedule") from None
+
+    def _undo_on_rollback(self, entry: Entry) -> None:
+        before = vars(entry).copy()
+        self._database.after_rollback(lambda: vars(entry).update(before))
+
+
+class AmbiguousName(UserError):
+    pass
+
+
+def schedule_of(state: JobState) -> Schedule | None:
+    try:
+        return parse_schedule(state.schedule, zone_of(state.timezone), state.anchor) if state.schedule else None
+    except UserError:
+        return None  # reading the file reports it

@@ -1,0 +1,81 @@
+"""A job as the daemon holds it: its definition, and what is remembered about it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+import msgspec
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.profiles.settings import Profile
+from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.schedule import Schedule
+from nightdesk.schedules.zones import find_zone
+from nightdesk.system.clock import local_zone
+from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE
+
+
+class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Stored. The first five are from the last good file, and stand in while it is broken or gone."""
+
+    name: str | None = None
+    kind: Kind = Kind.AGENT
+    enabled: bool = False
+    schedule: str | None = None
+    timezone: str | None = None
+    anchor: Millis = 0
+    """When the schedule's text was first seen."""
+    cursor: Millis = 0
+    """Every due time up to here is accounted for."""
+    finished: bool = False
+    paused_until: Millis = 0
+    alerted: str | None = None
+    """The obstacle that the user was last told of."""
+    file_broken: bool = False
+    seen_script: tuple[str, str] | None = None
+    """The script's path and digest, as the user last accepted it."""
+
+
+@dataclass(eq=False)
+class Entry:
+    profile: Profile
+    id: str
+    uid: int
+    """Its row in the database. 0 until it is stored."""
+    state: JobState
+    job: Job | None = None
+    """None while the file is broken."""
+    error: UserError | None = None
+    schedule: Schedule | None = None
+    stamp: Hashable = None
+    """The file's fingerprint when it was read. None while there is no file."""
+
+    @property
+    def name(self) -> str:
+        return self.state.name or self.id
+
+    @property
+    def reference(self) -> str:
+        return reference(self.profile.name, self.id)
+
+    @property
+    def folder(self) -> Path:
+        return self.profile.folder.jobs / self.id
+
+    @property
+    def path(self) -> Path:
+        return self.profile.folder.jobs.joinpath(self.id, JOB_FILE)
+
+    @property
+    def output_folder(self) -> Path:
+        return self.profile.folder.output / self.id
+
+
+def reference(profile: str, job_id: str) -> str:
+    return job_id if profile == DEFAULT_PROFILE else f"{profile}/{job_id}"
+
+
+def zone_of(timezone: str | None) -> tzinfo:
+    return find_zone(timezone) if timezone else local_zone()

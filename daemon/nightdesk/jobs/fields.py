@@ -1,0 +1,167 @@
+"""A job's keys as data, and the one conversion from typed text to their values."""
+
+import enum
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from nightdesk.errors import UserError, did_you_mean
+from nightdesk.jobs.job import Form, Group, Job, Key, Kind
+from nightdesk.profiles.providers import VARIABLE_NAME
+
+Typed = str | list[str] | dict[str, str]
+"""A value as a person gave it, in a file, a flag or a form. Empty means the default."""
+
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    help: str
+    form: Form
+    group: Group
+    kinds: frozenset[Kind]
+    flag: str
+    default: Any
+    choices: tuple[enum.StrEnum, ...]
+
+
+def _field(name: str, annotation: Any) -> Field:
+    key: Key = annotation.__metadata__[0]
+    shapes = (annotation.__origin__, *get_args(annotation.__origin__))
+    choices = next((tuple(shape) for shape in shapes if isinstance(shape, enum.EnumType)), ())  # type: ignore[var-annotated]
+    flag = "--" + (key.flag or name).replace("_", "-")
+    return Field(name, key.label, key.help, key.form, key.group, key.kinds, flag, getattr(Job(), name), choices)
+
+
+FIELDS = {name: _field(name, shape) for name, shape in Job.__annotations__.items() if name != "text"}
+
+
+def convert(name: str, typed: Typed) -> Any:
+    if name not in FIELDS:
+        hint = did_you_mean(name, FIELDS) or "Remove it: the keys are listed in _README.md, beside the jobs."
+        raise UserError(f'Unknown key "{name}".', hint, field=name)
+    field = FIELDS[name]
+    if not typed or (isinstance(typed, str) and not typed.strip()):
+        return field.default
+    try:
+        if re.search("[\0\ud800-\udfff]", "".join(_texts(typed))):
+            raise UserError(f"{name} holds a character that is not text.", "Type it again.")
+        if field.form is Form.PAIRS:
+            return _pairs(typed)
+        if field.form in (Form.NAMES, Form.PATHS):
+            return _items(field, typed)
+        if not isinstance(typed, str):
+            raise UserError(f"{name} takes one value, not a list.", "If it is text, put it in quotes.")
+        return typed if field.form is Form.COMMAND else _single(field, typed.strip())
+    except UserError as error:
+        raise error.about(name) from None
+
+
+def make_job(typed: Mapping[str, Typed], text: str) -> Job:
+    values = {name: convert(name, value) for name, value in typed.items()}
+    if not typed.get("kind") and not text.strip() and (values.get("script") or values.get("command")):
+        values["kind"] = Kind.SCRIPT
+    job = Job(**values, text=text)
+    for name, value in values.items():
+        if job.kind not in FIELDS[name].kinds and value != FIELDS[name].default:
+            raise UserError(f'"{name}" does not apply to {job.kind} jobs.', "Remove it, or change kind.", field=name)
+    if job.script and job.command:
+        raise UserError("A job has a script or a command, not both.", "Remove one of them.", field="command")
+    if job.kind is Kind.SCRIPT and not (job.script or job.command):
+        raise UserError("This script job has nothing to run.", "Give it a script or a command.", field="command")
+    if job.kind is not Kind.SCRIPT and not text.strip():
+        remedy = "Write what to remind you of." if job.kind is Kind.REMINDER else "Write what the agent should do."
+        raise UserError(f"This {job.kind} job has no text.", remedy, field="text")
+    return job
+
+
+def as_typed(value: Any) -> Typed:
+    """The inverse of `convert`."""
+    if isinstance(value, tuple | list):
+        return list(value)
+    if isinstance(value, dict):
+        return value
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _texts(typed: Typed) -> list[str]:
+    return [*typed, *typed.values()] if isinstance(typed, dict) else [typed] if isinstance(typed, str) else typed
+
+
+def _single(field: Field, text: str) -> object:
+    if field.form is Form.SWITCH:
+        if text.lower() not in _SWITCH:
+            raise UserError(f'{field.name} is "{text}".', "Write true or false.")
+        return _SWITCH[text.lower()]
+    if field.form is Form.CHOICE:
+        for choice in field.choices:
+            if choice == text.lower():
+                return choice
+        raise UserError(f'{field.name} is "{text}".', f"Write one of: {', '.join(field.choices)}.")
+    return _READERS[field.form](text) if field.form in _READERS else text
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,11}|[1-9][0-9]{0,2}([,_][0-9]{3}){1,3}", text):
+        raise UserError(f'"{text}" is not a whole number above 0.', "Write it like 25.")
+    return int(re.sub("[,_]", "", text))
+
+
+def _duration(text: str) -> str:
+    from nightdesk.schedules.durations import parse_duration
+
+    parse_duration(text)
+    return text
+
+
+def _zone(text: str) -> str:
+    from nightdesk.schedules.zones import find_zone
+
+    return find_zone(text).key
+
+
+def _full_path(text: str) -> str:
+    if not (text == "~" or text.startswith(("~/", "~\\")) or Path(text).is_absolute()):
+        raise UserError(f'"{text}" is a relative path.', "Give the full path, starting with / or ~/.")
+    return text
+
+
+_READERS: dict[Form, Callable[[str], object]] = {
+    Form.COUNT: _count,
+    Form.DURATION: _duration,
+    Form.ZONE: _zone,
+    Form.FOLDER: lambda text: text if text == "." else _full_path(text),
+    Form.SCHEDULE: lambda text: None if text.lower() == "manual" else text,
+}
+
+
+def _items(field: Field, typed: Typed) -> tuple[str, ...]:
+    if isinstance(typed, dict):
+        raise UserError(f"{field.name} takes a list.", "Write it like [one, two].")
+    items = [item.strip() for item in _texts(typed) if item.strip()]
+    if field.form is Form.PATHS:
+        return tuple(map(_full_path, items))
+    items = [name for item in items for name in re.split(r"[,\s]+", item) if name]
+    for item in items:
+        if field.name == "secrets" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", item):
+            raise UserError(
+                "A secret's name is written like API_TOKEN.", "Store its value with: nightdesk key set NAME"
+            )
+        if field.name == "hosts" and not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?", item):
+            raise UserError(f'"{item}" is not a host.', "Write it like example.com or localhost:8080.")
+    return tuple(items)
+
+
+def _pairs(typed: Typed) -> dict[str, str]:
+    if not isinstance(typed, dict):
+        items = [item for item in _texts(typed) if item.strip()]
+        if not all("=" in item for item in items):
+            raise UserError("An entry has no value.", "Write it like NAME=value.")
+        typed = {name.strip(): value for name, _, value in (item.partition("=") for item in items)}
+    for name in typed:
+        if not re.fullmatch(VARIABLE_NAME, name):
+            raise UserError(f'"{name}" can\'t name a variable.', "Use letters, digits and underscores.")
+    return typed

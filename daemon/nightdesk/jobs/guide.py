@@ -1,0 +1,48 @@
+"""The folders that a profile starts with, and the note on writing a job by hand."""
+
+from nightdesk.jobs.fields import FIELDS, as_typed
+from nightdesk.jobs.job import Form
+from nightdesk.system.files import write_whole
+from nightdesk.system.paths import JOB_FILE, ProfileFolder
+
+TEMPLATE = """\
+---
+name: Unfinished tasks
+schedule: every weekday at 9am
+# kind: reminder          # or script; an agent if left out
+# workdir: ~/Documents/notes
+---
+Go through my notes and tell me what is still open.
+"""
+
+_README = """\
+# Writing a job by hand
+
+Copy `_template` to a folder with a name like `morning-digest`, and edit its `CRON.md`. Nightdesk
+notices as soon as you save. Folders that start with `_` or `.` are skipped.
+
+The settings stand between the two `---` lines. The text below them is the agent's task, or the
+reminder's words.
+
+"""
+
+
+def prepare_profile(folder: ProfileFolder) -> None:
+    first_time = not folder.cron.exists()
+    for path in (folder.scripts, folder.skills, folder.workspace, folder.output):
+        path.mkdir(parents=True, exist_ok=True)
+    if first_time:
+        (folder.jobs / "_template").mkdir(parents=True, exist_ok=True)
+        write_whole(folder.jobs / "_template" / JOB_FILE, TEMPLATE.encode())
+        write_whole(folder.jobs / "_README.md", (_README + key_table()).encode())
+
+
+def key_table() -> str:
+    rows = ["| Key | For | Default | Meaning |", "|---|---|---|---|"]
+    for field in FIELDS.values():
+        kinds = "all" if len(field.kinds) == 3 else ", ".join(sorted(field.kinds))
+        default = f"`{as_typed(field.default)}`" if as_typed(field.default) else ""
+        shape = " A list." if field.form in (Form.NAMES, Form.PATHS) else ""
+        choices = f" One of {', '.join(f'`{choice}`' for choice in field.choices)}." if field.choices else ""
+        rows.append(f"| `{field.name}` | {kinds} | {default} | {field.help}{shape}{choices} |")
+    return "\n".join(rows) + "\n"

@@ -1,0 +1,139 @@
+"""The one job type. Each key is defined here once: for the file, the CLI's flags and the app's editor."""
+
+import enum
+from typing import Annotated, NamedTuple
+
+import msgspec
+
+from nightdesk.profiles.settings import Mode
+
+
+class Kind(enum.StrEnum):
+    AGENT = "agent"
+    SCRIPT = "script"
+    REMINDER = "reminder"
+
+
+class Misfire(enum.StrEnum):
+    ONCE = "once"
+    SKIP = "skip"
+
+
+class Deliver(enum.StrEnum):
+    NOTIFY = "notify"
+    LOCAL = "local"
+
+
+class Form(enum.StrEnum):
+    """How a key's value is written and asked for."""
+
+    TEXT = "text"
+    SCHEDULE = "schedule"
+    ZONE = "zone"
+    DURATION = "duration"
+    COMMAND = "command"
+    FILE = "file"
+    FOLDER = "folder"
+    CHOICE = "choice"
+    SWITCH = "switch"
+    COUNT = "count"
+    NAMES = "names"
+    PATHS = "paths"
+    PAIRS = "pairs"
+
+
+class Group(enum.StrEnum):
+    ABOUT = "About"
+    TIMING = "Timing"
+    WORK = "Work"
+    REACH = "Access"
+    MODEL = "Model"
+    RESULTS = "Results"
+
+
+ANY = frozenset(Kind)
+WORKING = frozenset({Kind.AGENT, Kind.SCRIPT})
+AGENT = frozenset({Kind.AGENT})
+
+
+class Key(NamedTuple):
+    label: str
+    help: str
+    form: Form
+    group: Group
+    kinds: frozenset[Kind] = ANY
+    flag: str | None = None
+    """The flag of a list key, which repeats and so is singular."""
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # fmt: off
+    name: Annotated[str | None, Key(
+        "Name", "Shown in lists and notifications.", Form.TEXT, Group.ABOUT)] = None
+    description: Annotated[str | None, Key(
+        "Description", "A note for yourself.", Form.TEXT, Group.ABOUT)] = None
+    kind: Annotated[Kind, Key(
+        "Kind", "What the job does.", Form.CHOICE, Group.ABOUT)] = Kind.AGENT
+    enabled: Annotated[bool, Key(
+        "Enabled", "A paused job runs only by hand.", Form.SWITCH, Group.ABOUT)] = True
+
+    schedule: Annotated[str | None, Key(
+        "When", "When it runs. With none, it runs by hand.", Form.SCHEDULE, Group.TIMING)] = None
+    timezone: Annotated[str | None, Key(
+        "Time zone", "The schedule's zone. With none, it follows this computer.", Form.ZONE, Group.TIMING)] = None
+    misfire: Annotated[Misfire, Key(
+        "If missed", "After sleep or downtime: run once, late, or skip.", Form.CHOICE, Group.TIMING)] = Misfire.ONCE
+    timeout: Annotated[str, Key(
+        "Time limit", "The whole run is ended after this long.", Form.DURATION, Group.TIMING, WORKING)] = "15m"
+
+    script: Annotated[str | None, Key(
+        "Script file", "A file to run: in the job's folder, the profile's scripts or the workspace, or a full path.",
+        Form.FILE, Group.WORK, WORKING)] = None
+    command: Annotated[str | None, Key(
+        "Command", "Shell commands to run. An agent gets their output in its prompt.",
+        Form.COMMAND, Group.WORK, WORKING)] = None
+    env: Annotated[dict[str, str], Key(
+        "Variables", "Environment variables, as NAME=value.", Form.PAIRS, Group.WORK, WORKING)] = {}
+    secrets: Annotated[tuple[str, ...], Key(
+        "Secrets", "Names of keyring entries to pass as variables.", Form.NAMES, Group.WORK, WORKING, "secret")] = ()
+
+    workdir: Annotated[str | None, Key(
+        "Folder", "Where it works: a full path, or . for the job's own folder. With none, the workspace.",
+        Form.FOLDER, Group.REACH, WORKING)] = None
+    read: Annotated[tuple[str, ...], Key(
+        "May also read", "More files and folders that it may read.", Form.PATHS, Group.REACH, WORKING)] = ()
+    write: Annotated[tuple[str, ...], Key(
+        "May also change", "More files and folders that it may change.", Form.PATHS, Group.REACH, WORKING)] = ()
+    mode: Annotated[Mode | None, Key(
+        "Mode", "In manual it can change no file. With none, the profile's mode.",
+        Form.CHOICE, Group.REACH, WORKING)] = None
+    web: Annotated[bool, Key(
+        "Read the web", "The agent may fetch public web pages.", Form.SWITCH, Group.REACH, AGENT)] = False
+    hosts: Annotated[tuple[str, ...], Key(
+        "Only these sites", "The agent may fetch from just these hosts, private ones too.",
+        Form.NAMES, Group.REACH, AGENT, "host")] = ()
+    network: Annotated[bool, Key(
+        "Use the network", "Scripts and the shell may connect anywhere, this computer and your LAN included.",
+        Form.SWITCH, Group.REACH, WORKING)] = False
+    sandbox: Annotated[bool, Key(
+        "Sandbox", "Without it, the script can do all that you can.",
+        Form.SWITCH, Group.REACH, frozenset({Kind.SCRIPT}))] = True
+
+    provider: Annotated[str | None, Key(
+        "Provider", "Who serves the model. With none, the profile's.", Form.TEXT, Group.MODEL, AGENT)] = None
+    model: Annotated[str | None, Key(
+        "Model", "The model's name. With none, the profile's.", Form.TEXT, Group.MODEL, AGENT)] = None
+    max_turns: Annotated[int, Key(
+        "Turn limit", "The most model requests in one run.", Form.COUNT, Group.MODEL, AGENT)] = 25
+    max_tokens: Annotated[int, Key(
+        "Token limit", "The most tokens in one run, read and written.", Form.COUNT, Group.MODEL, AGENT)] = 300_000
+
+    deliver: Annotated[Deliver, Key(
+        "Results", "notify: a file, the inbox and a notification. local: the file only.",
+        Form.CHOICE, Group.RESULTS)] = Deliver.NOTIFY
+    failure_deliver: Annotated[Deliver, Key(
+        "Failures", "The same choice, for failures.", Form.CHOICE, Group.RESULTS)] = Deliver.NOTIFY
+    # fmt: on
+
+    text: str = ""
+    """The file's body: the prompt, or the reminder's words."""

@@ -1,0 +1,51 @@
+"""Finding a job's script, and the command that runs it."""
+
+import os
+import sys
+from pathlib import Path
+
+from nightdesk.errors import UserError
+from nightdesk.profiles.settings import Profile
+
+_BY_EXTENSION = {
+    ".py": [sys.executable],
+    ".sh": ["bash"],
+    ".bash": ["bash"],
+    ".js": ["node"],
+    ".mjs": ["node"],
+    ".rb": ["ruby"],
+    ".pl": ["perl"],
+    ".ps1": ["pwsh", "-NoProfile", "-File"],
+}
+
+
+def find_script(name: str, job_folder: Path, profile: Profile) -> Path:
+    given = Path(os.path.expanduser(name))
+    folders = (job_folder, profile.folder.scripts, profile.workspace())
+    for path in [given] if given.is_absolute() else [folder / given for folder in folders]:
+        if os.path.isfile(path):
+            return Path(os.path.normpath(path))
+    remedy = "Check the path." if given.is_absolute() else f"Put it in {profile.folder.scripts}, or give its full path."
+    raise UserError(f'The script "{name}" was not found.', remedy, field="script")
+
+
+def script_command(script: Path) -> list[str]:
+    """The #! line is read here, so that it works without the execute bit and with any line end."""
+    try:
+        with script.open("rb") as file:
+            first_line = file.readline(512).decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UserError(
+            f"{script} can't be read: {error.strerror}.", "Check its permissions.", field="script"
+        ) from None
+    if first_line.startswith("#!") and "\0" not in first_line and first_line[2:].strip():
+        return [*first_line[2:].strip().split(maxsplit=1), str(script)]
+    if interpreter := _BY_EXTENSION.get(script.suffix.lower()):
+        return [*interpreter, str(script)]
+    if os.access(script, os.X_OK):
+        return [str(script)]
+    raise UserError(
+        f"It is not clear how to run {script.name}.",
+        'Start it with a line like "#!/bin/sh", or give it an extension like .sh or .py.',
+        field="script",
+    )

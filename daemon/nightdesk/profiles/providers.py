@@ -1,0 +1,99 @@
+"""Where models are served, and where their keys come from."""
+
+import re
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import msgspec
+
+from nightdesk.errors import UserError
+
+Protocol = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "openrouter", "ollama"]
+VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+
+class Preset(NamedTuple):
+    title: str
+    protocol: Protocol
+    base_url: str
+    needs_key: bool
+
+
+PRESETS = {
+    "openai": Preset("OpenAI", "openai-responses", "https://api.openai.com/v1", True),
+    "anthropic": Preset("Anthropic", "anthropic", "https://api.anthropic.com", True),
+    "gemini": Preset("Google Gemini", "gemini", "https://generativelanguage.googleapis.com", True),
+    "openrouter": Preset("OpenRouter", "openrouter", "https://openrouter.ai/api/v1", True),
+    "ollama": Preset("Ollama", "ollama", "http://localhost:11434/v1", False),
+}
+
+
+class ProviderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A provider's table in config.toml. It never holds the key itself."""
+
+    base_url: str | None = None
+    key_env: str | None = None
+    keyring: bool = False
+    """A key was stored. Without this mark a local server never waits for the keyring."""
+
+
+class Provider(msgspec.Struct, frozen=True):
+    name: str
+    protocol: Protocol
+    base_url: str
+    key: Literal["keyring", "environment", "missing", "none"]
+    key_env: str | None
+
+    def missing_key(self) -> UserError:
+        if self.key_env:
+            return UserError(
+                f'The variable {self.key_env}, which holds the key for "{self.name}", is not set for the daemon.',
+                "Set it, then run: nightdesk daemon restart",
+            )
+        return UserError(f'"{self.name}" has no key.', f"Add it in Settings, or run: nightdesk key set {self.name}")
+
+
+def describe_provider(name: str, settings: ProviderSettings) -> Provider:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,62}", name):
+        raise UserError(f'"{name}" can\'t name a provider.', "Use lower-case letters, digits and dashes.", field="name")
+    if settings.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", settings.key_env):
+        # Not quoted back: people paste the key itself here.
+        raise UserError("key_env is not a variable's name.", "Give the name, like OPENAI_API_KEY.", field="key_env")
+    preset = PRESETS.get(name)
+    base_url = settings.base_url or (preset and preset.base_url)
+    if not base_url:
+        raise UserError(
+            f'Unknown provider "{name}".',
+            f"Use one of {', '.join(PRESETS)}, or give an OpenAI-compatible server's URL with --base-url.",
+            field="base_url",
+        )
+    protocol = preset.protocol if preset else "openai-chat"
+    own_server = preset is None or base_url != preset.base_url
+    if own_server and protocol == "openai-responses":
+        protocol = "openai-chat"  # what proxies and look-alikes speak
+    url = _checked_url(base_url, protocol)
+    if settings.key_env:
+        return Provider(name, protocol, url, "environment", settings.key_env)
+    needs_key = preset and preset.needs_key and not own_server
+    return Provider(name, protocol, url, "keyring" if settings.keyring else "missing" if needs_key else "none", None)
+
+
+def _checked_url(url: str, protocol: Protocol) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UserError(f'"{url}" is not a URL.', "Write it like http://localhost:8080/v1.", field="base_url")
+    if parts.username or parts.query:
+        raise UserError(
+            "The URL has a password or a query, which would be stored in a file.",
+            "Leave it out, and store the key with: nightdesk key set NAME",
+            field="base_url",
+        )
+    url = url.rstrip("/")
+    # Anthropic's client adds the version itself; OpenAI's expects it in the URL.
+    if protocol == "anthropic":
+        return url.removesuffix("/v1")
+    return f"{url}/v1" if protocol == "ollama" and not parts.path.strip("/") else url

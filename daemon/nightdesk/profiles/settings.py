@@ -1,0 +1,85 @@
+"""The installation's config.toml and each profile's profile.toml."""
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from nightdesk.errors import UserError, did_you_mean
+from nightdesk.profiles.providers import PRESETS, Provider, ProviderSettings, describe_provider
+from nightdesk.profiles.toml_file import TomlFile
+from nightdesk.system.paths import DEFAULT_PROFILE, Home, ProfileFolder
+
+
+class Mode(enum.StrEnum):
+    MANUAL = "manual"
+    AUTO = "auto"
+    BYPASS = "bypass"
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How many runs go side by side."""
+
+    scripts: Annotated[int, msgspec.Meta(ge=1, le=256)] = 8
+    agents: Annotated[int, msgspec.Meta(ge=1, le=64)] = 3
+
+
+class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    limits: Limits = Limits()
+    providers: dict[str, ProviderSettings] = {}
+
+
+class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    provider: str | None = None
+    model: str | None = None
+    mode: Mode = Mode.AUTO
+    workspace: str | None = None
+
+
+class Profile:
+    def __init__(self, name: str, folder: ProfileFolder) -> None:
+        self.name = name
+        self.folder = folder
+        self.file = TomlFile(folder.settings, ProfileSettings)
+
+    def workspace(self) -> Path:
+        chosen = self.file.read().workspace
+        path = Path(chosen).expanduser() if chosen else self.folder.workspace
+        if not path.is_absolute():
+            raise UserError(f'profile.toml: the workspace "{chosen}" is a relative path.', "Give its full path.")
+        return path
+
+
+class Settings:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.config = TomlFile(home.config, Config)
+        self._profiles: dict[str, Profile] = {}
+
+    def profile(self, name: str | None) -> Profile:
+        name = name or DEFAULT_PROFILE
+        if name not in self._profiles:
+            if name not in (known := self.home.profile_names()):
+                hint = did_you_mean(name, known) or f"There are: {', '.join(known)}."
+                raise UserError(f'There is no profile "{name}".', hint)
+            self._profiles[name] = Profile(name, self.home.profile(name))
+        return self._profiles[name]
+
+    def provider(self, name: str) -> Provider:
+        added = self.config.read().providers
+        if name in added:
+            return describe_provider(name, added[name])
+        hint = "" if name in PRESETS else did_you_mean(name, [*added, *PRESETS])
+        raise UserError(
+            f'Unknown provider "{name}".',
+            hint or f"Add it in Settings, or run: nightdesk provider add {name}",
+            field="provider",
+        )
+
+    def config_or_defaults(self) -> Config:
+        """A mistake in config.toml must not stop reminders. `status` reports it."""
+        try:
+            return self.config.read()
+        except UserError:
+            return Config()

@@ -1,0 +1,98 @@
+"""What a job is granted, from its keys and its profile: as paths, and as a sentence."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.scripts import find_script
+from nightdesk.profiles.settings import Mode, Profile
+from nightdesk.sandbox.grants import Grant, check_grant
+from nightdesk.sandbox.places import real
+from nightdesk.schedules.words import listed
+from nightdesk.system.paths import Home
+
+
+@dataclass(frozen=True)
+class Access:
+    workdir: Path
+    grants: tuple[Grant, ...]
+    """The workdir and the job's `read` and `write` paths."""
+
+    def paths(self, *, writable: bool) -> list[Path]:
+        return [grant.path for grant in self.grants if grant.writable == writable]
+
+
+def access_of(job: Job, folder: Path, profile: Profile) -> Access:
+    free = _mode(job, profile) is not Mode.MANUAL
+    workdir = folder if job.workdir == "." else _path(job.workdir) if job.workdir else profile.workspace()
+    return Access(
+        workdir,
+        (
+            Grant(workdir, free and job.workdir != ".", "workdir"),
+            *(Grant(_path(path), False, "read") for path in job.read),
+            *(Grant(_path(path), free, "write") for path in job.write),
+        ),
+    )
+
+
+def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> tuple[Access, Path | None]:
+    """Refuses what is missing or can't be granted. Returns the access and the script's file."""
+    access = access_of(job, folder, profile)
+    if not job.sandbox and _mode(job, profile) is Mode.MANUAL:
+        raise UserError(
+            "Manual mode can't be enforced without the sandbox.", "Turn it on, or use auto.", field="sandbox"
+        )
+    if job.sandbox:
+        for grant in access.grants:
+            if grant.path != folder:
+                check_grant(grant, home, profile.folder)
+    if job.workdir != "." and not os.path.isdir(access.workdir):
+        raise UserError(f"{access.workdir} is not a folder.", "Create it, or choose another.", field="workdir")
+    return access, find_script(job.script, folder, profile) if job.script else None
+
+
+def writable_by_any(entries: Iterable[Entry], profiles: Iterable[Profile]) -> list[Path]:
+    """Where some run could have changed a file or planted a link."""
+    paths = {path for entry in entries if entry.job for path in (entry.job.workdir or ".", *entry.job.write)}
+    folders = {_path(path) for path in paths - {"."}}
+    for profile in profiles:
+        with suppress(UserError):  # a broken profile runs nothing
+            folders.add(profile.workspace())
+    return [real(folder) for folder in folders]
+
+
+def describe_access(job: Job, folder: Path, profile: Profile) -> str:
+    if job.kind is Kind.REMINDER:
+        return "Touches no files and uses no network."
+    if not job.sandbox:
+        return "Runs without the sandbox: it can read, change and send anything that you can."
+    access = access_of(job, folder, profile)
+    names = {folder: "its own folder", profile.folder.workspace: "its workspace"}
+    may = [
+        f"{verb} {listed([names.get(path) or _short(path) for path in paths])}"
+        for verb, writable in (("read and change", True), ("read", False))
+        if (paths := access.paths(writable=writable))
+    ]
+    may += [f"fetch pages from {listed(job.hosts)}"] if job.hosts else ["fetch public web pages"] * job.web
+    may += ["use the network, this computer and your LAN included"] * job.network
+    may += [f"use the secret{'s' * (len(job.secrets) > 1)} {listed(job.secrets)}"] if job.secrets else []
+    offline = "" if job.network or job.web or job.hosts else ", and has no network"
+    sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
+    return f"May {'; '.join(may)}. It sees none of your other files{offline}.{sent}"
+
+
+def _mode(job: Job, profile: Profile) -> Mode:
+    return job.mode or profile.file.read().mode
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.normpath(os.path.expanduser(text)))
+
+
+def _short(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)

@@ -1,0 +1,61 @@
+"""A run from its claim to its end: how to stop it, follow it and wait for it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from nightdesk.jobs.entry import Entry
+from nightdesk.runs.records import Outcome, Trigger
+from nightdesk.schedules.durations import Millis
+
+
+class ActiveRun:
+    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, slot: Millis) -> None:
+        self.id = run_id
+        self.entry = entry
+        self.trigger = trigger
+        self.slot = slot
+        self.stopped: Outcome | None = None
+        """Why it was ended from outside."""
+        self._kill: Callable[[], None] | None = None
+        self._condition = threading.Condition()
+        self._live = bytearray()
+        self._ended = False
+
+    def stop(self, why: Outcome) -> None:
+        with self._condition:
+            self.stopped = self.stopped or why
+            if self._kill:
+                self._kill()
+
+    @contextmanager
+    def stoppable(self, kill: Callable[[], None]) -> Iterator[None]:
+        with self._condition:
+            self._kill = kill
+            if self.stopped:
+                kill()
+        try:
+            yield
+        finally:
+            with self._condition:
+                self._kill = None
+
+    def show(self, data: bytes) -> None:
+        with self._condition:
+            self._live += data
+            self._condition.notify_all()
+
+    def follow(self, offset: int, limit: int) -> bytes:
+        """Waits for output past `offset`. Empty once the run has ended and all was read."""
+        with self._condition:
+            self._condition.wait_for(lambda: self._ended or len(self._live) > offset)
+            return bytes(self._live[offset : offset + limit])
+
+    def end(self) -> None:
+        with self._condition:
+            self._ended = True
+            self._condition.notify_all()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        with self._condition:
+            return self._condition.wait_for(lambda: self._ended, seconds)

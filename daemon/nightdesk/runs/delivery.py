@@ -1,0 +1,44 @@
+"""Puts an outcome on record: its file, then its ledger row and inbox item together."""
+
+from itertools import count
+
+from msgspec.structs import replace
+
+from nightdesk.errors import from_os_error
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Deliver, Job, Kind
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.records import ItemKind, Outcome, Reason, Status
+from nightdesk.system.clock import local_time, now
+from nightdesk.system.files import write_whole
+
+
+def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
+    """Returns the file's name, or an outcome that says why there is none."""
+    if outcome.status is Status.SKIPPED:
+        return outcome, None
+    text = "\n\n".join(filter(None, (outcome.text.rstrip(), outcome.error))) + "\n" if outcome.error else outcome.text
+    stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"
+    names = (f"{stem}_{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    try:
+        entry.output_folder.mkdir(parents=True, exist_ok=True)
+        name = next(name for name in names if not (entry.output_folder / name).exists())
+        write_whole(entry.output_folder / name, text.encode(errors="replace"))
+    except OSError as error:
+        failure = str(from_os_error(error, "save the result"))
+        return replace(outcome, status=Status.FAILED, silent=False, error=f"{failure}\n{text[:2000]}"), None
+    return outcome, name
+
+
+def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
+    entry, job = run.entry, run.entry.job or Job()
+    if outcome.reason is Reason.BLOCKED_CONFIG:
+        desk.alert(entry, outcome.error, run.id)
+    elif outcome.status in (Status.COMPLETED, Status.FAILED) and entry.job:
+        desk.alert(entry, None)
+    if outcome.status is Status.FAILED and job.failure_deliver is Deliver.NOTIFY:
+        desk.inbox.add(ItemKind.FAILURE, f"{entry.name} failed", outcome.error or "", entry.uid, run.id)
+    elif outcome.status is Status.COMPLETED and not outcome.silent and job.deliver is Deliver.NOTIFY:
+        kind = ItemKind.REMINDER if job.kind is Kind.REMINDER else ItemKind.RESULT
+        desk.inbox.add(kind, entry.name, outcome.text, entry.uid, run.id)

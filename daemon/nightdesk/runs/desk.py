@@ -1,0 +1,110 @@
+"""One data folder, opened: its settings, jobs, ledger and inbox, and the rules that join them."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from nightdesk.jobs import due
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.guide import prepare_profile
+from nightdesk.jobs.trash import Trash
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.runs import script_trust
+from nightdesk.runs.inbox import Inbox
+from nightdesk.runs.ledger import Ledger
+from nightdesk.runs.records import ItemKind, Reason, Trigger
+from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.schedule import Once
+from nightdesk.store.changes import Changed, Changes
+from nightdesk.store.database import Database
+from nightdesk.system.clock import now
+from nightdesk.system.paths import DEFAULT_PROFILE, Home
+
+
+class Desk:
+    def __init__(self, home: Home, *, owner: bool) -> None:
+        """Only the holder of the folder's lock opens it as its owner."""
+        self.home = home
+        if owner:
+            prepare_profile(home.profile(DEFAULT_PROFILE))
+        self.settings = Settings(home)
+        self.database = Database(home.database, writable=owner)
+        self.lock = self.database.lock
+        self.changes = Changes(self.database)
+        self.ledger = Ledger(home, self.database, self.changes)
+        self.inbox = Inbox(self.database, self.changes)
+        self.trash = Trash(home, self.database)
+        self.catalog = Catalog(self.settings, self.database, self if owner else None)
+        self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
+        self.on_timing_change: Callable[[Entry], None] = lambda entry: None
+
+    def close(self) -> None:
+        self.database.close()
+
+    def next_due(self, entry: Entry, after: Millis = 0) -> Millis | None:
+        return due.next_due(entry, self.all_paused_until, after)
+
+    def pause_all(self, until: Millis) -> None:
+        """To resume, end the pause now: nothing that fell inside it is then caught up."""
+        with self.database.transaction():
+            before = self.all_paused_until
+            self.database.after_rollback(lambda: setattr(self, "all_paused_until", before))
+            entries = self.catalog.entries()
+            for entry in entries:
+                self.leaving_schedule(entry)
+            self.database.set_fact("all_paused_until", until)
+            self.all_paused_until = until
+            for entry in entries:
+                self.changed(entry)
+            self.changes.publish(Changed(status=True))
+
+    def pause_until(self, entry: Entry, until: Millis) -> None:
+        with self.database.transaction():
+            self.leaving_schedule(entry)
+            self.catalog.save(entry, replace(entry.state, paused_until=until))
+            self.changed(entry)
+
+    def discard(self, profile: Profile, job_id: str) -> None:
+        with self.database.transaction():
+            self.trash.put(profile, job_id)
+            self.catalog.forget(profile, job_id)
+            self.changes.publish(Changed(inbox=True))
+
+    def restore(self, profile: Profile, wanted: str) -> str:
+        with self.database.transaction():
+            job_id = self.trash.take_back(profile, wanted)
+            self.catalog.forget(profile, job_id)
+            self.changes.publish(Changed(inbox=True))
+        return job_id
+
+    def alert(self, entry: Entry, obstacle: str | None, run: int | None = None) -> None:
+        """Tells the user once what keeps the job from running. None means that nothing does."""
+        if obstacle == entry.state.alerted:
+            return
+        self.catalog.save(entry, replace(entry.state, alerted=obstacle))
+        self.inbox.withdraw_alerts(entry.uid)
+        if obstacle:
+            self.inbox.add(ItemKind.ALERT, f"{entry.name} can't run", obstacle, entry.uid, run)
+        self.changes.publish(Changed(jobs={entry.uid}))
+
+    def changed(self, entry: Entry) -> None:
+        self.database.after_commit(lambda: self.on_timing_change(entry))
+        self.changes.publish(Changed(jobs={entry.uid}))
+
+    def leaving_schedule(self, entry: Entry) -> None:
+        """Due times that passed under the old rules, with no daemon to run them, go on record."""
+        if not isinstance(entry.schedule, Once) and (span := due.overdue(entry, self.all_paused_until, now())):
+            self.ledger.skip(entry.uid, Trigger.SCHEDULE, span, Reason.MISSED)
+            self.catalog.save(entry, due.accounted(entry, span))
+
+    def reloaded(self, entry: Entry) -> None:
+        if entry.error:
+            self.alert(entry, str(entry.error))
+        elif entry.job:
+            if entry.state.file_broken:
+                self.alert(entry, None)
+            self.catalog.save(entry, script_trust.first_sight(entry))
+        if entry.stamp is not None:
+            self.catalog.save(entry, replace(entry.state, file_broken=entry.job is None))
+        self.changed(entry)

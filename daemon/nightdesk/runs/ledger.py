@@ -1,0 +1,137 @@
+"""The record of every due time and every run."""
+
+from datetime import tzinfo
+
+import msgspec
+
+from nightdesk.agent.protocol import Spent, Step
+from nightdesk.errors import UserError
+from nightdesk.runs.records import Outcome, Reason, Run, Status, Trigger
+from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.schedule import Span
+from nightdesk.schedules.zones import to_datetime
+from nightdesk.store.changes import Changed, Changes
+from nightdesk.store.database import Database, Row
+from nightdesk.system.clock import local_zone, now
+from nightdesk.system.paths import Home
+
+_SELECT = """
+    SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
+        started_at, finished_at, silent, error, note, output_file, model, turns, tokens, cost
+    FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
+"""
+
+
+class Ledger:
+    def __init__(self, home: Home, database: Database, changes: Changes) -> None:
+        self._home = home
+        self._database = database
+        self._changes = changes
+
+    def claim(self, job: int, trigger: Trigger, slot: Millis, *, late: bool = False) -> int | None:
+        """None if this due time was claimed before."""
+        return self._write(
+            "INSERT OR IGNORE INTO runs (job, trigger, status, late, scheduled_at, last_scheduled_at) "
+            "VALUES (?, ?, 'claimed', ?, ?, ?)",
+            (job, trigger, late, slot, slot),
+        )
+
+    def skip(self, job: int, trigger: Trigger, span: Span, reason: Reason, error: str | None = None) -> int | None:
+        """Folds into the job's last row if that is the same skip."""
+        return self._write(
+            "UPDATE runs SET count = count + ?, last_scheduled_at = ?, finished_at = ? "
+            "WHERE id = (SELECT max(id) FROM runs WHERE job = ?) "
+            "AND trigger = 'schedule' AND trigger = ? AND reason = ? AND error IS ?",
+            (span.size, span.last, now(), job, trigger, reason, error),
+        ) or self._write(
+            "INSERT OR IGNORE INTO runs (job, trigger, status, reason, error, count, scheduled_at, "
+            "last_scheduled_at, finished_at) VALUES (?, ?, 'skipped', ?, ?, ?, ?, ?, ?)",
+            (job, trigger, reason, error, *span, now()),
+        )
+
+    def start(self, run: int, model: str | None, *, late: bool) -> None:
+        self._write(
+            "UPDATE runs SET status = 'running', started_at = ?, model = ?, late = late OR ? WHERE id = ?",
+            (now(), model, late, run),
+        )
+
+    def progress(self, run: int, news: Step | Spent) -> None:
+        with self._database.transaction(durable=False):
+            if isinstance(news, Step):
+                self._database.write("INSERT INTO steps (run, step) VALUES (?, ?)", (run, msgspec.json.encode(news)))
+            else:
+                values = (news.turns, news.tokens, news.cost, run)
+                self._write("UPDATE runs SET turns = ?, tokens = ?, cost = ? WHERE id = ?", values)
+
+    def finish(self, run: int, outcome: Outcome, output_file: str | None = None) -> int:
+        """Returns the row that holds the outcome, which is an earlier one if a skip was folded into it."""
+        if outcome.reason:
+            ((job, trigger, slot),) = self._database.read(
+                "SELECT job, trigger, scheduled_at FROM runs WHERE id = ?", (run,)
+            )
+            if trigger == Trigger.SCHEDULE:
+                self._database.write("DELETE FROM runs WHERE id = ?", (run,))
+                return self.skip(job, Trigger.SCHEDULE, Span(1, slot, slot), outcome.reason, outcome.error) or run
+        self._write(
+            "UPDATE runs SET status = ?, reason = ?, finished_at = ?, silent = ?, error = ?, note = ?, "
+            "output_file = ? WHERE id = ?",
+            (
+                outcome.status,
+                outcome.reason,
+                now(),
+                outcome.silent,
+                outcome.error,
+                outcome.note,
+                output_file,
+                run,
+            ),
+        )
+        return run
+
+    def get(self, run: int) -> Run:
+        found = self._select("AND runs.id = ?", run) if 0 < run < 2**63 else []
+        if not found:
+            raise UserError(f"There is no run {run}.", "See them with: nightdesk runs")
+        return found[0]
+
+    def newest(self, limit: int, job: int | None = None, profile: str | None = None) -> list[Run]:
+        if job is not None:
+            return self._select("AND job = ? ORDER BY runs.id DESC LIMIT ?", job, limit)
+        return self._select("AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit)
+
+    def last_with_output(self, job: int, before: int = 2**63 - 1) -> Run | None:
+        query = "AND job = ? AND runs.id < ? AND output_file NOT NULL ORDER BY runs.id DESC LIMIT 1"
+        return next(iter(self._select(query, job, before)), None)
+
+    def unfinished(self) -> list[Run]:
+        return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")
+
+    def recent_statuses(self, job: int, limit: int) -> list[Status]:
+        """Newest first. An overlap says nothing of how the job is doing."""
+        query = "SELECT status FROM runs WHERE job = ? AND reason IS NOT 'overlap' ORDER BY id DESC LIMIT ?"
+        return [Status(status) for (status,) in self._database.read(query, (job, limit))]
+
+    def job_of(self, run: int) -> int:
+        return int(self._database.read("SELECT job FROM runs WHERE id = ?", (run,))[0][0])
+
+    def steps(self, run: int) -> list[Step]:
+        rows = self._database.read("SELECT step FROM steps WHERE run = ? ORDER BY id", (run,))
+        return [msgspec.json.decode(step, type=Step) for (step,) in rows]
+
+    def _write(self, statement: str, values: tuple[object, ...]) -> int | None:
+        for run, job in self._database.write(f"{statement} RETURNING id, job", values):
+            self._changes.publish(Changed(jobs={job}))
+            return int(run)
+        return None
+
+    def _select(self, rest: str, *values: object) -> list[Run]:
+        zone = local_zone()
+        return [self._run(row, zone) for row in self._database.read(f"{_SELECT} {rest}", values)]
+
+    def _run(self, row: Row, zone: tzinfo) -> Run:
+        named = dict(zip(Run.__struct_fields__, row, strict=True))
+        for name in ("scheduled_at", "last_scheduled_at", "started_at", "finished_at"):
+            named[name] = None if named[name] is None else to_datetime(named[name], zone)
+        if file := named["output_path"]:
+            named["output_path"] = str(self._home.profile(named["profile"]).output.joinpath(named["job"], file))
+        return msgspec.convert(named, Run, strict=False)

@@ -1,0 +1,81 @@
+"""What is on record about runs and their results."""
+
+import enum
+from datetime import datetime
+
+import msgspec
+
+
+class Status(enum.StrEnum):
+    CLAIMED = "claimed"
+    RUNNING = "running"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+
+
+class Reason(enum.StrEnum):
+    MISSED = "missed"
+    OVERLAP = "overlap"
+    BLOCKED_CONFIG = "blocked_config"
+
+
+class Trigger(enum.StrEnum):
+    SCHEDULE = "schedule"
+    MANUAL = "manual"
+
+
+class Run(msgspec.Struct, frozen=True):
+    id: int
+    job: str
+    profile: str
+    status: Status
+    reason: Reason | None
+    count: int
+    """How many due times this row stands for: repeats of one skip are folded."""
+    late: bool
+    trigger: Trigger
+    scheduled_at: datetime
+    last_scheduled_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    silent: bool
+    error: str | None
+    note: str | None
+    """What to know when reading the result, such as a tool that failed."""
+    output_path: str | None
+    model: str | None
+    turns: int | None
+    tokens: int | None
+    cost: float | None
+    """US dollars. None if no model was called or its price is unknown."""
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    status: Status
+    text: str = ""
+    error: str | None = None
+    note: str | None = None
+    silent: bool = False
+    reason: Reason | None = None
+
+
+class ItemKind(enum.StrEnum):
+    RESULT = "result"
+    REMINDER = "reminder"
+    FAILURE = "failure"
+    ALERT = "alert"
+
+
+class InboxItem(msgspec.Struct, frozen=True):
+    id: int
+    job: str | None
+    profile: str | None
+    run: int | None
+    kind: ItemKind
+    title: str
+    summary: str
+    created_at: datetime
+    read: bool

@@ -1,0 +1,88 @@
+"""Turns what a job was granted into a Reach, and refuses what can never be granted."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from nightdesk.errors import UserError
+from nightdesk.sandbox import places
+from nightdesk.sandbox.places import inside, real
+from nightdesk.sandbox.reach import Reach
+from nightdesk.system.paths import Home, ProfileFolder
+
+Exposed = Callable[[], Sequence[Path]]
+"""Lists the folders that any run can write to, and so plant a link in."""
+
+
+@dataclass(frozen=True)
+class Grant:
+    path: Path
+    writable: bool
+    field: str
+    """The job key that asked for it."""
+
+
+def check_grant(grant: Grant, home: Home, profile: ProfileFolder) -> None:
+    target = real(grant.path)
+    if not os.path.exists(target):
+        raise UserError(f"{grant.path} does not exist.", "Create it, or choose another.", field=grant.field)
+    if reason := _forbidden(target, grant.writable, home, profile):
+        verb = "write to" if grant.writable else "read"
+        remedy = "Choose a folder of its own, like ~/Documents/notes."
+        raise UserError(f"No job may {verb} {grant.path}: {reason}.", remedy, field=grant.field)
+
+
+def _forbidden(target: Path, writable: bool, home: Home, profile: ProfileFolder) -> str | None:
+    if inside(target, home.root):
+        own = [profile.workspace] if writable else [profile.workspace, profile.cron, profile.scripts, profile.skills]
+        return None if any(inside(target, folder) for folder in own) else "it holds Nightdesk's own data"
+    if any(inside(target, place) for place in places.session_places()):
+        return "it gives access to the keyring or the desktop session"
+    if target.parts[1:2] in (("proc",), ("dev",)) or len(target.parts) == 1:
+        return "it shows the whole system"
+    if not writable:
+        return None
+    if inside(places.user_home(), target):
+        return "that is the whole home folder"
+    if any(inside(target, place) or inside(place, target) for place in places.login_places()):
+        return "programs start from there at login"
+    programs = (*places.SYSTEM_FOLDERS, *map(real, places.toolchains()), places.own_code())
+    return "it holds installed programs" if any(inside(target, place) for place in programs) else None
+
+
+def reach_of(workdir: Path, grants: Sequence[Grant], exposed: Exposed, home: Home, *, network: bool) -> Reach:
+    named = [(grant.path, _followed(grant, exposed), grant.writable) for grant in grants]
+    write = [target for _, target, writable in named if writable]
+    read = [target for _, target, writable in named if not writable and target not in write]
+    tools = [(path, real(path)) for path in places.toolchains()]
+    private = (home.root, *places.session_places(), *places.credential_stores())
+    tools = [(path, target) for path, target in tools if not any(inside(target, place) for place in private)]
+    read += [target for _, target in tools]
+    guarded = [
+        places.own_code(),
+        *(real(folder / name) for folder in (*write, real(workdir)) for name in places.OBEYED),
+    ]
+    read += [path for path in guarded if any(inside(path, folder) for folder in write) and os.path.exists(path)]
+    hidden = [
+        place
+        for place in private
+        if any(inside(place, folder) and place != folder for folder in (*read, *write)) and os.path.exists(place)
+    ]
+    links = [(path, target) for path, target in (*(grant[:2] for grant in named), *tools) if path != target]
+    return Reach(real(workdir), tuple(read), tuple(write), tuple(hidden), tuple(links), network)
+
+
+def _followed(grant: Grant, exposed: Exposed) -> Path:
+    target = real(grant.path)
+    if target == grant.path:
+        return target
+    passed = [real(parent) for parent in grant.path.parents]
+    for folder in exposed():
+        if not inside(target, folder) and any(inside(parent, folder) for parent in passed):
+            raise UserError(
+                f"{grant.path} is a link out of {folder}, where a job could have made it.",
+                f"If you mean {target}, name that path instead.",
+                field=grant.field,
+            )
+    return target

@@ -1,0 +1,97 @@
+"""The places that every sandbox shows, hides or guards."""
+
+import os
+import sys
+from functools import lru_cache
+from pathlib import Path
+
+import nightdesk
+
+SYSTEM_FOLDERS = tuple(
+    map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/boot", "/dev", "/proc", "/sys"))
+)
+
+# What the user's own tools, or a later run, would obey.
+OBEYED = (
+    ".git/hooks", ".git/config", ".git/config.worktree", ".git/modules", ".husky", ".envrc", ".vscode", ".claude",
+    ".cursor", ".cursorrules", ".mcp.json", "AGENTS.md", "CLAUDE.md", "GEMINI.md",
+)  # fmt: skip
+
+_CREDENTIALS = (
+    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".npmrc", ".pypirc",
+    ".password-store", ".pki", ".cargo/credentials.toml", ".config/gcloud", ".config/gh", ".mozilla",
+    ".config/google-chrome", ".config/chromium",
+)  # fmt: skip
+_SESSION = (".local/share/keyrings", ".local/share/kwalletd", ".Xauthority", ".dbus", "Library/Keychains")
+_LOGIN = (
+    ".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zshrc", ".xprofile",
+    ".xsessionrc", ".gitconfig", ".ssh", "bin", ".local/bin", ".config/autostart", ".config/systemd",
+    ".config/environment.d", ".config/fish", ".config/git", ".local/share/applications", ".local/share/systemd",
+    ".local/share/dbus-1", "Library/LaunchAgents", "AppData/Roaming/Microsoft/Windows/Start Menu",
+)  # fmt: skip
+_TOOLCHAIN_PARTS = (
+    "lib", "lib64", "libexec", "include", "versions", "version", "plugins", "pyenv.d", "pyvenv.cfg", "Cellar",
+)  # fmt: skip
+
+
+def real(path: Path | str) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def inside(path: Path, folder: Path) -> bool:
+    """Like Path.is_relative_to, at a fraction of its cost."""
+    return path.parts[: len(folder.parts)] == folder.parts
+
+
+def user_home() -> Path:
+    return real(Path.home())
+
+
+def credential_stores() -> tuple[Path, ...]:
+    """Hidden when a granted folder contains them. A job sees one only if it names it."""
+    return _in_home(Path.home(), _CREDENTIALS)
+
+
+def session_places() -> tuple[Path, ...]:
+    """The keyring's files, the session bus and the display. No job sees them."""
+    sockets = [
+        Path(os.environ.get("XDG_RUNTIME_DIR") or "/run/user"),
+        Path("/run/dbus"),
+        Path("/tmp/.X11-unix"),
+    ]
+    return (*_in_home(Path.home(), _SESSION), *map(real, sockets))
+
+
+def login_places() -> tuple[Path, ...]:
+    return _in_home(Path.home(), _LOGIN)
+
+
+def own_code() -> Path:
+    return real(nightdesk.__path__[0])
+
+
+def search_path() -> list[Path]:
+    return [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+
+
+def toolchains() -> tuple[Path, ...]:
+    """The folders on PATH and Nightdesk's Python, with the parts that they need but not their neighbours."""
+    pythons = (Path(sys.executable).parent, Path(sys.base_prefix, "bin"), real(sys.executable).parent)
+    return _toolchains((*search_path(), *pythons), user_home())
+
+
+@lru_cache(maxsize=1)
+def _toolchains(folders: tuple[Path, ...], home: Path) -> tuple[Path, ...]:
+    found = []
+    for folder in folders:
+        if inside(home, real(folder)) or any(inside(folder, system) for system in SYSTEM_FOLDERS):
+            continue
+        found.append(folder)
+        if folder.name in ("bin", "shims") and not inside(home, real(folder.parent)):
+            found += [folder.parent / part for part in _TOOLCHAIN_PARTS]
+    return tuple(path for path in dict.fromkeys(found) if os.path.exists(path))
+
+
+@lru_cache(maxsize=8)
+def _in_home(home: Path, names: tuple[str, ...]) -> tuple[Path, ...]:
+    return tuple(real(home / name) for name in names)

@@ -1,0 +1,122 @@
+"""The SQLite file: one writer, readers that never hold it up, and migrations."""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from nightdesk.errors import UserError
+from nightdesk.store.migrations import MIGRATIONS
+
+Row = tuple[Any, ...]
+
+
+class Database:
+    def __init__(self, path: Path, *, writable: bool) -> None:
+        self._path = path
+        self.lock = threading.RLock()
+        """Also guards the daemon's state in memory: with one lock there is no order to get wrong."""
+        self._on_commit: list[Callable[[], object]] = []
+        self._on_rollback: list[Callable[[], object]] = []
+        self._writer_thread: int | None = None
+        self._idle_readers: list[sqlite3.Connection] = []
+        self._in_memory = False
+        version = self._version()
+        if version > len(MIGRATIONS):
+            raise UserError(f"{path} was written by a newer Nightdesk.", "Upgrade Nightdesk to open it.")
+        if writable:
+            self._main = _connect(path, "rwc")
+            self._main.execute("PRAGMA journal_mode = WAL")
+        elif version == len(MIGRATIONS):
+            self._main = _connect(path, "ro")
+            return
+        else:
+            # Reading changes nothing on disk, so a missing or older file is brought up to date in memory.
+            self._main, self._in_memory = sqlite3.connect(":memory:", isolation_level=None), True
+            if version:
+                with closing(_connect(path, "ro")) as stored:
+                    stored.backup(self._main)
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            self._main.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+        self._main.execute("PRAGMA foreign_keys = ON")
+
+    @contextmanager
+    def transaction(self, *, durable: bool = True) -> Iterator[None]:
+        """Nested transactions join the outer one. One that isn't durable survives a crash, but not a power cut."""
+        with self.lock:
+            if self._writer_thread is not None:
+                yield
+                return
+            self._main.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            self._main.execute("BEGIN")
+            self._writer_thread = threading.get_ident()
+            try:
+                yield
+                self._main.commit()
+            except BaseException:
+                self._main.rollback()
+                for undo in reversed(self._on_rollback):
+                    undo()
+                raise
+            finally:
+                effects, self._on_commit, self._on_rollback = self._on_commit, [], []
+                self._writer_thread = None
+            for effect in effects:
+                effect()
+
+    def after_commit(self, effect: Callable[[], object]) -> None:
+        """Holds an effect back until what this thread has written is stored."""
+        if self._writer_thread == threading.get_ident():
+            self._on_commit.append(effect)
+        else:
+            effect()
+
+    def after_rollback(self, undo: Callable[[], object]) -> None:
+        self._on_rollback.append(undo)
+
+    def write(self, statement: str, values: Sequence[object] = ()) -> list[Row]:
+        with self.transaction():
+            return self._main.execute(statement, values).fetchall()
+
+    def read(self, query: str, values: Sequence[object] = ()) -> list[Row]:
+        if self._in_memory or self._writer_thread == threading.get_ident():
+            return self._main.execute(query, values).fetchall()
+        try:
+            reader = self._idle_readers.pop()
+        except IndexError:
+            reader = _connect(self._path, "ro")
+        try:
+            return reader.execute(query, values).fetchall()
+        finally:
+            if len(self._idle_readers) < 2:
+                self._idle_readers.append(reader)
+            else:
+                reader.close()
+
+    def fact(self, name: str) -> Any:
+        rows = self.read("SELECT value FROM facts WHERE name = ?", (name,))
+        return rows[0][0] if rows else None
+
+    def set_fact(self, name: str, value: int | str) -> None:
+        self.write("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def close(self) -> None:
+        with self.lock:
+            for connection in (*self._idle_readers, self._main):
+                connection.close()
+
+    def _version(self) -> int:
+        if not self._path.exists():
+            return 0
+        with closing(_connect(self._path, "ro")) as connection:
+            return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        f"{path.as_uri()}?mode={mode}", uri=True, isolation_level=None, check_same_thread=False, timeout=10
+    )
+    connection.execute("PRAGMA cache_size = -512")
+    return connection

@@ -1,0 +1,67 @@
+"""The database's formats, oldest first. A released step is never edited: add another.
+
+Times are milliseconds since the Unix epoch.
+"""
+
+MIGRATIONS = (
+    """
+    CREATE TABLE jobs (
+        uid INTEGER PRIMARY KEY AUTOINCREMENT,
+        profile TEXT NOT NULL,
+        id TEXT NOT NULL,
+        trash TEXT,           -- its folder in the trash, once removed
+        state BLOB NOT NULL   -- JobState, as JSON
+    );
+    CREATE UNIQUE INDEX jobs_in_use ON jobs (profile, id) WHERE trash IS NULL;
+
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        trigger TEXT NOT NULL,
+        status TEXT NOT NULL,
+        reason TEXT,
+        count INTEGER NOT NULL DEFAULT 1,
+        late INTEGER NOT NULL DEFAULT 0,
+        scheduled_at INTEGER NOT NULL,
+        last_scheduled_at INTEGER NOT NULL,
+        started_at INTEGER,
+        finished_at INTEGER,
+        silent INTEGER NOT NULL DEFAULT 0,
+        error TEXT,
+        note TEXT,
+        output_file TEXT,
+        model TEXT,
+        turns INTEGER,
+        tokens INTEGER,
+        cost REAL
+    );
+    CREATE UNIQUE INDEX runs_once_per_slot ON runs (job, scheduled_at) WHERE trigger = 'schedule';
+    CREATE INDEX runs_by_job ON runs (job, id);
+    CREATE INDEX runs_open ON runs (job) WHERE finished_at IS NULL;
+
+    CREATE TABLE steps (
+        id INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        step BLOB NOT NULL    -- Step, as JSON
+    );
+    CREATE INDEX steps_by_run ON steps (run);
+
+    CREATE TABLE inbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job INTEGER REFERENCES jobs ON DELETE CASCADE,
+        run INTEGER REFERENCES runs ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        title TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        created_at INTEGER NOT NULL,
+        read INTEGER NOT NULL DEFAULT 0,
+        announced INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX inbox_by_job ON inbox (job);
+    CREATE INDEX inbox_by_run ON inbox (run);
+    CREATE INDEX inbox_unread ON inbox (job) WHERE NOT read;
+    CREATE INDEX inbox_unannounced ON inbox (id) WHERE NOT announced;
+
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+    """,
+)

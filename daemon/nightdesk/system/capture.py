@@ -1,0 +1,83 @@
+"""Collecting what a process prints: bounded, and with secrets taken out."""
+
+import re
+import subprocess
+import threading
+from collections.abc import Callable, Iterable
+from typing import IO
+
+REDACTED = "[redacted]"
+_SHORTEST_SECRET = 4
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets = sorted({s.encode() for s in secrets if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, self._secrets))) if self._secrets else None
+
+    def text(self, text: str) -> str:
+        return self.data(text.encode(errors="replace")).decode()
+
+    def data(self, data: bytes) -> bytes:
+        return self._pattern.sub(REDACTED.encode(), data) if self._pattern else data
+
+    def split(self, data: bytes) -> tuple[bytes, bytes]:
+        """What is safe to pass on now, and an end that may be the start of a secret."""
+        if self._pattern is None:
+            return data, b""
+        undecided = range(max(0, len(data) - len(self._secrets[0]) + 1), len(data))
+        cut = next((at for at in undecided if any(s.startswith(data[at:]) for s in self._secrets)), len(data))
+        for match in self._pattern.finditer(data):
+            if match.start() < cut < match.end():
+                cut = match.start()
+        return self.data(data[:cut]), data[cut:]
+
+
+class Capture:
+    """Keeps the head and the tail of a stream of any length."""
+
+    def __init__(
+        self,
+        head: int,
+        tail: int,
+        redactor: Redactor | None = None,
+        echo: Callable[[bytes], None] | None = None,
+    ) -> None:
+        self._head_limit, self._tail_limit = head, tail
+        self._redactor = redactor or Redactor()
+        self._echo = echo
+        self._head, self._tail = bytearray(), bytearray()
+        self._left_out = 0
+
+    def drain(self, stream: IO[bytes]) -> None:
+        held = b""
+        while chunk := stream.read1(1 << 16):  # type: ignore[attr-defined]
+            safe, held = self._redactor.split(held + chunk)
+            self.add(safe)
+        self.add(self._redactor.data(held))
+
+    def add(self, data: bytes) -> None:
+        room = self._head_limit - len(self._head)
+        if room and data:
+            self._head += data[:room]
+            if self._echo:
+                self._echo(data[:room])
+        self._tail += data[room:]
+        excess = max(0, len(self._tail) - self._tail_limit)
+        del self._tail[:excess]
+        self._left_out += excess
+
+    def text(self) -> str:
+        note = f"\n[{self._left_out:,} bytes left out]\n".encode() if self._left_out else b""
+        return b"".join((self._head, note, self._tail)).decode(errors="replace")
+
+
+def collect(process: "subprocess.Popen[bytes]", stdout: Capture, stderr: Capture) -> int:
+    """Reads both streams to their ends, and returns the exit code."""
+    assert process.stdout and process.stderr
+    reader = threading.Thread(target=stderr.drain, args=(process.stderr,), daemon=True)
+    reader.start()
+    with process:
+        stdout.drain(process.stdout)
+        reader.join()
+        return process.wait()

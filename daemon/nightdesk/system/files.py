@@ -1,0 +1,69 @@
+"""Reading people's text files, and writing files whole or not at all."""
+
+import os
+import stat
+import sys
+from collections.abc import Hashable
+from pathlib import Path
+
+from nightdesk.errors import UserError
+
+MAX_TEXT_BYTES = 1_000_000
+BOM = "\ufeff"
+
+
+def read_text(path: Path) -> str:
+    """The exact text, with any byte-order mark and its own line ends."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise UserError(f"{path.name} is not an ordinary file.", "Replace it with a text file.")
+    with path.open("rb") as file:
+        data = file.read(MAX_TEXT_BYTES + 1)
+    if len(data) > MAX_TEXT_BYTES:
+        raise too_large(path.name)
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path.name} line {line}: the text is not UTF-8.", "Save it as UTF-8.") from None
+
+
+def too_large(name: str) -> UserError:
+    return UserError(f"{name} is larger than 1 MB.", "Move the long text into a file beside it.")
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Readers and crashes see the old file or the new one. A link stays a link."""
+    path = Path(os.path.realpath(path))
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            partial.chmod(stat.S_IMODE(path.stat().st_mode))
+        os.replace(partial, path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+    _sync_folder(path.parent)
+
+
+def fingerprint(path: Path) -> Hashable:
+    """Differs once the file has changed. None if there is no such file."""
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return error.errno
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
+def _sync_folder(folder: Path) -> None:
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

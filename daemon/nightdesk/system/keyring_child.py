@@ -1,0 +1,56 @@
+"""Talks to the OS keyring. Only child processes load this module."""
+
+import sys
+from contextlib import closing, suppress
+
+import msgspec
+from keyring import errors
+
+from nightdesk.system.keys import SERVICE, Answer, Ask
+
+# Named outright: keyring's own search may settle on a plug-in that writes plain files.
+if sys.platform == "darwin":
+    from keyring.backends.macOS import Keyring
+elif sys.platform == "win32":
+    from keyring.backends.Windows import WinVaultKeyring as Keyring
+else:
+    from keyring.backends.SecretService import Keyring
+
+
+def answer(question: Ask) -> Answer:
+    backend = Keyring()  # type: ignore[no-untyped-call]
+    try:
+        if early := _without_prompting(question):
+            return early
+        if question.action == "get":
+            return Answer(backend.get_password(SERVICE, question.account))  # type: ignore[no-untyped-call]
+        if question.action == "set":
+            backend.set_password(SERVICE, question.account, question.value)  # type: ignore[no-untyped-call]
+        else:
+            with suppress(errors.PasswordDeleteError):
+                backend.delete_password(SERVICE, question.account)  # type: ignore[no-untyped-call]
+    except errors.KeyringLocked:
+        return Answer(locked=True)
+    except errors.KeyringError as error:
+        return Answer(missing=str(error).rstrip("."))
+    return Answer()
+
+
+def _without_prompting(question: Ask) -> Answer | None:
+    """A locked Secret Service would block on a dialog that nobody may be there to see."""
+    if sys.platform == "linux":
+        import secretstorage
+
+        try:
+            with closing(secretstorage.dbus_init()) as bus:
+                if secretstorage.Collection(bus).is_locked():
+                    return Answer(locked=True)
+        except secretstorage.ItemNotFoundException:
+            return None if question.action == "set" else Answer()
+        except (secretstorage.SecretStorageException, OSError):
+            return Answer(missing="no Secret Service is running")
+    return None
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(msgspec.json.encode(answer(msgspec.json.decode(sys.stdin.buffer.read(), type=Ask))))

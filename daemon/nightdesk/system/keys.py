@@ -1,0 +1,66 @@
+"""The OS keyring, reached through a child process: its library is heavy, and it can hang."""
+
+import subprocess
+from typing import Literal
+
+import msgspec
+
+from nightdesk.errors import UserError
+from nightdesk.system.paths import Home, default_root
+from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+
+SERVICE = "nightdesk"
+_PATIENCE_SECONDS = 30
+
+Kind = Literal["provider", "secret"]
+
+
+class KeyringLocked(UserError):
+    def __init__(self) -> None:
+        super().__init__("The keyring is locked.", "Unlock it, for example in Passwords and Keys or KWallet.")
+
+
+class KeyringMissing(UserError):
+    def __init__(self, detail: str) -> None:
+        super().__init__(
+            f"No keyring could be reached ({detail}).",
+            "Start one, such as GNOME Keyring or KWallet, or keep a provider's key in an environment variable: "
+            "nightdesk provider add NAME --key-env VARIABLE",
+        )
+
+
+class Ask(msgspec.Struct):
+    action: Literal["get", "set", "remove"]
+    account: str
+    value: str = ""
+
+
+class Answer(msgspec.Struct):
+    value: str | None = None
+    locked: bool = False
+    missing: str | None = None
+
+    def unwrap(self) -> str | None:
+        if self.locked:
+            raise KeyringLocked
+        if self.missing is not None:
+            raise KeyringMissing(self.missing)
+        return self.value
+
+
+def account(home: Home, kind: Kind, name: str) -> str:
+    """Secrets and provider keys can't name each other, and a second data folder has keys of its own."""
+    return f"{kind}/{name}" + ("" if home.root == default_root() else f" in {home.root}")
+
+
+def ask(question: Ask) -> str | None:
+    command = module_command("nightdesk.system.keyring_child")
+    with spawn(command, env=session_environment(), stdin=subprocess.PIPE) as child:
+        try:
+            reply, _ = child.communicate(msgspec.json.encode(question), timeout=_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            kill_group(child)
+            raise KeyringMissing("it did not answer") from None
+    if child.returncode:
+        raise KeyringMissing("its library failed")
+    return msgspec.json.decode(reply, type=Answer).unwrap()

@@ -1,0 +1,69 @@
+"""Starting child processes, and ending them with everything that they started."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+if sys.platform == "win32":
+    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _APART: dict[str, Any] = {"start_new_session": True}
+
+_SESSION_VARIABLES = (
+    "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ", "TMPDIR", "XDG_", "DBUS_", "DISPLAY",
+    "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+    "NO_PROXY", "NIGHTDESK_HOME", "SYSTEMROOT", "WINDIR", "COMSPEC", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP",
+)  # fmt: skip
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    """Runs one of Nightdesk's modules. -P keeps the current folder off its import path."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def standalone_command(script: Path, *arguments: str) -> list[str]:
+    """Runs one of Nightdesk's files that needs only the standard library, and so starts quickly."""
+    return [sys.executable, "-I", "-S", str(script), *arguments]
+
+
+def session_environment() -> dict[str, str]:
+    """What places a process in the user's session, without the keys that a shell often exports."""
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(_SESSION_VARIABLES)}
+
+
+def spawn(
+    command: Sequence[str],
+    *,
+    env: Mapping[str, str],
+    cwd: Path | None = None,
+    stdin: int = subprocess.DEVNULL,
+    stdout: int | IO[bytes] = subprocess.PIPE,
+    stderr: int | IO[bytes] | None = subprocess.PIPE,
+    pass_fds: Sequence[int] = (),
+) -> "subprocess.Popen[bytes]":
+    """A child in a process group of its own, with no terminal or console window."""
+    return subprocess.Popen(
+        command, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, pass_fds=pass_fds, **_APART
+    )
+
+
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is not None:
+        return  # its id may belong to another process by now
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def shell_command(line: str) -> list[str]:
+    if sys.platform == "win32":
+        return ["cmd.exe", "/d", "/c", line]
+    # People and models write bash, whatever /bin/sh is.
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]

@@ -1,0 +1,60 @@
+"""Runs an unconfined command, and ends its whole tree when it exits or when our stdin closes.
+
+Stdin closes on a time-out and when the daemon dies. This file runs standalone.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def main(command: list[str]) -> int:
+    if sys.platform == "linux":
+        import ctypes
+
+        # Processes that detach themselves then become our children, where they can be found.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+    except OSError as error:
+        print(f"{command[0]}: {error.strerror}", file=sys.stderr)
+        return 127
+    threading.Thread(target=_end_when_abandoned, args=(child,), daemon=True).start()
+    code = child.wait()
+    _kill_group(child)
+    while orphans := _adopted():
+        for pid in orphans:
+            os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            os.waitpid(pid, 0)
+    return code if code >= 0 else 128 - code
+
+
+def _end_when_abandoned(child: "subprocess.Popen[bytes]") -> None:
+    os.read(0, 1)
+    _kill_group(child)
+
+
+def _kill_group(child: "subprocess.Popen[bytes]") -> None:
+    if sys.platform == "win32":
+        child.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+
+
+def _adopted() -> list[int]:
+    found = []
+    for name in os.listdir("/proc") if sys.platform == "linux" else ():
+        with suppress(OSError, ValueError), open(f"/proc/{int(name)}/stat", "rb") as status:
+            if int(status.read().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(name))
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,165 @@
+import asyncio
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from nightdesk.agent import conversation, models
+from nightdesk.agent.prompt import is_silent
+from nightdesk.agent.protocol import ModelChoice, Task
+from nightdesk.api.requests import AddProvider, GetTranscript, RunJob
+from nightdesk.profiles.providers import Provider
+from nightdesk.system.capture import Redactor
+from tests.support.lab import eventually, is_alive
+from tests.support.model_server import Call, Hang, Refuse, Say
+
+
+@pytest.fixture
+def agent(live, model):
+    live.use_model(model)
+    return live
+
+
+def results(lab, run):
+    return [(step.failed, step.text) for step in lab.call(GetTranscript(run.id)) if step.kind == "result"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "path"),
+    [("openai", "gpt-4o-mini", "/v1/chat/completions"), ("anthropic", "claude-sonnet-4-5", "/v1/messages")],
+)
+def test_the_example_job_fires_reads_notes_and_saves_its_result(live, model, provider, name, path):
+    live.use_model(model, provider, name)
+    (live.profile.workspace / "notes.md").write_text("- [ ] renew the passport\n")
+    model.script = [Call("read_file", path="notes.md"), lambda seen: Say(f"Open: {'renew the passport' in seen.raw}")]
+    task = "Go through my notes and tell me what is still open."
+    live.write_job("unfinished-tasks", f"---\nname: Unfinished tasks\nschedule: in 2s\n---\n{task}\n")
+
+    run = live.finished("unfinished-tasks", 60)
+    assert (run.status, run.trigger, run.turns, run.tokens) == ("completed", "schedule", 2, 220), run.error
+    assert 0 < run.cost < 0.01 and run.model == f"{provider}/{name}"
+    assert Path(run.output_path).parent == live.home.root / "profiles/default/cron/output/unfinished-tasks"
+    assert Path(run.output_path).read_text() == live.inbox()[0].summary == "Open: True"
+    assert [step.kind for step in live.call(GetTranscript(run.id))] == ["prompt", "call", "result", "reply"]
+    first = model.seen[0]
+    assert first.path.startswith(path) and len(first.raw) < 4096
+    today = f"{datetime.now(ZoneInfo('Europe/Berlin')):%Y-%m-%d}"
+    for fact in (task, today, "Europe/Berlin", str(live.profile.workspace), "Nobody is there"):
+        assert fact in first.raw
+    assert live.daemon.children() == []
+
+
+@pytest.mark.parametrize("provider", ["gemini", "openrouter", "ollama"])
+def test_the_other_providers_carry_a_tool_call(live, model, provider):
+    live.call(AddProvider(provider, f"http://{model.host}" if provider != "openrouter" else model.url))
+    model.script = [Call("shell", command="echo $((6 * 7))"), lambda seen: Say(f"saw {'42' in seen.raw}")]
+    name = {"gemini": "gemini-2.5-flash", "openrouter": "openai/gpt-4o-mini", "ollama": "qwen3"}[provider]
+    run, output = live.run(live.create("Compute", provider=provider, model=name))
+    assert (output, run.tokens) == ("saw True", 220)
+
+
+def test_openais_own_server_is_spoken_to_in_the_responses_format(model):
+    choice = ModelChoice(Provider("openai", "openai-responses", model.url, "none", None), "test-model", "")
+    model.script = [Call("fail", reason="no notes")]
+    task = Task("", "Hi", 2, 1000)
+    finished = asyncio.run(conversation.converse(models.connect(choice, "k"), choice, task, Redactor(), lambda _: None))
+    assert (model.seen[0].path, finished.error) == ("/v1/responses", "The agent gave up: no notes")
+
+
+def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
+    decoy = agent.user_home / "diary.txt"
+    decoy.write_text("DECOY")
+    (agent.profile.workspace / "link").symlink_to(decoy)
+    model.script = [
+        Call("write_file", path="sub/a.txt", content="one\ntwo\n"),
+        Call("edit_file", path="sub/a.txt", old="two", new="2"),
+        Call("list_files"),
+        Call("shell", command="cp sub/a.txt $TMPDIR/b"),
+        Call("shell", command="cat $TMPDIR/b"),
+        Call("read_file", path=str(decoy)),
+        Call("read_file", path="link"),
+        Call("write_file", path="~/diary.txt", content="x"),
+        Call("write_file", path=str(agent.profile.jobs / "job" / "CRON.md"), content="x"),
+        Call("shell", command=f"cat {decoy}"),
+        Say("Done"),
+    ]
+    run, output = agent.run(agent.create("Work"))
+    seen = results(agent, run)
+    assert [failed for failed, _ in seen] == [False] * 5 + [True] * 5
+    assert (seen[2][1], seen[4][1]) == ("link\nsub/\nsub/a.txt", "one\n2\n")
+    assert decoy.read_text() == "DECOY" and "DECOY" not in model.seen[-1].raw
+    assert output == "Done" and run.note.startswith("5 of 10 tool calls failed") and run.cost is None
+    assert list(agent.home.scratch.iterdir()) == []
+
+
+def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
+    agent.run(agent.create("Look", mode="manual", web="true"))
+    offered = {tool["function"]["name"] for tool in model.seen[0].body["tools"]}
+    assert offered == {"read_file", "list_files", "shell", "fetch", "fail"}
+
+
+@pytest.mark.parametrize(("limit", "named"), [({"max_turns": "3"}, "3 turns"), ({"max_tokens": "300"}, "300 tokens")])
+def test_a_loop_is_stopped_by_a_limit_and_a_huge_result_is_shortened(agent, model, limit, named):
+    model.script = [Call("shell", command="seq 1000000")]
+    run, _ = agent.run(agent.create("Loop", **limit))
+    assert run.status == "failed" and named in run.error and next(iter(limit)) in run.error
+    assert (len(model.seen), run.tokens) == (3, 330)
+    assert "bytes left out" in model.seen[1].raw and len(model.seen[1].raw) < 50_000
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "silent", "words"),
+    [
+        ([Call("list_files"), Say("")], "completed", True, ""),
+        ([Say("")], "failed", False, "empty reply"),
+        ([Say("All quiet.\n**[SILENT]**")], "completed", True, ""),
+        ([Say("Half a sent", cut=True)], "completed", False, "cut off"),
+        ([Refuse(404, "no such model")], "failed", False, "answered 404: no such model"),
+    ],
+)
+def test_how_a_conversation_ends(agent, model, script, status, silent, words):
+    model.script = list(script)
+    run, _ = agent.run(agent.create("Check"))
+    assert (run.status, run.silent, len(model.seen)) == (status, silent, len(script))
+    assert words in f"{run.error} {run.note}" and len(agent.inbox()) == (not silent)
+
+
+@pytest.mark.parametrize(
+    ("reply", "silent"),
+    [("[SILENT]", True), ("[SILENT", True), ("_[silent]_\nwhy", True), ("I will not be [SILENT] now", False),
+     ("Silent", False), ("a\n[SILENT]\nb", False)],
+)  # fmt: skip
+def test_the_silent_marker(reply, silent):
+    assert is_silent(reply) is silent
+
+
+def test_a_scripts_output_goes_into_the_prompt_and_its_failure_spends_nothing(agent, model):
+    assert agent.run(agent.create("Summarise", command="exit 1"))[0].status == "failed"
+    assert model.seen == []
+    agent.run(agent.create("Summarise", command="echo $((6 * 7)) widgets"))
+    assert "42 widgets" in model.seen[0].raw
+
+
+def test_a_hung_model_is_cancelled_with_its_spending_on_record(agent, model):
+    model.script = [Call("list_files"), Hang()]
+    agent.call(RunJob(agent.create("Wait")))
+    eventually(lambda: len(model.seen) == 2, 60)
+    run = agent.json("cancel", "job")
+    assert (run["status"], run["tokens"]) == ("cancelled", 110) and agent.daemon.children() == []
+
+
+def test_a_worker_and_its_shell_end_with_a_killed_daemon(agent, model):
+    model.script = [Call("shell", command="touch started; sleep 600")]
+    agent.call(RunJob(agent.create("Wait")))
+    eventually((agent.profile.workspace / "started").exists, 60)
+    children = agent.daemon.children(recursive=True)
+    agent.daemon.kill()
+    assert len(children) >= 3 and eventually(lambda: not any(map(is_alive, children)))
+
+
+def test_the_worker_starts_before_the_job_is_due(agent, model):
+    job = agent.create("Hi", schedule="in 6s")
+    (worker,) = eventually(lambda: [c for c in agent.daemon.children() if "nightdesk.agent.worker" in c.cmdline()])
+    assert agent.runs(job) == [] and model.seen == []
+    assert agent.finished(job, 60).status == "completed" and not is_alive(worker)

@@ -1,0 +1,54 @@
+import asyncio
+import gzip
+
+import pytest
+
+from nightdesk.agent.fetch import MAX_BYTES, fetch, is_public
+from nightdesk.errors import UserError
+from tests.support.model_server import LoopbackServer, QuietHandler
+
+
+class Pages(QuietHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if self.path.startswith("/to/"):
+            self.send(302, b"", headers={"Location": self.path.removeprefix("/to/")})
+        elif self.path == "/bomb":
+            self.send(200, gzip.compress(b"x" * 30_000_000), "text/plain", {"Content-Encoding": "gzip"})
+        else:
+            self.send(200, "<script>no()</script><h1>Grüße</h1>".encode("latin-1"), "text/html; charset=latin-1")
+
+
+@pytest.fixture
+def sites():
+    with LoopbackServer(Pages) as one, LoopbackServer(Pages) as other:
+        one.asked, other.asked = [], []
+        yield one, other
+
+
+def test_a_named_host_gives_readable_text(sites):
+    assert asyncio.run(fetch(f"http://{sites[0].host}/to//page", [sites[0].host])) == "# Grüße"
+
+
+def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(sites):
+    one, other = sites
+    for url, hosts in [
+        (f"http://{other.host}/", []),
+        (f"http://localhost:{other.server_port}/", []),
+        (f"http://{one.host}/to/http://{other.host}/", [one.host]),
+    ]:
+        with pytest.raises(UserError, match=r"private address|may not fetch"):
+            asyncio.run(fetch(url, hosts))
+    assert other.asked == [] and len(one.asked) == 1
+
+
+def test_a_page_is_bounded_after_unpacking(sites):
+    page = asyncio.run(fetch(f"http://{sites[0].host}/bomb", [sites[0].host]))
+    assert len(page) < MAX_BYTES + 100 and page.endswith("were read.]")
+
+
+def test_the_address_rule():
+    private = "127.0.0.1 10.1.2.3 192.168.0.1 169.254.1.1 100.64.0.1 0.0.0.0 224.0.0.1 ::1 fe80::1 fd00::1"
+    disguised = "::ffff:127.0.0.1 64:ff9b::a00:1 2002:7f00:1:: ::127.0.0.1"
+    assert [address for address in f"{private} {disguised}".split() if is_public(address)] == []
+    assert all(map(is_public, ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34"]))

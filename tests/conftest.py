@@ -1,0 +1,47 @@
+import os
+
+import pytest
+
+from tests.support.lab import Lab
+from tests.support.model_server import ModelServer
+from tests.support.session import DesktopSession
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+
+@pytest.fixture
+def lab(tmp_path_factory, monkeypatch):
+    """No daemon yet. This process sees the same temporary home."""
+    lab = Lab(tmp_path_factory.mktemp("lab"))
+    for name in [name for name in os.environ if name.startswith(("XDG_", "DBUS_", "DISPLAY", "WAYLAND_"))]:
+        monkeypatch.delenv(name)
+    for name, value in lab.env.items():
+        monkeypatch.setenv(name, value)
+    yield lab
+    lab.close()
+
+
+@pytest.fixture
+def live(lab):
+    """With a daemon running."""
+    lab.daemon = lab.start()
+    return lab
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def session(lab):
+    with DesktopSession(lab.env) as session:
+        yield session
+
+
+@pytest.fixture
+def keyring(session):
+    """Ask for it before `live`, so that the daemon starts inside the session."""
+    session.start_keyring()
+    return session

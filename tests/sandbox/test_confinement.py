@@ -1,0 +1,129 @@
+"""Real bubblewrap, against decoys and listeners that the tests make."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from nightdesk.errors import UserError
+
+
+def decoy(path, text="DECOY"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize("network", ["false", "true"])
+def test_a_script_sees_nothing_of_the_home_or_data_folder(lab, network):
+    lab.env |= {"OPENAI_API_KEY": "DECOY", "DISPLAY": ":DECOY", "DBUS_SESSION_BUS_ADDRESS": "DECOY"}
+    lab.start()
+    other = lab.create("DECOY", kind="reminder")
+    targets = [decoy(lab.user_home / "diary.txt"), decoy(lab.user_home / ".ssh" / "id_ed25519")]
+    targets += [lab.home.database, lab.home.endpoint, lab.home.root / "daemon.sock", lab.profile.jobs / other]
+    assert all(target.exists() for target in targets)
+    looks = "; ".join(f"ls {target}" for target in [*targets, "/etc/shadow"])
+    _, output = lab.script(f"{{ {looks}; }} 2>/dev/null; echo end; env; cat /proc/*/environ; true", network=network)
+    assert output.startswith("end\n") and "DECOY" not in output
+
+
+def test_only_the_granted_paths_can_be_read_and_written(live):
+    readable, writable = decoy(live.user_home / "in" / "a", "input"), decoy(live.user_home / "out" / "a").parent
+    tries = (
+        "for d in . ~/in ~/out ~ /usr /tmp / " + f"{live.profile.scripts}; do touch $d/x 2>/dev/null && echo $d; done"
+    )
+    _, output = live.script(f"cat ~/in/a; echo; {tries}; true", read=["~/in"], write=[str(writable)])
+    assert output.split() == ["input", ".", str(writable), "/tmp"]
+    assert (writable / "x").exists() and not readable.with_name("x").exists()
+    assert live.script("ls /tmp/x", mode="manual")[0].status == "failed"
+    assert "Read-only" in live.script("touch y", mode="manual")[0].error
+
+
+def test_reading_the_whole_home_still_hides_keys_and_the_data_folder(live):
+    for name in (".ssh/id", ".netrc", ".local/share/keyrings/login.keyring"):
+        decoy(live.user_home / name)
+    decoy(live.user_home / "notes.txt", "visible")
+    _, output = live.script(f"grep -rhs . ~; ls {live.home.root}", read=[str(live.root)])
+    assert output.split() == ["visible", "profiles"]
+
+
+def test_a_toolchain_on_path_runs_without_showing_its_neighbours(lab):
+    decoy(lab.user_home / ".local/bin/tool", "#!/bin/sh\ncat ~/.local/lib/part").chmod(0o755)
+    decoy(lab.user_home / ".local/lib/part", "works\n")
+    decoy(lab.user_home / ".local/share/app/token")
+    lab.env["PATH"] += f":{lab.user_home}/.local/bin:{lab.user_home}"
+    lab.start()
+    assert lab.script("tool; ls -A ~ ~/.local | grep -v :")[1].split() == ["works", ".local", "bin", "lib"]
+
+
+def test_what_git_and_later_runs_obey_stays_read_only(live):
+    repository = live.user_home / "repo"
+    subprocess.run(["git", "init", "-q", repository], check=True)
+    decoy(repository / "AGENTS.md", "rules")
+    attempts = ["touch .git/hooks/pre-commit", "git config a.b c", "mv .git .old", "echo x > AGENTS.md", "rm AGENTS.md"]
+    command = "; ".join(f"{{ {attempt}; }} 2>/dev/null && echo '{attempt}'" for attempt in attempts)
+    commit = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm x && echo committed"
+    assert live.script(f"{command}; {commit}", workdir=str(repository))[1] == "committed\n"
+
+
+def test_a_link_that_a_run_plants_grants_nothing(live):
+    secret = decoy(live.user_home / "private" / "a")
+    (live.profile.workspace / "data").mkdir()
+    reader = live.create(command="cat data/a AGENTS.md", read=[str(live.profile.workspace / "data")])
+    live.script(f"rmdir data; ln -s {secret.parent} data; ln -s {secret} AGENTS.md")
+    run, output = live.run(reader)
+    assert run.reason == "blocked_config" and "DECOY" not in output
+    assert "DECOY" not in live.script("cat AGENTS.md data/a")[1]
+
+
+def test_a_folder_that_the_user_reaches_by_a_link_works_under_both_names(live):
+    target = decoy(live.root / "disk" / "notes" / "a", "note\n").parent
+    (live.user_home / "notes").symlink_to(target)
+    assert live.script(f"cat a ~/notes/a {target}/a", workdir="~/notes")[1] == "note\n" * 3
+
+
+@pytest.mark.parametrize(
+    "path", ["~", "/", "/usr/bin", "~/.config", "~/.ssh", "{data}", "{data}/profiles/default/cron"]
+)
+def test_some_places_are_never_writable(live, path):
+    for name in (".config", ".ssh"):
+        (live.user_home / name).mkdir()
+    with pytest.raises(UserError, match="No job may write"):
+        live.create(command="true", write=[path.format(data=live.home.root)])
+
+
+def test_the_network_is_off_unless_granted_and_session_sockets_stay_closed(live):
+    name = f"nightdesk-test-{os.getpid()}"
+    with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as display:
+        display.bind("\0" + name)
+        display.listen()
+        probe = f"""
+import socket
+for family, address in ((socket.AF_INET, {tcp.getsockname()}), (socket.AF_UNIX, "\\0{name}")):
+    try:
+        socket.socket(family).connect(address)
+        print("open")
+    except OSError:
+        print("closed")
+socket.socketpair()
+"""
+        decoy(live.profile.scripts / "probe.py", probe)
+        for settings, expected in (
+            ({}, "closed closed"),
+            ({"network": "true"}, "open closed"),
+            ({"sandbox": "false"}, "open open"),
+        ):
+            run, output = live.run(live.create(script="probe.py", **settings))
+            assert (run.status, output.split()) == ("completed", expected.split())
+
+
+def test_without_a_sandbox_no_script_runs_but_reminders_do(lab):
+    lab.env["PATH"] = str(Path(sys.executable).parent)
+    lab.start()
+    run, _ = lab.script("touch ran")
+    assert run.reason == "blocked_config" and "apt install bubblewrap" in run.error
+    assert not (lab.profile.workspace / "ran").exists()
+    assert lab.run(lab.create("Hi", kind="reminder"))[0].status == "completed"

@@ -1,0 +1,118 @@
+"""A user's machine in a temporary folder: their home, their data folder, and the real CLI and daemon."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from nightdesk.api import requests
+from nightdesk.api.client import Client
+from nightdesk.system.paths import Home
+
+
+def eventually(look, seconds=20):
+    """Waits for another process. Returns what `look` found."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def clean_environment(root):
+    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG")}
+    return kept | {"HOME": str(root / "home"), "NIGHTDESK_HOME": str(root / "data"), "TZ": "Europe/Berlin"}
+
+
+class Lab:
+    def __init__(self, root):
+        self.root = root
+        self.user_home = root / "home"
+        self.user_home.mkdir(exist_ok=True)
+        self.home = Home(root / "data")
+        self.profile = self.home.profile("default")
+        self.env = clean_environment(root)
+        self.program = Path(sys.executable).with_name("nightdesk")
+
+    def cli(self, *arguments, code=0, stdin=""):
+        done = subprocess.run(
+            [self.program, *map(str, arguments)],
+            env=self.env,
+            cwd=self.user_home,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=90,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert code is None or done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.cli(*arguments, "--json", **options).stdout)
+
+    def start(self):
+        return psutil.Process(self.json("daemon", "start")["pid"])
+
+    def call(self, request):
+        with Client(self.home) as client:
+            return client.call(request)
+
+    def create(self, text="", **settings):
+        return self.call(requests.CreateJob({"name": "job"} | settings, text)).id
+
+    def run(self, job):
+        """Runs a job to its end. Returns the run and its output."""
+        run = self.call(requests.AwaitRun(self.call(requests.RunJob(job)).id))
+        return run, self.call(requests.GetOutput(run.id)).text
+
+    def script(self, command, **settings):
+        return self.run(self.create(command=command, **settings))
+
+    def runs(self, job=None):
+        return self.call(requests.ListRuns(job, limit=10_000))
+
+    def finished(self, job, seconds=20):
+        return eventually(lambda: [run for run in self.runs(job) if run.finished_at], seconds)[-1]
+
+    def inbox(self):
+        return self.call(requests.ListInbox())
+
+    def write_job(self, job_id, text):
+        path = self.profile.jobs / job_id / "CRON.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def use_model(self, server, name="mock", model="test-model"):
+        self.call(requests.AddProvider(name, server.url))
+        self.call(requests.EditProfile("default", provider=name, model=model))
+
+    def daemons(self):
+        """Only processes that were started on this lab's data folder."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                ours = process.environ().get("NIGHTDESK_HOME") == str(self.home.root)
+                if ours and "nightdesk.api.daemon" in process.cmdline():
+                    found.append(process)
+        return found
+
+    def close(self):
+        for process in self.daemons():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL)
+        log = self.home.log.read_text() if self.home.log.exists() else ""
+        assert "Traceback" not in log, log
