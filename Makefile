@@ -1,7 +1,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint screenshots bench-app
 
 run:
 	@scripts/setup run
@@ -17,3 +17,11 @@ lint:
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+screenshots:
+	@scripts/setup test
+	$(BIN)/python -m tests.screenshots $(ARGS)
+
+bench-app:
+	@scripts/setup test
+	$(BIN)/python -m benchmarks.app

@@ -1,0 +1,1 @@
+"""The tray app. It shows and asks; the daemon decides."""

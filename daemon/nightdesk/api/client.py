@@ -79,6 +79,11 @@ class Client:
             raise ConnectionLost from None
         return msgspec.json.decode(call.params, type=Changed)
 
+    def unsubscribe(self) -> None:
+        """May be called from another thread. `next_change` then raises ConnectionLost."""
+        with suppress(OSError):
+            self._connection.send_bytes(b"")
+
     def stop_daemon(self, *, wait_for_runs: bool = False) -> None:
         """Returns when its process has let go of the data folder."""
         with suppress(ConnectionLost, OSError, EOFError):

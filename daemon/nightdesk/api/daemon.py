@@ -13,23 +13,18 @@ from contextlib import suppress
 from nightdesk import __version__
 from nightdesk.api import wire
 from nightdesk.api.client import Client, NotRunning
+from nightdesk.api.engine import Engine
 from nightdesk.api.lifetime import Lifetime
 from nightdesk.api.server import Server
 from nightdesk.api.service.dispatch import explained
-from nightdesk.api.service.state import Engine, Service
+from nightdesk.api.service.state import Service
 from nightdesk.api.views import Owner
 from nightdesk.errors import UserError
-from nightdesk.jobs.watcher import JobWatcher, Touched
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.recovery import recover
 from nightdesk.runs.runner import Runner
-from nightdesk.sandbox.choice import system_sandbox
-from nightdesk.store.changes import Changed
-from nightdesk.system.alarm import system_alarm
 from nightdesk.system.lock import OwnerLock
 from nightdesk.system.logs import start_logging
 from nightdesk.system.paths import Home
-from nightdesk.triggers.clock import Clock
 
 log = logging.getLogger("nightdesk.daemon")
 
@@ -47,27 +42,22 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
             return False
         start_logging(home)
         desk = Desk(home, owner=True)
-        runner = Runner(desk, system_sandbox())
-        watcher = JobWatcher(home, lambda touched: _files_changed(desk, touched))
-        watcher.start()
-        recover(desk, runner)
-        clock = Clock(desk, runner, system_alarm())
-        server = Server(Service(desk, Engine(runner, life)))
-    clock.start()
-    log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), owner)
+        if desk.settings.config_or_defaults().keep_running:
+            life.owner = Owner.INDEPENDENT
+        engine = Engine(desk, life)
+        engine.start()
+        server = Server(Service(desk, engine))
+    log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), life.owner)
     gc.freeze()
     on_ready()
     life.expect_app()
     with suppress(UserError):
-        runner.sandbox.check()  # now, so that the first script doesn't wait for it
+        engine.runner.sandbox.check()  # now, so that the first script doesn't wait for it
 
     patience = life.wait()
-    desk.changes.publish(Changed(stopping=True))
-    clock.stop()
     if patience is None:
-        threading.Thread(target=_hurry_on_second_stop, args=(life, runner), daemon=True).start()
-    runner.close(patience)
-    watcher.stop()
+        threading.Thread(target=_hurry_on_second_stop, args=(life, engine.runner), daemon=True).start()
+    engine.stop(patience)
     desk.lock.acquire()  # kept, so that no request is halfway through a write
     server.close()
     desk.close()
@@ -85,17 +75,6 @@ def _take_ownership(lock: OwnerLock, home: Home) -> bool:
         if time.monotonic() > deadline:
             raise UserError(f"Another process holds {home.lock} and doesn't answer.", "End it, then start again.")
     return True
-
-
-def _files_changed(desk: Desk, touched: Touched) -> None:
-    with desk.database.transaction():
-        if touched is None:
-            desk.catalog.scan()
-        for profile, job_id in touched or ():
-            with suppress(UserError):  # the whole profile has gone
-                desk.catalog.refresh(desk.settings.profile(profile), job_id, force=True)
-        if not touched:
-            desk.changes.publish(Changed(status=True))
 
 
 def _hurry_on_second_stop(life: Lifetime, runner: Runner) -> None:

@@ -8,18 +8,24 @@ import msgspec
 
 from nightdesk.agent.protocol import Step
 from nightdesk.api.views import (
+    AgendaDay,
     Chunk,
     DaemonStatus,
+    DraftCheck,
     JobDetail,
     JobInfo,
+    LocalServer,
     Output,
+    Owner,
+    Preferences,
     Preview,
     ProfileInfo,
     ProviderInfo,
     ProviderTest,
+    Template,
 )
 from nightdesk.jobs.fields import Typed
-from nightdesk.runs.records import InboxItem, Run
+from nightdesk.runs.records import InboxFilter, InboxItem, Run
 
 Answer = TypeVar("Answer")
 
@@ -70,6 +76,30 @@ class Subscribe(Live[None], frozen=True):
 
 class GetStatus(Request[DaemonStatus], frozen=True):
     pass
+
+
+class SetOwner(Live[None], frozen=True):
+    owner: Owner
+
+
+class ReadLog(Request[str], frozen=True):
+    """The end of the daemon's log."""
+
+
+class GetPreferences(Request[Preferences], frozen=True):
+    pass
+
+
+class EditPreferences(Write[Preferences], frozen=True):
+    """None leaves a setting as it is."""
+
+    start_at_login: bool | None = None
+    keep_running: bool | None = None
+    quiet_hours: str | None = None
+    keep_days: int | None = None
+    keep_runs: int | None = None
+    scripts_at_once: int | None = None
+    agents_at_once: int | None = None
 
 
 # Jobs. `job` is an id, a name or profile/id.
@@ -142,6 +172,37 @@ class PreviewSchedule(Request[Preview], frozen=True):
     count: int = 5
 
 
+class DuplicateJob(Write[JobDetail], frozen=True):
+    """The copy has the job's own files, and starts paused."""
+
+    job: str
+    profile: str | None = None
+
+
+class GetAgenda(Request[list[AgendaDay]], frozen=True):
+    pass
+
+
+class ListTemplates(Request[list[Template]], frozen=True):
+    pass
+
+
+class Draft(msgspec.Struct, frozen=True):
+    settings: dict[str, Typed]
+    text: str
+    job: str | None = None
+    """The saved job that it would replace."""
+    profile: str | None = None
+
+
+class CheckDraft(Request[DraftCheck], frozen=True):
+    draft: Draft
+
+
+class TryDraft(Live[Run], frozen=True):
+    draft: Draft
+
+
 # Runs. `target` is a job, or a run's id.
 
 
@@ -154,8 +215,12 @@ class AwaitRun(Live[Run], frozen=True):
     run: int
 
 
+class GetRun(Request[Run], frozen=True):
+    run: int
+
+
 class CancelRun(Request[Run], frozen=True):
-    target: str
+    target: str | int
     profile: str | None = None
 
 
@@ -177,6 +242,12 @@ class GetOutput(Request[Output], frozen=True):
     run: int
 
 
+class GetDifference(Request[str | None], frozen=True):
+    """A unified diff from the job's previous output. None if there is none."""
+
+    run: int
+
+
 class FollowOutput(Request[Chunk], frozen=True):
     """Waits until a run that is going on has printed more than `offset` bytes."""
 
@@ -194,8 +265,11 @@ class GetTranscript(Request[list[Step]], frozen=True):
 class ListInbox(Request[list[InboxItem]], frozen=True):
     job: str | None = None
     profile: str | None = None
-    unread: bool = False
-    limit: int = 50
+    filter: InboxFilter = InboxFilter()
+
+
+class GetItem(Request[InboxItem], frozen=True):
+    item: int
 
 
 class MarkInbox(Write[None], frozen=True):
@@ -204,8 +278,14 @@ class MarkInbox(Write[None], frozen=True):
     read: bool = True
 
 
-class TakeNotices(Live[list[InboxItem]], frozen=True):
-    """The items that nobody has shown as a notification. Each is handed out once."""
+class SnoozeItem(Write[InboxItem], frozen=True):
+    item: int
+    until: str | None = None
+    """A length of time or a one-shot schedule. Ten minutes if left out."""
+
+
+class FinishItem(Write[InboxItem], frozen=True):
+    item: int
 
 
 # Providers, keys and profiles.
@@ -235,6 +315,11 @@ class TryProvider(Request[ProviderTest], frozen=True):
 
 class ListProviderModels(Request[list[str]], frozen=True):
     name: str
+
+
+class FindLocalServers(Request[list[LocalServer]], frozen=True):
+    places: dict[str, str]
+    """A URL on this computer for each name."""
 
 
 class SetKey(Write[Literal["provider", "secret"]], frozen=True):

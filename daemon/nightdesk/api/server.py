@@ -104,7 +104,7 @@ class Server:
         try:
             connection.send_bytes(wire.message(id=call.id, result=None))
             sender.start()
-            connection.recv_bytes(1)  # returns only when the client has gone
+            connection.recv_bytes(1)  # returns when the client unsubscribes, or has gone
         finally:
             changes.forget(listener)
             if request.app:

@@ -1,14 +1,14 @@
 """What the service answers with. The CLI's --json prints these as they are."""
 
 import enum
-from datetime import datetime
+from datetime import date, datetime
 
 import msgspec
 
 from nightdesk.jobs.fields import Typed
 from nightdesk.jobs.job import Kind
 from nightdesk.profiles.settings import Mode
-from nightdesk.runs.records import Status
+from nightdesk.runs.records import Status, Totals
 
 
 class Owner(enum.StrEnum):
@@ -26,6 +26,7 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     jobs: int
     active_runs: int
     unread: int
+    unread_problems: int
     paused: bool
     paused_until: datetime | None
     next_run_at: datetime | None
@@ -59,6 +60,8 @@ class JobInfo(msgspec.Struct, frozen=True, kw_only=True):
     state: State
     schedule_words: str
     paused_until: datetime | None
+    paused_alone: bool
+    """Paused for a while on its own, not by Pause all."""
     sandbox: bool
     active_run: int | None
     recent: list[Status]
@@ -78,6 +81,9 @@ class JobDetail(JobInfo, frozen=True, kw_only=True):
     revision: str
     """Differs once the file has changed."""
     warning: str | None
+    last_30_days: Totals
+    changed_script: str | None
+    """The path of a script that waits for the user to accept it."""
 
 
 class Preview(msgspec.Struct, frozen=True):
@@ -118,3 +124,51 @@ class ProfileInfo(msgspec.Struct, frozen=True):
     mode: Mode
     workspace: str
     path: str
+
+
+class DraftCheck(msgspec.Struct):
+    errors: dict[str, str] = {}
+    """By key; "text" for the body, and "" for the job as a whole."""
+    preview: Preview | None = None
+    access: str = ""
+    warning: str | None = None
+
+
+class Template(msgspec.Struct, frozen=True):
+    id: str
+    name: str
+    description: str
+    kind: Kind
+    settings: dict[str, Typed]
+    text: str
+
+
+class AgendaSlot(msgspec.Struct, frozen=True):
+    uid: int
+    job: str
+    name: str
+    kind: Kind
+    at: datetime
+    count: int
+
+
+class AgendaDay(msgspec.Struct, frozen=True):
+    day: date
+    slots: list[AgendaSlot]
+    more: int
+
+
+class LocalServer(msgspec.Struct, frozen=True):
+    name: str
+    base_url: str
+    models: list[str]
+
+
+class Preferences(msgspec.Struct, frozen=True):
+    start_at_login: bool
+    keep_running: bool
+    quiet_hours: str | None
+    keep_days: int
+    keep_runs: int
+    scripts_at_once: int
+    agents_at_once: int

@@ -1,6 +1,9 @@
 """Words for runs, so that the CLI and the app say the same."""
 
-from nightdesk.runs.records import Reason, Run, Status
+from collections.abc import Sequence
+
+from nightdesk.agent.protocol import Step
+from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger
 
 _REASONS = {
     Reason.MISSED: "missed",
@@ -12,7 +15,12 @@ _STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
 
 def outcome(run: Run) -> str:
     words = _REASONS[run.reason] if run.reason else _STATUSES.get(run.status, run.status)
-    remarks = ["silent"] * run.silent + ["late"] * run.late + [f"{run.count:,} times"] * (run.count > 1)
+    remarks = (
+        ["test"] * (run.trigger is Trigger.TEST)
+        + ["silent"] * run.silent
+        + ["late"] * run.late
+        + [f"{run.count:,} times"] * (run.count > 1)
+    )
     return f"{words} ({', '.join(remarks)})" if remarks else words
 
 
@@ -30,3 +38,36 @@ def dollars(amount: float) -> str:
 def money(run: Run) -> str:
     """An unknown price is never shown as free."""
     return dollars(run.cost) if run.cost is not None else "unknown" if run.tokens else ""
+
+
+def difference_words(difference: str | None) -> str:
+    return "There is no earlier result to compare with." if difference is None else difference or "Nothing changed."
+
+
+def spending(totals: Totals) -> str:
+    if not totals.tokens:
+        return ""
+    unpriced = f"{totals.unpriced_tokens:,} tokens of unknown price"
+    if totals.unpriced_tokens == totals.tokens:
+        return unpriced
+    return f"{dollars(totals.cost)} for {totals.tokens - totals.unpriced_tokens:,} tokens" + f", and {unpriced}" * bool(
+        totals.unpriced_tokens
+    )
+
+
+def transcript(steps: Sequence[Step]) -> str:
+    headings = {"prompt": "Prompt", "reply": "Reply", "call": "Call", "result": "Result"}
+    parts = [
+        f"── {' '.join(filter(None, (headings[step.kind], step.tool, 'failed' * step.failed)))}\n{step.text.rstrip()}"
+        for step in steps
+    ]
+    return "\n\n".join(parts) or "This run has no transcript."
+
+
+def without_output(run: Run) -> str:
+    """Why a run has nothing to show."""
+    if run.reason is Reason.MISSED:
+        return "It was due while the computer was asleep or off, or Nightdesk was not running."
+    if run.reason is Reason.OVERLAP:
+        return "It was skipped because the job was still running."
+    return "It printed nothing, so nothing was sent to the inbox." if run.silent else "There is no output."

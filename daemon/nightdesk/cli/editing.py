@@ -4,8 +4,9 @@ import argparse
 import os
 import sys
 
-from nightdesk.api.requests import CreateJob, EditJob, ShowJob
+from nightdesk.api.requests import CreateJob, EditJob, ListTemplates, ShowJob
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
+from nightdesk.cli.console import table
 from nightdesk.cli.jobs import announce
 from nightdesk.cli.session import Session
 from nightdesk.errors import UserError
@@ -44,6 +45,7 @@ def _key_flags(parser: argparse.ArgumentParser) -> None:
     ),
     argument("text", metavar="TEXT", nargs="?", default="", help="the agent's task or the reminder; - reads stdin"),
     switch("--remind", "make TEXT a reminder, which needs no model"),
+    argument("--template", metavar="ID", help="start from one of `nightdesk templates`"),
     _key_flags,
     examples=[
         'create "in 30m" "Take the bread out" --remind',
@@ -58,7 +60,22 @@ def create(session: Session, options: Options) -> None:
     settings = _settings(options)
     if options.remind and settings.setdefault("kind", "reminder") != "reminder":
         raise WrongUsage("--remind and --kind disagree")
-    announce(session, "Created", session.call(CreateJob(settings, _text(options.text) or "", session.profile)))
+    text = _text(options.text) or ""
+    if options.template:
+        known = {template.id: template for template in session.call(ListTemplates())}
+        if options.template not in known:
+            raise UserError(f'There is no template "{options.template}".', f"There are: {', '.join(known)}.")
+        settings, text = known[options.template].settings | settings, text or known[options.template].text
+    announce(session, "Created", session.call(CreateJob(settings, text, session.profile)))
+
+
+@command("templates", examples=["templates", 'create "every 6h" --template disk-watchdog'])
+def templates(session: Session, options: Options) -> None:
+    """List ready-made jobs, for create --template."""
+    session.show(
+        session.call(ListTemplates()),
+        lambda found: table(("ID", "KIND", "WHAT IT DOES"), [(t.id, t.kind, t.description) for t in found], ""),
+    )
 
 
 @command(

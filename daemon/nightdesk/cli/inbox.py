@@ -1,18 +1,20 @@
 """The inbox."""
 
-from nightdesk.api.requests import ListInbox, MarkInbox
+from nightdesk.api.requests import FinishItem, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment, table
 from nightdesk.cli.session import Session
-from nightdesk.runs.records import InboxItem
+from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind
 
 
 @command(
     "inbox",
     argument("--job", metavar="JOB", help="only this job's"),
+    argument("--search", default="", metavar="WORDS", help="only items with all these words"),
+    argument("--kind", action="append", type=ItemKind, choices=ItemKind, help="only this kind; repeat it for more"),
     switch("--unread", "only what is unread"),
     argument("--limit", type=positive, default=50, metavar="N", help="how many (50)"),
-    examples=["inbox --unread", "inbox read --all"],
+    examples=["inbox --unread", "inbox read --all", "inbox snooze 12 1h", "inbox done 12"],
 )
 def inbox(session: Session, options: Options) -> None:
     """List results and alerts, newest first. * marks the unread; `output RUN` prints one in full."""
@@ -21,7 +23,8 @@ def inbox(session: Session, options: Options) -> None:
         rows = [("*" * (not i.read), i.id, moment(i.created_at), i.run, i.title, i.summary) for i in items]
         return table(("", "ID", "WHEN", "RUN", "TITLE", "TEXT"), rows, "Nothing here.")
 
-    session.show(session.call(ListInbox(options.job, session.profile, options.unread, options.limit)), for_people)
+    wanted = InboxFilter(options.search, tuple(options.kind or ()), options.unread, limit=options.limit)
+    session.show(session.call(ListInbox(options.job, session.profile, wanted)), for_people)
 
 
 @command(
@@ -36,3 +39,22 @@ def mark_read(session: Session, options: Options) -> None:
         raise WrongUsage("give an ID or --all")
     session.call(MarkInbox(options.items or None))
     session.show({"read": options.items or "all"}, lambda _: "Marked as read.")
+
+
+@command(
+    "inbox snooze",
+    argument("item", metavar="ID", type=positive),
+    argument("until", metavar="WHEN", nargs="?", help='like "1h" or "tomorrow at 9am"; ten minutes if left out'),
+    examples=['inbox snooze 12 "tomorrow at 9am"'],
+)
+def snooze(session: Session, options: Options) -> None:
+    """Have an item come back later, with a new notification."""
+    item = session.call(SnoozeItem(options.item, options.until))
+    session.show(item, lambda item: f"Snoozed until {moment(item.snoozed_until)}.")
+    session.mention_stopped_daemon()
+
+
+@command("inbox done", argument("item", metavar="ID", type=positive), examples=["inbox done 12"])
+def done(session: Session, options: Options) -> None:
+    """Mark a reminder as done."""
+    session.show(session.call(FinishItem(options.item)), lambda _: "Done.")

@@ -1,7 +1,7 @@
 """Looking at jobs, pausing them and removing them."""
 
 from nightdesk.api import requests
-from nightdesk.api.views import JobDetail, JobInfo, Preview
+from nightdesk.api.views import AgendaDay, JobDetail, JobInfo, Preview
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import facts, moment, remark, table
 from nightdesk.cli.session import Session
@@ -112,6 +112,27 @@ def remove(session: Session, options: Options) -> None:
 def restore(session: Session, options: Options) -> None:
     """Bring a job back from the trash, with its results and history."""
     announce(session, "Restored", session.call(requests.RestoreJob(options.job, session.profile)))
+
+
+@command("duplicate", JOB, examples=["duplicate disk-space"])
+def duplicate(session: Session, options: Options) -> None:
+    """Copy a job with its own files. The copy starts paused."""
+    announce(session, "Created", session.call(requests.DuplicateJob(options.job, session.profile)))
+
+
+@command("week", examples=["week"])
+def week(session: Session, options: Options) -> None:
+    """Show what will run in the next seven days."""
+
+    def for_people(days: list[AgendaDay]) -> str:
+        lines = []
+        for day in days:
+            lines.append(f"{day.day:%A} {day.day.day} {day.day:%B}")
+            lines += [f"  {s.at:%H:%M}  {s.job}" + f" ({s.count:,} times)" * (s.count > 1) for s in day.slots]
+            lines += [f"  and {day.more:,} more"] * bool(day.more)
+        return "\n".join(lines)
+
+    session.show(session.call(requests.GetAgenda()), for_people)
 
 
 @command("open", JOB, switch("--output", "open the folder of its results"), examples=["open disk-space --output"])

@@ -15,6 +15,9 @@ COMMANDS = {
     "list": ("jobs", "List the jobs"),
     "show": ("jobs", "Show one job in full"),
     "edit": ("editing", "Change a job"),
+    "duplicate": ("jobs", "Copy a job"),
+    "templates": ("editing", "List ready-made jobs"),
+    "week": ("jobs", "Show what will run in the next seven days"),
     "pause": ("jobs", "Pause a job, or all of them"),
     "resume": ("jobs", "Resume a job, or end Pause all"),
     "remove": ("jobs", "Move a job to the trash"),
@@ -30,6 +33,7 @@ COMMANDS = {
     "provider": ("providers", "Add, list, test and remove model providers"),
     "key": ("providers", "Store or remove a key in the keyring"),
     "profile": ("profiles", "Set the default model, mode and workspace"),
+    "settings": ("settings", "Show or change quiet hours, retention and limits"),
     "daemon": ("daemon", "Start and stop the background process"),
     "status": ("daemon", "Show whether jobs will fire"),
 }

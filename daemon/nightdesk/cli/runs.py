@@ -5,7 +5,7 @@ import codecs
 from msgspec.structs import asdict
 
 from nightdesk.api import requests
-from nightdesk.api.wording import money, outcome, took
+from nightdesk.api.wording import difference_words, money, outcome, took, transcript
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
@@ -71,29 +71,24 @@ def list_runs(session: Session, options: Options) -> None:
     _TARGET,
     switch("--follow", "print a running job's output as it comes"),
     switch("--transcript", "print an agent's prompt, tool calls and replies"),
+    switch("--diff", "print how it differs from the job's previous result"),
     examples=["output disk-space", "output disk-space --follow"],
 )
 def output(session: Session, options: Options) -> None:
     """Print a run's result: for a job, its latest."""
-    if options.follow and options.transcript:
-        raise WrongUsage("give --follow or --transcript")
+    if options.follow + options.transcript + options.diff > 1:
+        raise WrongUsage("give only one of --follow, --transcript and --diff")
     run = session.call(requests.FindRun(options.target, session.profile, active=options.follow))
+    if options.diff:
+        session.show(session.call(requests.GetDifference(run.id)), difference_words)
+        return
     if options.transcript:
-        session.show(
-            session.call(requests.GetTranscript(run.id)),
-            lambda steps: (
-                "\n\n".join(
-                    f"[{' '.join(filter(None, (step.kind, step.tool, 'failed' * step.failed)))}]\n{step.text}"
-                    for step in steps
-                )
-                or "This run has no transcript."
-            ),
-        )
+        session.show(session.call(requests.GetTranscript(run.id)), transcript)
         return
     printed = ""
     if run.finished_at is None and options.follow:
         printed = _follow(session, run)
-        run = session.call(requests.FindRun(str(run.id), session.profile))
+        run = session.call(requests.GetRun(run.id))
     if run.finished_at is None:
         console.remark(f"Run {run.id} is still going. Follow it with: nightdesk output {run.id} --follow")
     result = session.call(requests.GetOutput(run.id))

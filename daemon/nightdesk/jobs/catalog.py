@@ -8,7 +8,7 @@ import msgspec
 from nightdesk.errors import UserError, did_you_mean, from_os_error
 from nightdesk.jobs import due
 from nightdesk.jobs.cron_md import CronMd
-from nightdesk.jobs.entry import Entry, JobState, zone_of
+from nightdesk.jobs.entry import DRAFT_ID, Entry, JobState, zone_of
 from nightdesk.jobs.ids import free_id, is_valid_id
 from nightdesk.jobs.job import Job
 from nightdesk.profiles.settings import Profile, Settings
@@ -91,6 +91,11 @@ class Catalog:
             hint = did_you_mean(wanted, [entry.id for entry in own]) or "See them all with: nightdesk list"
             raise UserError(f'There is no job "{wanted}".', hint)
         return matches[0]
+
+    def draft_entry(self, profile: Profile) -> Entry:
+        entry = self._recall(profile, DRAFT_ID)
+        self.save(entry, entry.state)
+        return entry
 
     def save(self, entry: Entry, state: JobState) -> None:
         if self._observer and (state != entry.state or not entry.uid):

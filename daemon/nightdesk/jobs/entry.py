@@ -16,6 +16,9 @@ from nightdesk.schedules.zones import find_zone
 from nightdesk.system.clock import local_zone
 from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE
 
+DRAFT_ID = "_draft"
+"""Stands for the job in a test run of one that isn't saved yet. No folder with this name is ever a job."""
+
 
 class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
     """Stored. The first five are from the last good file, and stand in while it is broken or gone."""

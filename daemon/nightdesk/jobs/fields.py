@@ -87,6 +87,11 @@ def as_typed(value: Any) -> Typed:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def settings_of(job: Job) -> dict[str, Typed]:
+    """The keys that differ from their defaults."""
+    return {name: as_typed(value) for name, field in FIELDS.items() if (value := getattr(job, name)) != field.default}
+
+
 def _texts(typed: Typed) -> list[str]:
     return [*typed, *typed.values()] if isinstance(typed, dict) else [typed] if isinstance(typed, str) else typed
 

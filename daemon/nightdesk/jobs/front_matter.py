@@ -102,23 +102,26 @@ def _document(events: Iterator[Any]) -> dict[str, Setting]:
 def _value(events: Iterator[Any]) -> tuple[Typed, int]:
     first = next(events)
     items: list[str] = []
-    end = first.end_mark.index
+    end = _end(first)
     if isinstance(first, yaml.ScalarEvent):
         empty = not first.style and first.value.lower() == "null"
         return "" if empty else _scalar(first), end
     for event in events:
-        position = event.end_mark.index
         if isinstance(event, yaml.CollectionEndEvent):
-            end = position if first.flow_style else end
+            end = _end(event) if first.flow_style else end
             break
         items.append(_scalar(event))
-        end = position
+        end = _end(event)
     if isinstance(first, yaml.SequenceStartEvent):
         return items, end
     pairs = dict(zip(items[::2], items[1::2], strict=True))
     if 2 * len(pairs) < len(items):
         raise LineError(first.start_mark.line, "A name is set twice here.", "Keep one of them.")
     return pairs, end
+
+
+def _end(piece: Any) -> int:
+    return int(piece.end_mark.index)
 
 
 def _scalar(event: Any) -> str:
@@ -134,8 +137,9 @@ def _masked(text: str) -> str:
 def _comments(setting: str) -> list[str]:
     """A # outside every scalar starts a comment, and so does one on the first line of a block."""
     between, position = [], 0
-    for token in yaml.scan(_masked(setting), yaml.BaseLoader):
-        start, end = token.start_mark.index, token.end_mark.index
+    tokens: Iterator[Any] = yaml.scan(_masked(setting), yaml.BaseLoader)
+    for token in tokens:
+        start, end = token.start_mark.index, _end(token)
         if isinstance(token, yaml.ScalarToken):
             between += [
                 setting[position:start],

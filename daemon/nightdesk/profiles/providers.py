@@ -27,6 +27,12 @@ PRESETS = {
     "ollama": Preset("Ollama", "ollama", "http://localhost:11434/v1", False),
 }
 
+LOCAL_SERVERS = {
+    "ollama": "http://localhost:11434/v1",
+    "lm-studio": "http://localhost:1234/v1",
+    "llama-cpp": "http://localhost:8080/v1",
+}
+
 
 class ProviderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A provider's table in config.toml. It never holds the key itself."""

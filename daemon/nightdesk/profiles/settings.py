@@ -25,9 +25,26 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     agents: Annotated[int, msgspec.Meta(ge=1, le=64)] = 3
 
 
+class Retention(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How much of each job's history is kept."""
+
+    days: Annotated[int, msgspec.Meta(ge=1, le=36_500)] = 90
+    runs: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 1000
+
+
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    keep_running: bool = False
+    """The daemon that the app starts outlives the app."""
+    quiet_hours: str | None = None
     limits: Limits = Limits()
+    retention: Retention = Retention()
     providers: dict[str, ProviderSettings] = {}
+
+    def __post_init__(self) -> None:
+        if self.quiet_hours:
+            from nightdesk.schedules.daily_window import parse_window
+
+            parse_window(self.quiet_hours)
 
 
 class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -26,19 +26,19 @@ class TomlFile(Generic[Settings]):
             self._cached = current, self._parse(self._text())
         return self._cached[1]
 
-    def change(self, changes: Mapping[str, object], table: Sequence[str] = ()) -> Settings:
-        """Sets keys of one table. None removes a key."""
+    def change(self, changes: Mapping[tuple[str, ...], object]) -> Settings:
+        """Each key is given with the tables that it is in. None removes it."""
         import tomlkit
 
         self.read()
         before = self._text()
         document = tomlkit.parse(before.replace("\r\n", "\n"))
-        section: Any = document
-        for depth, name in enumerate(table, 1):
-            if name not in section:
-                section[name] = tomlkit.table(is_super_table=depth < len(table))
-            section = section[name]
-        for key, value in changes.items():
+        for (*tables, key), value in changes.items():
+            section: Any = document
+            for depth, name in enumerate(tables, 1):
+                if name not in section:
+                    section[name] = tomlkit.table(is_super_table=depth < len(tables))
+                section = section[name]
             if value is None:
                 section.pop(key, None)
             else:
@@ -62,6 +62,8 @@ class TomlFile(Generic[Settings]):
             return msgspec.convert(tomllib.loads(text), self._shape, strict=False)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise UserError(f"{self.path.name}: {error}.", f"Correct {self.path}.") from None
+        except UserError as error:
+            raise UserError(f"{self.path.name}: {error.cause}", error.remedy) from None
         except msgspec.ValidationError as error:
             unknown = re.search(r"unknown field `(.*?)`", str(error))
             cause = f'unknown key "{unknown[1]}"' if unknown else str(error).replace("$.", "").replace("`", '"')

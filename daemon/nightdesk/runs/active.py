@@ -5,16 +5,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job
 from nightdesk.runs.records import Outcome, Trigger
 from nightdesk.schedules.durations import Millis
+from nightdesk.system.clock import now
 
 
 class ActiveRun:
-    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, slot: Millis) -> None:
+    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, slot: Millis, draft: Job | None = None) -> None:
         self.id = run_id
         self.entry = entry
         self.trigger = trigger
         self.slot = slot
+        self.claimed_at = now()
+        self.draft = draft
+        """What a test run runs, in place of the job's file."""
+        self.kind = draft.kind if draft else entry.state.kind
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kill: Callable[[], None] | None = None

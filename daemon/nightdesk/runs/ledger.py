@@ -6,7 +6,7 @@ import msgspec
 
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.errors import UserError
-from nightdesk.runs.records import Outcome, Reason, Run, Status, Trigger
+from nightdesk.runs.records import Outcome, Reason, Run, Status, Totals, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
 from nightdesk.schedules.zones import to_datetime
@@ -100,7 +100,9 @@ class Ledger:
         return self._select("AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit)
 
     def last_with_output(self, job: int, before: int = 2**63 - 1) -> Run | None:
-        query = "AND job = ? AND runs.id < ? AND output_file NOT NULL ORDER BY runs.id DESC LIMIT 1"
+        query = (
+            "AND job = ? AND runs.id < ? AND output_file NOT NULL AND trigger != 'test' ORDER BY runs.id DESC LIMIT 1"
+        )
         return next(iter(self._select(query, job, before)), None)
 
     def unfinished(self) -> list[Run]:
@@ -108,8 +110,19 @@ class Ledger:
 
     def recent_statuses(self, job: int, limit: int) -> list[Status]:
         """Newest first. An overlap says nothing of how the job is doing."""
-        query = "SELECT status FROM runs WHERE job = ? AND reason IS NOT 'overlap' ORDER BY id DESC LIMIT ?"
+        query = (
+            "SELECT status FROM runs WHERE job = ? AND reason IS NOT 'overlap' AND trigger != 'test' "
+            "ORDER BY id DESC LIMIT ?"
+        )
         return [Status(status) for (status,) in self._database.read(query, (job, limit))]
+
+    def totals(self, job: int, since: Millis) -> Totals:
+        runs, tokens, cost, unpriced = self._database.read(
+            "SELECT count(*), total(tokens), total(cost), total(tokens * (cost IS NULL)) FROM runs "
+            "WHERE job = ? AND started_at >= ?",
+            (job, since),
+        )[0]
+        return Totals(runs, int(tokens), cost, int(unpriced))
 
     def job_of(self, run: int) -> int:
         return int(self._database.read("SELECT job FROM runs WHERE id = ?", (run,))[0][0])

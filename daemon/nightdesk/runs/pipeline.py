@@ -32,7 +32,7 @@ class Pipeline:
 
     def carry_out(self, run: ActiveRun) -> Outcome:
         try:
-            plan = preflight(self._desk, run.entry, self._sandbox)
+            plan = preflight(self._desk, run.entry, self._sandbox, run.draft)
             model = f"{plan.model.provider.name}/{plan.model.model}" if plan.model else None
             self._desk.ledger.start(run.id, model, late=now() - run.slot > LATE_AFTER)
             with _time_limit(run, plan.job.timeout):
@@ -50,7 +50,8 @@ class Pipeline:
             claimed_as = run.id
             self._desk.database.after_rollback(lambda: setattr(run, "id", claimed_as))
             run.id = self._desk.ledger.finish(run.id, outcome, output_file)
-            deliver(self._desk, run, outcome)
+            if run.draft is None:
+                deliver(self._desk, run, outcome)
         log.info("Run %d of %s: %s", run.id, run.entry.reference, outcome.reason or outcome.status)
 
     def _execute(self, plan: Plan, run: ActiveRun) -> Outcome:

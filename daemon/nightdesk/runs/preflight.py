@@ -37,10 +37,10 @@ class Plan:
         return {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"} | self.job.env | self.secrets
 
 
-def preflight(desk: Desk, entry: Entry, sandbox: Sandbox) -> Plan:
+def preflight(desk: Desk, entry: Entry, sandbox: Sandbox, draft: Job | None = None) -> Plan:
     with desk.lock:
         desk.catalog.refresh(entry.profile, entry.id)
-        job = entry.job
+        job = draft or entry.job
         if job is None:
             raise entry.error or UserError(f"{entry.path} is gone.", "Restore the file.")
     plan = Plan(job, sandbox if job.sandbox else Unconfined())
@@ -91,7 +91,14 @@ def _reach(desk: Desk, entry: Entry, job: Job, access: Access, script: Path | No
             entries = desk.catalog.entries()
         return writable_by_any(entries, map(desk.settings.profile, desk.home.profile_names()))
 
-    if script and script_trust.is_privileged(job):
+    # A script that a draft names for the first time is the user's own choice.
+    if (
+        script
+        and script_trust.is_privileged(job)
+        and entry.job
+        and job.script == entry.job.script
+        and script_trust.is_privileged(entry.job)
+    ):
         script_trust.check(entry, script, exposed())
     if not job.sandbox:
         return Reach(access.workdir)

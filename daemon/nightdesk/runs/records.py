@@ -25,6 +25,7 @@ class Reason(enum.StrEnum):
 class Trigger(enum.StrEnum):
     SCHEDULE = "schedule"
     MANUAL = "manual"
+    TEST = "test"
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -53,6 +54,14 @@ class Run(msgspec.Struct, frozen=True):
     """US dollars. None if no model was called or its price is unknown."""
 
 
+class Totals(msgspec.Struct, frozen=True):
+    runs: int
+    tokens: int
+    cost: float
+    unpriced_tokens: int
+    """Tokens of models whose price is unknown, which `cost` leaves out."""
+
+
 class Outcome(msgspec.Struct, frozen=True):
     status: Status
     text: str = ""
@@ -79,3 +88,12 @@ class InboxItem(msgspec.Struct, frozen=True):
     summary: str
     created_at: datetime
     read: bool
+    done: bool
+    snoozed_until: datetime | None
+
+
+class InboxFilter(msgspec.Struct, frozen=True):
+    search: str = ""
+    kinds: tuple[ItemKind, ...] = ()
+    unread: bool = False
+    limit: int = 50

@@ -6,7 +6,7 @@ from nightdesk.jobs.job import Misfire
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.pipeline import LATE_AFTER
-from nightdesk.runs.records import ItemKind, Outcome, Reason, Status
+from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
 from nightdesk.runs.runner import Runner
 from nightdesk.schedules.zones import to_millis
 from nightdesk.system.clock import now
@@ -28,6 +28,8 @@ def recover(desk: Desk, runner: Runner) -> None:
                     desk.ledger.finish(run.id, Outcome(Status.UNKNOWN, error=CUT_SHORT))
                     title = f"{entry.name if entry else run.job} was cut short"
                     desk.inbox.add(ItemKind.FAILURE, title, CUT_SHORT, desk.ledger.job_of(run.id), run.id)
+                elif run.trigger is Trigger.TEST:
+                    desk.ledger.finish(run.id, Outcome(Status.CANCELLED, error="Nightdesk ended before this test."))
                 elif entry is None or (skips_late_runs and now() - slot > LATE_AFTER):
                     desk.ledger.finish(run.id, Outcome(Status.SKIPPED, reason=Reason.MISSED))
                 else:

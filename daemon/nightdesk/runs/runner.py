@@ -9,11 +9,11 @@ from collections import Counter, deque
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Kind
+from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.delivery import save_output
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.pipeline import Pipeline
+from nightdesk.runs.pipeline import LATE_AFTER, Pipeline
 from nightdesk.runs.preflight import choose_model
 from nightdesk.runs.records import Outcome, Reason, Status, Trigger
 from nightdesk.sandbox.reach import Sandbox
@@ -39,19 +39,21 @@ class Runner:
         self._busy: Counter[Kind] = Counter()
         self._closed = False
 
-    def claim(self, entry: Entry, trigger: Trigger, slot: Millis, *, late: bool = False) -> int | None:
+    def claim(
+        self, entry: Entry, trigger: Trigger, slot: Millis, *, late: bool = False, draft: Job | None = None
+    ) -> int | None:
         """Returns the ledger's row. The run starts only once that is stored."""
         with self._desk.database.transaction():
             if entry.uid in self._by_job:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)
             run_id = self._desk.ledger.claim(entry.uid, trigger, slot, late=late)
             if run_id is not None:
-                self._desk.database.after_commit(lambda: self.enqueue(ActiveRun(run_id, entry, trigger, slot)))
+                self._desk.database.after_commit(lambda: self.enqueue(ActiveRun(run_id, entry, trigger, slot, draft)))
             return run_id
 
     def enqueue(self, run: ActiveRun) -> None:
         self._by_job[run.entry.uid] = run
-        self._queues[run.entry.state.kind].append(run)
+        self._queues[run.kind].append(run)
         self._start_what_fits()
 
     def of_job(self, uid: int) -> ActiveRun | None:
@@ -59,6 +61,11 @@ class Runner:
 
     def active(self) -> list[ActiveRun]:
         return list(self._by_job.values())
+
+    def catching_up(self) -> bool:
+        """Late runs are still to finish, or reminders are queued."""
+        late = any(run.claimed_at - run.slot > LATE_AFTER for run in self.active())
+        return late or bool(self._queues[Kind.REMINDER])
 
     def cancel(self, run: ActiveRun, why: str) -> None:
         outcome = Outcome(Status.CANCELLED, error=why)

@@ -48,6 +48,13 @@ def accepted(entry: Entry) -> JobState:
     return replace(entry.state, seen_script=(entry.job.script, _digest(script)))
 
 
+def changed_script(entry: Entry) -> Path | None:
+    with suppress(UserError, OSError):
+        if entry.job and entry.job.script and is_privileged(entry.job) and accepted(entry) != entry.state:
+            return find_script(entry.job.script, entry.folder, entry.profile)
+    return None
+
+
 def check(entry: Entry, script: Path, exposed: Sequence[Path]) -> None:
     assert entry.job
     on_the_way = [real(path) for path in (script, *script.parents)]

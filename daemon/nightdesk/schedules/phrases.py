@@ -61,7 +61,7 @@ def _within_days(phrase: Phrase, step: Millis, zone: tzinfo) -> Calendar:
         )
     if phrase.past_the_hour is not None and step % HOUR:
         raise UserError("Minutes past the hour need a step in hours.", 'Write it like "every 2 hours at :15".')
-    first, last = _window(*phrase.window) if phrase.window else (0, DAY - 1)
+    first, last = window_ends(*phrase.window) if phrase.window else (0, DAY - 1)
     if last >= DAY and phrase.weekdays:
         raise UserError("A window past midnight on named days is unclear.", "End it at 23:59, or use two jobs.")
     if phrase.past_the_hour is not None:
@@ -72,7 +72,7 @@ def _within_days(phrase: Phrase, step: Millis, zone: tzinfo) -> Calendar:
     return Calendar(zone, DayRule(weekdays=frozenset(phrase.weekdays)), times, fixed=False)
 
 
-def _window(start: TimeOfDay, end: TimeOfDay) -> tuple[Millis, Millis]:
+def window_ends(start: TimeOfDay, end: TimeOfDay) -> tuple[Millis, Millis]:
     afternoon_start = start.value + 12 * HOUR < end.value and not start.certain
     if (end.value <= start.value and not end.certain) or (afternoon_start and end.value % (12 * HOUR)):
         raise UserError("The window could be morning or afternoon.", 'Write it like "9am to 5pm" or "09:00-17:00".')

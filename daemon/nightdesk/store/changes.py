@@ -1,10 +1,16 @@
 """Tells listeners what has changed. A slow listener gets one merged message, never a backlog."""
 
 import threading
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from nightdesk.store.database import Database
+from nightdesk.system.notifications import Notice
+
+if TYPE_CHECKING:
+    from nightdesk.store.database import Database
+
+_MOST_NOTICES = 5
 
 
 class Changed(msgspec.Struct, omit_defaults=True):
@@ -13,7 +19,8 @@ class Changed(msgspec.Struct, omit_defaults=True):
     inbox: bool = False
     status: bool = False
     """Settings, Pause all or the daemon's owner."""
-    stopping: bool = False
+    notices: list[Notice] = []
+    """For the app to show."""
 
 
 class Listener:
@@ -27,7 +34,7 @@ class Listener:
             self._pending.jobs |= news.jobs
             self._pending.inbox |= news.inbox
             self._pending.status |= news.status
-            self._pending.stopping |= news.stopping
+            self._pending.notices = (self._pending.notices + news.notices)[-_MOST_NOTICES:]
             self._condition.notify()
 
     def close(self) -> None:
@@ -44,7 +51,7 @@ class Listener:
 
 
 class Changes:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: "Database") -> None:
         self._database = database
         self._listeners: set[Listener] = set()
 

@@ -55,11 +55,16 @@ MIGRATIONS = (
         summary TEXT NOT NULL,
         created_at INTEGER NOT NULL,
         read INTEGER NOT NULL DEFAULT 0,
-        announced INTEGER NOT NULL DEFAULT 0
+        announced INTEGER NOT NULL DEFAULT 0,
+        done INTEGER NOT NULL DEFAULT 0,
+        snoozed_until INTEGER
     );
+    CREATE VIRTUAL TABLE inbox_text USING fts5 (title, text, tokenize = 'unicode61 remove_diacritics 2');
+    CREATE TRIGGER inbox_text_follows AFTER DELETE ON inbox BEGIN DELETE FROM inbox_text WHERE rowid = old.id; END;
+    CREATE INDEX inbox_snoozed ON inbox (snoozed_until) WHERE snoozed_until NOT NULL;
     CREATE INDEX inbox_by_job ON inbox (job);
     CREATE INDEX inbox_by_run ON inbox (run);
-    CREATE INDEX inbox_unread ON inbox (job) WHERE NOT read;
+    CREATE INDEX inbox_unread ON inbox (id, job, kind, read) WHERE NOT read;
     CREATE INDEX inbox_unannounced ON inbox (id) WHERE NOT announced;
 
     CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;

@@ -67,3 +67,10 @@ def shell_command(line: str) -> list[str]:
         return ["cmd.exe", "/d", "/c", line]
     # People and models write bash, whatever /bin/sh is.
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
+
+
+def app_command(*arguments: str) -> list[str]:
+    command = module_command("nightdesk_desktop.main", *arguments)
+    if sys.platform == "win32":
+        command[0] = str(Path(sys.executable).with_name("pythonw.exe"))
+    return command

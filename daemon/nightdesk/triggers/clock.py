@@ -1,8 +1,5 @@
 """The clock trigger: accounts for each due time once, as a run or as a skip with its reason."""
 
-import logging
-import threading
-
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Kind, Misfire
@@ -13,38 +10,27 @@ from nightdesk.runs.runner import Runner
 from nightdesk.schedules.durations import SECOND, Millis
 from nightdesk.system.alarm import Alarm
 from nightdesk.system.clock import now
+from nightdesk.system.ticker import Ticker
 from nightdesk.triggers.timer import Timer
 
-log = logging.getLogger(__name__)
-
 WARM_AHEAD = 8 * SECOND
-_RETRY_AFTER = 2 * SECOND
 
 
 class Clock:
     def __init__(self, desk: Desk, runner: Runner, alarm: Alarm) -> None:
         self._desk = desk
         self._runner = runner
-        self._alarm = alarm
+        self.ticker = Ticker("clock", self.tick, alarm)
         self._timer = Timer(desk.next_due)
-        self._stopped = False
         with desk.lock:
             for entry in desk.catalog.entries():
                 self._timer.set(entry)
             desk.on_timing_change = self._rearm
 
-    def start(self) -> None:
-        threading.Thread(target=self._keep_time, name="clock", daemon=True).start()
-
-    def stop(self) -> None:
-        with self._desk.lock:
-            self._stopped = True
-        self._alarm.interrupt()
-
     def tick(self) -> Millis | None:
         """Claims all that is due, and returns when to look again."""
         with self._desk.lock:
-            if self._stopped:
+            if self.ticker.stopped:
                 return None
             entries = self._timer.take_due()
             try:
@@ -57,18 +43,9 @@ class Clock:
                 raise
             return self._look_ahead(now())
 
-    def _keep_time(self) -> None:
-        while not self._stopped:
-            try:
-                wake = self.tick()
-            except Exception:
-                log.exception("Due runs could not be claimed; trying again shortly")
-                wake = now() + _RETRY_AFTER
-            self._alarm.wait(wake)
-
     def _rearm(self, entry: Entry) -> None:
         self._timer.set(entry)
-        self._alarm.interrupt()
+        self.ticker.wake()
 
     def _account_for(self, entry: Entry, moment: Millis) -> None:
         desk = self._desk

@@ -1,15 +1,20 @@
 """Takes a request to its handler."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import cast
 
 from nightdesk.api.requests import Answer, Request
-from nightdesk.api.service import editing, inbox, listing, profiles, providers, runs, status  # noqa: F401
 from nightdesk.api.service.state import HANDLERS, Service
 from nightdesk.errors import UserError, from_os_error
 
+# Importing a module registers its handlers.
+for _module in iter_modules([os.path.dirname(__file__)]):
+    import_module(f"{__package__}.{_module.name}")
 REQUESTS = tuple(HANDLERS)
 
 

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nightdesk.api.requests import CreateJob, EditJob, PauseJob, RemoveJob, RestoreJob, ResumeJob, TrustScript
+from nightdesk.api.requests import (
+    CreateJob,
+    DuplicateJob,
+    EditJob,
+    PauseJob,
+    RemoveJob,
+    RestoreJob,
+    ResumeJob,
+    TrustScript,
+)
 from nightdesk.api.service.listing import detail, revision
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import JobDetail
@@ -42,9 +51,25 @@ def create_job(service: Service, request: CreateJob) -> JobDetail:
     file = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, _with_line_end(job.text))
     data = file.encode()
     with desk.lock:
-        job_id = free_id(name, lambda candidate: os.path.lexists(profile.folder.jobs / candidate))
-        _check(desk, file.job(), profile.folder.jobs / job_id, profile, FIELDS)
+        job_id = _free_id(name, profile)
+        check_needs(desk, file.job(), profile.folder.jobs / job_id, profile, FIELDS)
         add_folder(desk, profile, job_id, data)
+        return detail(service, _reloaded(desk, profile, job_id))
+
+
+@handles
+def duplicate_job(service: Service, request: DuplicateJob) -> JobDetail:
+    desk = service.desk
+    with desk.lock:
+        entry = service.find(request.job, request.profile)
+        if entry.job is None or script_trust.changed_script(entry):
+            raise entry.error or UserError("Its script has changed.", "Read and accept it before you copy the job.")
+        name, profile = f"{entry.name} copy", entry.profile
+        changes: dict[str, Typed] = {"name": name, "enabled": "false"}
+        if isinstance(entry.schedule, Once):
+            changes["schedule"] = entry.schedule.absolute_text() if entry.schedule.at > now() else ""
+        job_id = _free_id(name, profile)
+        add_folder(desk, profile, job_id, CronMd.split(read_text(entry.path)).changed(changes).encode(), entry.folder)
         return detail(service, _reloaded(desk, profile, job_id))
 
 
@@ -115,11 +140,14 @@ def trust_script(service: Service, request: TrustScript) -> JobDetail:
         return detail(service, entry)
 
 
-def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes) -> None:
+def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes, files_from: Path | None = None) -> None:
     """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
     draft = profile.folder.jobs / f".new-{os.urandom(4).hex()}"
     try:
         draft.mkdir(parents=True)
+        if files_from:
+            shutil.copytree(files_from, draft, symlinks=True, dirs_exist_ok=True)
+            (draft / JOB_FILE).unlink()  # it may be a link to the original
         write_whole(draft / JOB_FILE, definition)
         desk.discard(profile, job_id)
         draft.rename(profile.folder.jobs / job_id)
@@ -138,7 +166,7 @@ def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str |
         raise entry.error
     if "schedule" in changes and convert("schedule", changes["schedule"]) != entry.state.schedule:
         file = file.changed(_fixed_schedule(job))
-    _check(desk, job, entry.folder, entry.profile, changes)
+    check_needs(desk, job, entry.folder, entry.profile, changes)
     if file != before:
         write_whole(entry.path, file.encode())
         with desk.database.transaction():
@@ -156,7 +184,7 @@ def _fixed_schedule(job: Job) -> dict[str, Typed]:
     return {"schedule": schedule.absolute_text()} if isinstance(schedule, Once) else {}
 
 
-def _check(desk: Desk, job: Job, folder: Path, profile: Profile, changed: Collection[str]) -> None:
+def check_needs(desk: Desk, job: Job, folder: Path, profile: Profile, changed: Collection[str]) -> None:
     """Only what is being changed: a job whose folder has gone can still be paused."""
     if job.kind is not Kind.REMINDER and _ACCESS_KEYS.intersection(changed):
         _, script = check_access(job, folder, profile, desk.home)
@@ -171,6 +199,10 @@ def _reloaded(desk: Desk, profile: Profile, job_id: str) -> Entry:
     if entry is None:
         raise UserError(f'The folder of "{job_id}" has no {JOB_FILE}.', f"Look in {profile.folder.jobs}.")
     return entry
+
+
+def _free_id(name: str, profile: Profile) -> str:
+    return free_id(name, lambda candidate: os.path.lexists(profile.folder.jobs / candidate))
 
 
 def _with_line_end(text: str) -> str:

@@ -1,15 +1,26 @@
-"""Reading and marking the inbox."""
+"""Reading, marking and snoozing the inbox."""
 
-from nightdesk.api.requests import ListInbox, MarkInbox, TakeNotices
+from nightdesk.api.requests import FinishItem, GetItem, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.api.service.state import Service, handles
+from nightdesk.errors import UserError
+from nightdesk.jobs.entry import zone_of
+from nightdesk.runs.announcer import SNOOZE
 from nightdesk.runs.records import InboxItem
+from nightdesk.schedules.parse import parse_future
+from nightdesk.schedules.schedule import Calendar
+from nightdesk.system.clock import now
 
 
 @handles
 def list_inbox(service: Service, request: ListInbox) -> list[InboxItem]:
     job = service.find(request.job, request.profile).uid if request.job else None
     profile = request.profile and service.desk.settings.profile(request.profile).name
-    return service.desk.inbox.items(request.limit, unread=request.unread, job=job, profile=profile)
+    return service.desk.inbox.items(request.filter, job, profile)
+
+
+@handles
+def get_item(service: Service, request: GetItem) -> InboxItem:
+    return service.desk.inbox.get(request.item)
 
 
 @handles
@@ -18,5 +29,13 @@ def mark_inbox(service: Service, request: MarkInbox) -> None:
 
 
 @handles
-def take_notices(service: Service, request: TakeNotices) -> list[InboxItem]:
-    return service.desk.inbox.take_unannounced()
+def snooze_item(service: Service, request: SnoozeItem) -> InboxItem:
+    schedule = parse_future(request.until or SNOOZE, zone_of(None), moment := now())
+    if isinstance(schedule, Calendar):
+        raise UserError("A snooze can't repeat.", 'Write it like "1h" or "tomorrow at 9am".')
+    return service.desk.inbox.settle(request.item, schedule.next_after(moment))
+
+
+@handles
+def finish_item(service: Service, request: FinishItem) -> InboxItem:
+    return service.desk.inbox.settle(request.item, None)

@@ -12,11 +12,12 @@ from nightdesk.api.views import JobDetail, JobInfo, Preview, State
 from nightdesk.errors import UserError
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry, zone_of
-from nightdesk.jobs.fields import FIELDS, as_typed
+from nightdesk.jobs.fields import settings_of
 from nightdesk.jobs.job import Job, Kind
+from nightdesk.runs import script_trust
 from nightdesk.runs.access import describe_access
 from nightdesk.runs.preflight import choose_model, model_names
-from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.durations import DAY, Millis
 from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
 from nightdesk.schedules.zones import to_datetime
@@ -77,6 +78,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         state=State.RUNNING if active else _resting_state(entry, resumes),
         schedule_words=schedule_words(schedule),
         paused_until=pause_end(resumes),
+        paused_alone=state.paused_until > now(),
         sandbox=job.sandbox if job else True,
         active_run=active.id if active else None,
         recent=recent,
@@ -95,15 +97,13 @@ def detail(service: Service, entry: Entry) -> JobDetail:
     return JobDetail(
         **asdict(summary(service, entry)),
         text=job.text if job else "",
-        settings={
-            name: as_typed(value)
-            for name, field in FIELDS.items()
-            if job and (value := getattr(job, name)) != field.default
-        },
+        settings=settings_of(job) if job else {},
         access=access,
         output_folder=str(entry.output_folder),
         revision=revision(entry),
         warning=warning,
+        last_30_days=service.desk.ledger.totals(entry.uid, now() - 30 * DAY),
+        changed_script=str(script) if entry.state.alerted and (script := script_trust.changed_script(entry)) else None,
     )
 
 

@@ -39,7 +39,7 @@ def edit_profile(service: Service, request: EditProfile) -> ProfileInfo:
         "workspace": request.workspace,
     }
     with desk.lock:
-        profile.file.change({key: str(value).strip() or None for key, value in given.items() if value is not None})
+        profile.file.change({(key,): str(value).strip() or None for key, value in given.items() if value is not None})
     desk.changes.publish(Changed(status=True))
     return _info(profile)
 

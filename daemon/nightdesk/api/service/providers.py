@@ -51,7 +51,7 @@ def remove_provider(service: Service, request: RemoveProvider) -> ProviderInfo:
     if settings.config.read().providers[request.name].keyring:
         keys.ask(keys.Ask("remove", keys.account(settings.home, "provider", request.name)))
     with service.desk.lock:
-        settings.config.change({request.name: None}, ["providers"])
+        settings.config.change({("providers", request.name): None})
     _settings_changed(service)
     return removed
 
@@ -118,7 +118,7 @@ def _store(service: Service, name: str, **changes: object) -> None:
     with service.desk.lock:
         settings = replace(config.read().providers.get(name, ProviderSettings()), **changes)
         describe_provider(name, settings)
-        config.change({key: value or None for key, value in asdict(settings).items()}, ["providers", name])
+        config.change({("providers", name, key): value or None for key, value in asdict(settings).items()})
     _settings_changed(service)
 
 

@@ -8,7 +8,9 @@ from nightdesk.api.requests import (
     CancelRun,
     FindRun,
     FollowOutput,
+    GetDifference,
     GetOutput,
+    GetRun,
     GetTranscript,
     ListRuns,
     RunJob,
@@ -19,6 +21,7 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.catalog import AmbiguousName
 from nightdesk.jobs.entry import Entry
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.difference import difference
 from nightdesk.runs.records import Run, Trigger
 from nightdesk.system.clock import now
 
@@ -42,6 +45,11 @@ def await_run(service: Service, request: AwaitRun) -> Run:
     if active:
         active.wait()
     return service.desk.ledger.get(active.id if active else request.run)
+
+
+@handles
+def get_run(service: Service, request: GetRun) -> Run:
+    return service.desk.ledger.get(request.run)
 
 
 @handles
@@ -87,6 +95,16 @@ def get_output(service: Service, request: GetOutput) -> Output:
 
 
 @handles
+def get_difference(service: Service, request: GetDifference) -> str | None:
+    ledger = service.desk.ledger
+    run = ledger.get(request.run)
+    previous = ledger.last_with_output(ledger.job_of(run.id), before=run.id)
+    if previous is None:
+        return None
+    return difference(*(get_output(service, GetOutput(each.id)).text for each in (previous, run)))
+
+
+@handles
 def follow_output(service: Service, request: FollowOutput) -> Chunk:
     active = _active(service, request.run)
     return Chunk(active.follow(request.offset, _CHUNK_BYTES) if active else b"")
@@ -102,7 +120,9 @@ def _active(service: Service, run_id: int) -> ActiveRun | None:
         return next((run for run in service.active_runs() if run.id == run_id), None)
 
 
-def _target(service: Service, target: str, profile: str | None) -> Entry | Run:
+def _target(service: Service, target: str | int, profile: str | None) -> Entry | Run:
+    if isinstance(target, int):
+        return service.desk.ledger.get(target)
     try:
         return service.find(target, profile)
     except UserError as error:

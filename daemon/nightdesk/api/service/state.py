@@ -5,29 +5,20 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nightdesk.api.client import NotRunning
-from nightdesk.api.lifetime import Lifetime
 from nightdesk.jobs.entry import Entry
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 
 if TYPE_CHECKING:
-    from nightdesk.runs.runner import Runner
-
-
-@dataclass(frozen=True)
-class Engine:
-    """The parts that only the daemon has."""
-
-    runner: "Runner"
-    life: Lifetime
+    from nightdesk.api.engine import Engine
 
 
 @dataclass(frozen=True)
 class Service:
     desk: Desk
-    engine: Engine | None = None
+    engine: "Engine | None" = None
 
-    def live(self) -> Engine:
+    def live(self) -> "Engine":
         if self.engine is None:
             raise NotRunning
         return self.engine

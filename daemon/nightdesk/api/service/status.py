@@ -26,6 +26,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         desk.settings.config.read,
         *(desk.settings.profile(name).file.read for name in desk.home.profile_names()),
     ]
+    unread, unread_problems = desk.inbox.unread_counts()
     return DaemonStatus(
         running=engine is not None,
         pid=os.getpid() if engine else None,
@@ -35,7 +36,8 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         log=str(desk.home.log),
         jobs=len(entries),
         active_runs=len(service.active_runs()),
-        unread=desk.inbox.unread_count(),
+        unread=unread,
+        unread_problems=unread_problems,
         paused=desk.all_paused_until > now(),
         paused_until=pause_end(desk.all_paused_until),
         next_run_at=local_time(next_due) if next_due else None,

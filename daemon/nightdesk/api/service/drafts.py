@@ -1,0 +1,100 @@
+"""Jobs that aren't saved yet: templates, checking as the user types, and test runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nightdesk.api.requests import CheckDraft, Draft, ListTemplates, TryDraft
+from nightdesk.api.service.editing import check_needs
+from nightdesk.api.service.listing import schedule_words
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import DraftCheck, Preview, Template
+from nightdesk.errors import UserError
+from nightdesk.jobs.cron_md import CronMd
+from nightdesk.jobs.entry import DRAFT_ID, Entry, zone_of
+from nightdesk.jobs.fields import FIELDS, convert, make_job, settings_of
+from nightdesk.jobs.job import Kind
+from nightdesk.profiles.settings import Profile
+from nightdesk.runs.access import describe_access
+from nightdesk.runs.preflight import choose_model
+from nightdesk.runs.records import Run, Trigger
+from nightdesk.schedules.parse import parse_future
+from nightdesk.system.clock import now
+from nightdesk_assets import template_paths
+
+_PREVIEWED = 5
+
+
+@handles
+def list_templates(service: Service, request: ListTemplates) -> list[Template]:
+    jobs = {path.stem: CronMd.split(path.read_text("utf-8")).job() for path in template_paths()}
+    return [
+        Template(key, job.name or key, job.description or "", job.kind, settings_of(job), job.text)
+        for key, job in jobs.items()
+    ]
+
+
+@handles
+def check_draft(service: Service, request: CheckDraft) -> DraftCheck:
+    """Reports every field's mistake at once, which saving would meet one by one."""
+    draft, result = request.draft, DraftCheck()
+    saved, profile, folder = _place(service, draft)
+
+    @contextmanager
+    def noting(field: str = "") -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            result.errors.setdefault(error.field or field, str(error))
+
+    for name, typed in draft.settings.items():
+        with noting():
+            convert(name, typed)
+    with noting("schedule"):
+        result.preview = _preview(draft, saved)
+    with noting():
+        sound = {name: typed for name, typed in draft.settings.items() if name not in result.errors}
+        if not (draft.text.strip() or sound.get("command") or sound.get("script")):
+            with noting():
+                make_job(sound, "")
+            sound["command"] = "true" if sound.get("kind") == Kind.SCRIPT else ""
+        job = make_job(sound, draft.text.strip() or "…")
+        result.access = describe_access(job, folder, profile)
+        check_needs(service.desk, job, folder, profile, FIELDS)
+        if job.kind is Kind.AGENT:
+            try:
+                choose_model(job, profile, service.desk.settings)
+            except UserError as error:
+                result.warning = error.cause
+    return result
+
+
+@handles
+def try_draft(service: Service, request: TryDraft) -> Run:
+    """It takes the whole pipeline and is on record, but nothing is saved to the job or delivered."""
+    desk, job = service.desk, make_job(request.draft.settings, request.draft.text)
+    with desk.lock:
+        saved, profile, folder = _place(service, request.draft)
+        if job.workdir == "." and saved is None:
+            raise UserError("The job has no folder of its own yet.", "Save it first.", field="workdir")
+        check_needs(desk, job, folder, profile, FIELDS)
+        run_id = service.live().runner.claim(saved or desk.catalog.draft_entry(profile), Trigger.TEST, now(), draft=job)
+        assert run_id
+        return desk.ledger.get(run_id)
+
+
+def _place(service: Service, draft: Draft) -> tuple[Entry | None, Profile, Path]:
+    if draft.job:
+        entry = service.find(draft.job, draft.profile)
+        return entry, entry.profile, entry.folder
+    profile = service.desk.settings.profile(draft.profile)
+    return None, profile, profile.folder.jobs / DRAFT_ID
+
+
+def _preview(draft: Draft, saved: Entry | None) -> Preview:
+    text, zone = (convert(name, draft.settings.get(name, "")) for name in ("schedule", "timezone"))
+    if saved and (text, zone) == (saved.state.schedule, saved.state.timezone):
+        schedule = saved.schedule
+    else:
+        schedule = parse_future(text, zone_of(zone), now()) if text else None
+    return Preview(schedule_words(schedule), schedule.upcoming(now(), _PREVIEWED) if schedule else [])

@@ -1,0 +1,35 @@
+"""The installation's settings."""
+
+from argparse import BooleanOptionalAction
+
+from msgspec.structs import asdict
+
+from nightdesk.api.requests import EditPreferences, GetPreferences
+from nightdesk.cli.command import Options, argument, command, positive
+from nightdesk.cli.console import facts
+from nightdesk.cli.session import Session
+
+
+@command(
+    "settings",
+    argument("--start-at-login", action=BooleanOptionalAction, help="start the app in the tray at login"),
+    argument("--keep-running", action=BooleanOptionalAction, help="the app's daemon goes on when the app quits"),
+    argument("--quiet-hours", metavar="WINDOW", help='hold notifications, like 22:00-07:00; "" for never'),
+    argument("--keep-days", type=positive, metavar="N", help="how long each job's history is kept"),
+    argument("--keep-runs", type=positive, metavar="N", help="how many runs of each job are kept"),
+    argument("--scripts-at-once", type=positive, metavar="N", help="how many scripts run side by side"),
+    argument("--agents-at-once", type=positive, metavar="N", help="how many agents run side by side"),
+    examples=["settings", "settings --quiet-hours 22:00-07:00 --keep-days 30"],
+)
+def settings(session: Session, options: Options) -> None:
+    """Show the settings, or change those that are given."""
+    edit = EditPreferences(**{name: getattr(options, name) for name in EditPreferences.__struct_fields__})
+    session.show(
+        session.call(GetPreferences() if edit == EditPreferences() else edit),
+        lambda found: facts(
+            *(
+                (name.replace("_", "-"), "yes" if value is True else value or "no")
+                for name, value in asdict(found).items()
+            )
+        ),
+    )

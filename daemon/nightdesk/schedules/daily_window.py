@@ -1,0 +1,42 @@
+"""A stretch of each day, like 22:00-07:00."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta, tzinfo
+
+from nightdesk.errors import UserError
+from nightdesk.schedules.durations import DAY, Millis
+from nightdesk.schedules.phrase_reader import read_phrase
+from nightdesk.schedules.phrases import window_ends
+from nightdesk.schedules.words import clock_time
+from nightdesk.schedules.zones import fixed_instant, to_datetime
+
+
+@dataclass(frozen=True)
+class DailyWindow:
+    start: Millis
+    end: Millis
+    """Not included. More than a day if it passes midnight."""
+
+    def __str__(self) -> str:
+        return f"{clock_time(self.start)}-{clock_time(self.end % DAY)}"
+
+    def current_or_next(self, moment: Millis, zone: tzinfo) -> tuple[Millis, Millis]:
+        """The start and end of the first window that ends after `moment`."""
+        midnight = datetime.combine(to_datetime(moment, zone).date(), time()) - timedelta(days=1)
+        while True:
+            start, end = (fixed_instant(midnight + timedelta(milliseconds=at), zone) for at in (self.start, self.end))
+            if end > max(moment, start):
+                return start, end
+            midnight += timedelta(days=1)
+
+
+def parse_window(text: str) -> DailyWindow:
+    spelled = re.sub(r"\b24:00$", "00:00", " ".join(text[:100].split()))
+    try:
+        phrase = read_phrase(spelled)
+        if phrase.window and phrase == type(phrase)(window=phrase.window):
+            return DailyWindow(*window_ends(*phrase.window))
+    except UserError:
+        pass
+    raise UserError(f'"{text}" is not a clear stretch of the day.', 'Write it like "22:00-07:00" or "9am to 5pm".')

@@ -1,0 +1,42 @@
+"""A thread that does some work, then sleeps until the time that the work asked for."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from nightdesk.schedules.durations import SECOND, Millis
+from nightdesk.system.alarm import Alarm
+from nightdesk.system.clock import now
+
+log = logging.getLogger(__name__)
+
+_FIRST_RETRY, _SLOWEST_RETRY = SECOND, 60 * SECOND
+
+
+class Ticker:
+    def __init__(self, name: str, tick: Callable[[], Millis | None], alarm: Alarm) -> None:
+        self._tick = tick
+        self._alarm = alarm
+        self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
+        self.stopped = False
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._alarm.interrupt()
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.wake()
+
+    def _loop(self) -> None:
+        retry = _FIRST_RETRY
+        while not self.stopped:
+            try:
+                wake, retry = self._tick(), _FIRST_RETRY
+            except Exception:
+                if not self.stopped:
+                    log.exception("The %s failed, and will try again", self._thread.name)
+                wake, retry = now() + retry, min(2 * retry, _SLOWEST_RETRY)
+            self._alarm.wait(wake)

@@ -1,0 +1,101 @@
+"""Puts the app together. The window loads only when it is first opened, so the tray alone stays light."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QSystemTrayIcon
+
+from nightdesk.api.requests import FinishItem, SnoozeItem
+from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier
+from nightdesk.errors import UserError
+from nightdesk_desktop.icons import app_icon
+from nightdesk_desktop.job_actions import JobActions
+from nightdesk_desktop.link import Link
+from nightdesk_desktop.mirror import Mirror
+from nightdesk_desktop.tray import Tray
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_TRAY_MAY_APPEAR_MS = 5000
+
+
+class App(QObject):
+    finished = Signal()
+    _chosen = Signal(object, object)
+    _not_shown = Signal(object)
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        self.link = Link(home, self)
+        self.mirror = Mirror(self.link)
+        self.job_actions = JobActions(self)
+        self.tray = Tray(self)
+        self.window: Window | None = None
+        self._notifier = Notifier(self._chosen.emit, self._not_shown.emit)
+        self._balloon = Notice("", "")
+        self._chosen.connect(self.act_on)
+        self._not_shown.connect(self._show_balloon)
+        self.tray.messageClicked.connect(lambda: self.act_on(self._balloon, Choice.OPEN))
+        self.link.changed.connect(self._notify)
+        self.link.failed.connect(self._report)
+        QGuiApplication.setWindowIcon(app_icon())
+
+    def start(self, *, in_tray: bool = False, item: int | None = None) -> None:
+        self.link.start()
+        self.tray.show()
+        if in_tray:
+            # At login the panel may start after us.
+            QTimer.singleShot(_TRAY_MAY_APPEAR_MS, self, self._open_if_no_tray)
+        else:
+            self.open(item)
+
+    def open(self, item: int | None = None) -> "Window":
+        """With an item, opens the inbox there. 0 is the inbox as a whole."""
+        if self.window is None:
+            from nightdesk_desktop.window import Window
+
+            self.window = Window(self)
+        if item is not None:
+            self.window.show_inbox(item or None)
+        self.window.bring_to_front()
+        return self.window
+
+    def quit(self) -> None:
+        from nightdesk_desktop.quitting import ask_then_quit
+
+        ask_then_quit(self)
+
+    def close(self) -> None:
+        """Ends the app, and with it a daemon that it owns."""
+        self.link.close()
+        self.tray.hide()
+        if self.window:
+            self.window.hide()
+        self.finished.emit()
+
+    def act_on(self, notice: Notice, choice: Choice) -> None:
+        if choice == Choice.OPEN:
+            self.open(notice.item or 0)
+        elif notice.item:
+            self.link.ask(SnoozeItem(notice.item) if choice == Choice.SNOOZE else FinishItem(notice.item))
+
+    def _notify(self, news: Changed) -> None:
+        for notice in news.notices:
+            self._notifier.show(notice)
+
+    def _show_balloon(self, notice: Notice) -> None:
+        """Where the desktop has no notification service."""
+        self._balloon = notice
+        if QSystemTrayIcon.isSystemTrayAvailable():
+            self.tray.showMessage(notice.title, notice.body or " ", app_icon())
+        else:
+            self.open().toast.say(f"{notice.title}: {notice.body}" if notice.body else notice.title)
+
+    def _report(self, error: UserError) -> None:
+        self.open().toast.say(str(error), bad=True)
+
+    def _open_if_no_tray(self) -> None:
+        if not QSystemTrayIcon.isSystemTrayAvailable():
+            self.open()

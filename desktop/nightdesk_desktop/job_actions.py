@@ -1,0 +1,64 @@
+"""What can be done to a job, for the tray, the list and the job's page alike."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+
+from nightdesk.api import requests
+from nightdesk.api.views import JobInfo, State
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.app import App
+
+
+class Action(NamedTuple):
+    title: str
+    icon: str
+    do: Callable[[], object]
+
+
+def open_locally(path: str) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+
+
+class JobActions:
+    def __init__(self, app: "App") -> None:
+        self._app = app
+        self._ask = app.link.ask
+
+    def quick(self, job: JobInfo) -> list[Action]:
+        if job.state is State.BROKEN:
+            return []
+        actions = [Action("Run now", "play", lambda: self._ask(requests.RunJob(job.reference)))]
+        if job.active_run:
+            actions = [Action("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True))]
+        if not job.enabled or job.paused_alone:
+            actions.append(Action("Resume", "clock", lambda: self._ask(requests.ResumeJob(job.reference))))
+        elif job.schedule and job.state is not State.FINISHED:
+            actions.append(Action("Pause", "pause", lambda: self._ask(requests.PauseJob(job.reference))))
+        return actions
+
+    def edit(self, job: JobInfo) -> Action:
+        if job.state is State.BROKEN:
+            return Action("Open file", "edit", lambda: open_locally(job.path))
+        return Action("Edit", "edit", lambda: self._app.open().edit_job(job.reference))
+
+    def more(self, job: JobInfo) -> list[Action]:
+        return [
+            Action("Duplicate", "copy", lambda: self._duplicate(job)),
+            Action("Open folder", "folder", lambda: open_locally(os.path.dirname(job.path))),
+            Action("Delete", "trash", lambda: self.delete(job)),
+        ]
+
+    def delete(self, job: JobInfo) -> None:
+        def offer_undo(_: object) -> None:
+            undo = Action("Undo", "back", lambda: self._ask(requests.RestoreJob(job.reference)))
+            self._app.open().toast.say(f"Moved “{job.name}” to the trash.", undo)
+
+        self._ask(requests.RemoveJob(job.reference), offer_undo, slow=True)
+
+    def _duplicate(self, job: JobInfo) -> None:
+        self._ask(requests.DuplicateJob(job.reference), lambda copy: self._app.open().edit_job(copy.reference))

@@ -1,0 +1,45 @@
+"""The `nightdesk-app` command."""
+
+import argparse
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from nightdesk.api.shared import Home, has_display
+from nightdesk_desktop.single_instance import SingleInstance
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("nightdesk-app", description="Nightdesk's tray icon and window.")
+    parser.add_argument("--tray", action="store_true", help="start in the tray, without the window")
+    parser.add_argument("--home", type=Path, metavar="FOLDER", help="another data folder")
+    parser.add_argument("--item", type=int, metavar="ID", help="open this inbox item")
+    options = parser.parse_args()
+    if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
+        print("There is no display. Run the daemon alone with: nightdesk daemon start", file=sys.stderr)
+        return 1
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    home = Home(options.home.resolve()) if options.home else Home.locate()
+    application = QApplication(["nightdesk"])
+    application.setApplicationName("Nightdesk")
+    application.setDesktopFileName("nightdesk")
+    application.setQuitOnLastWindowClosed(False)
+
+    instance = SingleInstance(home)
+    if not instance.claim():
+        return 0 if options.tray or instance.ask_first_to_open(options.item) else 1
+
+    from nightdesk_desktop.app import App
+
+    app = App(home)
+    instance.asked_to_open.connect(app.open)
+    app.finished.connect(lambda: application.exit(0))
+    app.start(in_tray=options.tray, item=options.item)
+    return application.exec()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,192 @@
+"""Making and changing a job. Neither unsaved edits nor a change on disk is ever lost silently."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QWidget
+
+from nightdesk.api import requests
+from nightdesk.api.shared import Kind, Run, Typed
+from nightdesk.api.views import DraftCheck, JobDetail, State, Template
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.pages.job_form import TEXT, JobForm
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.provider_dialog import ProviderDialog
+from nightdesk_desktop.theme import MARGIN
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, card, clear, column, row, scrolling, shortcut
+from nightdesk_desktop.widgets.dialogs import ask
+from nightdesk_desktop.widgets.notices import Banner
+from nightdesk_desktop.widgets.run_view import RunView
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_CHECK_AFTER_MS = 150
+_NEW = {Kind.REMINDER: "New reminder", Kind.SCRIPT: "New script", Kind.AGENT: "New AI job"}
+
+
+class EditorPage(Page):
+    form: JobForm
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.job: JobDetail | None = None
+        self._open = self._submitted = False
+        self._title, self._holder = Elided(role="title"), column()
+        self.conflict, self.problem, self.access = Banner(), Banner(), Banner()
+        self.test_view = RunView(self.link)
+        self._test_card = card(self.test_view)
+        self._test_card.setFixedHeight(220)
+        self._save = Button("Save", self.save, role="primary")
+        self._test = Button("Test now", self._try, "play")
+        self._scroll = scrolling(column(self._holder, STRETCH))
+        header = row(self._title, Button("Cancel", self._cancel), self._test, self._save, grow=self._title)
+        footer = column(self.conflict, self.problem, self._test_card, self.access)
+        footer.setContentsMargins(MARGIN, 8, MARGIN, 16)
+        self.lay_out(header, self._scroll, footer)
+        self._checker = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
+        self.refresh_on(self._checker.timeout, self.mirror.settings_changed)
+        self.mirror.jobs_changed.connect(self._on_jobs_changed)
+        shortcut(self, "Ctrl+S", self._save.click)
+        shortcut(self, "Ctrl+Return", self._save.click)
+        shortcut(self, "Ctrl+R", self._test.click)
+        shortcut(self, "Esc", self._cancel)
+
+    def start_new(self, kind: Kind, template: Template | None) -> None:
+        self._load(None, kind, template.settings if template else {}, template.text if template else "")
+
+    def start_editing(self, job: JobDetail) -> None:
+        self._load(job, job.kind, job.settings, job.text)
+
+    def has_unsaved_edits(self) -> bool:
+        return self._open and bool(self.form.changes())
+
+    def when_free_to_leave(self, leave: Callable[[], object]) -> None:
+        def discard() -> None:
+            self._open = False
+            leave()
+
+        if not self.has_unsaved_edits():
+            return discard()
+        self.shell.bring_to_front()
+        choices = {"Discard": discard, "Save": lambda: self.save(leave)}
+        return ask(self, "Save your changes?", "This job has changes that aren't saved.", choices, "Save")
+
+    def refresh(self) -> None:
+        if self._open:
+            self.link.load(requests.CheckDraft(self._draft()), self._show_check, (self, "check"))
+
+    def save(self, afterwards: Callable[[], object] | None = None) -> None:
+        def saved(job: JobDetail) -> None:
+            self._open = False
+            self.shell.job_saved(job, new=self.job is None)
+            afterwards() if afterwards else self.shell.show_job(job.uid)
+
+        (settings, text), changes = self.form.values(), self.form.changes()
+        request: requests.Request[JobDetail] = requests.CreateJob(settings, text)
+        if self.job:
+            edited = changes.pop(TEXT, None) is not None
+            request = requests.EditJob(
+                self.job.reference, changes, text if edited else None, revision=self.job.revision
+            )
+        self._save.setEnabled(False)
+        self.link.ask(request, saved, failed=self._refused)
+
+    def _load(self, job: JobDetail | None, kind: Kind, settings: Mapping[str, Typed], text: str) -> None:
+        self.job, self._open, self._submitted = job, True, False
+        clear(self._holder)
+        self.form = JobForm(kind, settings, text)
+        self.form.edited.connect(self._checker.start)
+        self._holder.addWidget(self.form)
+        self._title.setText(f"Edit “{job.name}”" if job else _NEW[kind])
+        self._save.setEnabled(True)
+        self._test.setVisible(kind is not Kind.REMINDER)
+        self.test_view.stop_following()
+        for part in (self.conflict, self.problem, self.access, self._test_card):
+            part.hide()
+        self._scroll.verticalScrollBar().setValue(0)
+        self.setFocusProxy(self.form)
+        self.refresh()
+
+    def _draft(self) -> requests.Draft:
+        return requests.Draft(*self.form.values(), self.job.reference if self.job else None)
+
+    def _show_check(self, check: DraftCheck) -> None:
+        # A field that is still empty is no mistake until the user has tried to save.
+        blank = {name for name, field in self.form.inputs.items() if not field.value() and not self._submitted}
+        errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
+        general = self.form.show_errors(errors)
+        self.form.schedule.show_preview(check.preview)
+        if general:
+            self.problem.say(general[0], tone="bad")
+        else:
+            self.problem.say(
+                check.warning, Action("Connect a model…", "", lambda: ProviderDialog(self, self.link).open())
+            )
+        if check.access and self.form.kind is not Kind.REMINDER:
+            self.access.say(check.access, tone="warn" if self.form.values()[0].get("sandbox") == "false" else "info")
+
+    def _refused(self, error: UserError) -> None:
+        self._submitted = True
+        self._save.setEnabled(True)
+        if error.field == "revision":
+            self._look_at_disk()
+            return
+        message = words.without_commands(str(error))
+        if self.form.show_errors({error.field or "": message}):
+            self.problem.say(message, tone="bad")
+        else:
+            field: QWidget = self.form.inputs[error.field or ""]
+            field.setFocus()
+            QTimer.singleShot(0, field, lambda: self._scroll.ensureWidgetVisible(field))
+
+    def _try(self) -> None:
+        def show(run: Run) -> None:
+            self._test_card.show()
+            self.test_view.show_run(run, self.form.kind)
+
+        self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
+
+    def _cancel(self) -> None:
+        self.shell.show_job(self.job.uid) if self.job else self.shell.show_jobs()
+
+    def _on_jobs_changed(self, uids: set[int]) -> None:
+        if self._open and self.job and self.job.uid in uids and self._save.isEnabled():
+            self._look_at_disk()
+
+    def _look_at_disk(self) -> None:
+        assert self.job
+        if self.job.uid in self.mirror.jobs:
+            self.link.load(requests.ShowJob(self.job.reference), self._compare, (self, "disk"))
+        else:
+            self.conflict.say("This job's file has been removed.", Action("Keep it as a new job", "", self._become_new))
+
+    def _compare(self, on_disk: JobDetail) -> None:
+        if not (self._open and self.job and self.job.uid == on_disk.uid):
+            return
+        if on_disk.revision == self.job.revision:
+            self.conflict.say(None)
+        elif on_disk.state is State.BROKEN:
+            self.conflict.say(f"The file was changed outside, and now has an error. {on_disk.error}", tone="bad")
+        elif not self.form.changes():
+            self.start_editing(on_disk)
+        else:
+            self.conflict.say(
+                "This job was changed outside while you were editing it.",
+                Action("Drop my edits", "", lambda: self.start_editing(on_disk)),
+                Action("Put my edits on top", "", lambda: self._merge(on_disk)),
+            )
+
+    def _merge(self, on_disk: JobDetail) -> None:
+        mine = self.form.changes()
+        self.start_editing(on_disk)
+        self.form.take_over(mine)
+
+    def _become_new(self) -> None:
+        assert self.job
+        mine = self.form.changes()
+        self._load(None, self.job.kind, self.job.settings, self.job.text)
+        self.form.take_over(mine)

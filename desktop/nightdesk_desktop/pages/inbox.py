@@ -1,0 +1,214 @@
+"""The inbox: results, reminders and alerts."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget
+
+from nightdesk.api import requests
+from nightdesk.api.shared import InboxFilter, InboxItem, ItemKind, Kind
+from nightdesk.api.views import JobInfo
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Elided,
+    Label,
+    card,
+    column,
+    frame,
+    line_edit,
+    menu_button,
+    row,
+    shortcut,
+)
+from nightdesk_desktop.widgets.inputs import ComboBox
+from nightdesk_desktop.widgets.notices import Empty
+from nightdesk_desktop.widgets.rows import Look, RowList
+from nightdesk_desktop.widgets.run_view import RunView
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_PAGE = 100
+_SHOWN = {
+    "Everything": (),
+    "Unread": (),
+    "Results": (ItemKind.RESULT,),
+    "Reminders": (ItemKind.REMINDER,),
+    "Problems": (ItemKind.FAILURE, ItemKind.ALERT),
+}
+_SNOOZES = {"10 minutes": "10m", "An hour": "1h", "Until tomorrow at 9": "tomorrow at 9am"}
+_TONES = {ItemKind.FAILURE: "bad", ItemKind.ALERT: "warn"}
+
+
+def _look(item: InboxItem) -> Look:
+    day = words.day(item.created_at.astimezone().date())
+    detail = (
+        f"Snoozed until {words.mid_sentence(item.snoozed_until)}" if item.snoozed_until else words.preview(item.summary)
+    )
+    icon = "check" if item.done else "clock" if item.snoozed_until else item.kind
+    aside = words.clock(item.created_at) if day == "Today" else day
+    return Look(icon, _TONES.get(item.kind, "muted"), item.title, aside, detail, not item.read)
+
+
+class InboxPage(Page):
+    section = "Inbox"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.item: InboxItem | None = None
+        self._limit = _PAGE
+        self.search = line_edit("Search results", "Search results")
+        self.search.setClearButtonEnabled(True)
+        self.shown, self.job = ComboBox("Show"), ComboBox("From job")
+        self.shown.addItems(list(_SHOWN))
+        self._job_names: list[tuple[str, str]] | None = None
+        for signal in (self.search.textChanged, self.shown.currentIndexChanged, self.job.currentIndexChanged):
+            signal.connect(self._filter_changed)
+        self.list: RowList[InboxItem] = RowList("Inbox", _look, lambda item: item.id)
+        self.list.chosen.connect(self._open)
+        self.list.near_end.connect(self._load_more)
+
+        self._title, self._time = Elided(role="heading"), Elided(role="hint")
+        self._snooze = menu_button("Snooze", self._snoozes, "clock", bare=False)
+        self._done = Button("Done", self._finish, "check")
+        heading = column(self._title, self._time, gap=2)
+        self.run_view = RunView(self.link)
+        top = row(heading, self._snooze, self._done, menu_button("More", self._more), grow=heading)
+        self._reader, self._nothing_open = QStackedWidget(), Empty("result")
+        self._reader.addWidget(self._nothing_open)
+        self._reader.addWidget(frame(column(top, frame(role="rule"), self.run_view, gap=10, grow=self.run_view)))
+
+        filters = column(self.search, row(self.shown, self.job), margin=4)
+        side = frame(column(filters, self.list, gap=4, margin=6), "card")
+        side.setFixedWidth(310)
+        self.empty, self._stack = Empty("inbox"), QStackedWidget()
+        self.empty.say(
+            "Nothing here yet",
+            "Reminders and the results of your jobs arrive here.",
+            Action("New job", "plus", window.choose_new_job),
+        )
+        self._stack.addWidget(frame(row(side, card(self._reader), gap=12)))
+        self._stack.addWidget(frame(column(self.empty), "card"))
+        self._mark_all = Button("Mark all as read", lambda: self.link.ask(requests.MarkInbox(None)), "check")
+        self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
+        self.setFocusProxy(self.list)
+        self.refresh_on(self.mirror.inbox_changed)
+        shortcut(self, "Ctrl+F", self.search.setFocus)
+
+    def open_item(self, item: int) -> None:
+        self.link.ask(requests.GetItem(item), self._open, failed=lambda _: None)
+
+    def refresh(self) -> None:
+        self._offer_jobs()
+        shown = self.shown.currentText()
+        wanted = InboxFilter(self.search.text(), _SHOWN[shown], shown == "Unread", self._limit)
+        self.link.load(requests.ListInbox(self.job.currentData(), filter=wanted), self._show_items, (self, "items"))
+
+    def _offer_jobs(self) -> None:
+        names = sorted((job.name, job.reference) for job in self.mirror.jobs.values())
+        if names != self._job_names:
+            self._job_names, chosen = names, self.job.currentData()
+            self.job.blockSignals(True)
+            self.job.clear()
+            self.job.addItem("All jobs")
+            for name, reference in names:
+                self.job.addItem(words.one_line(name), reference)
+            self.job.setCurrentIndex(max(0, self.job.findData(chosen)))
+            self.job.blockSignals(False)
+
+    def _filter_changed(self) -> None:
+        self._limit = _PAGE
+        self.list.scrollToTop()
+        self.refresh()
+
+    def _clear_filters(self) -> None:
+        self.search.clear()
+        self.shown.setCurrentIndex(0)
+        self.job.setCurrentIndex(0)
+
+    def _load_more(self) -> None:
+        if len(self.list.items) == self._limit:
+            self._limit += _PAGE
+            self.refresh()
+
+    def _show_items(self, items: list[InboxItem]) -> None:
+        filtered = bool(self.search.text() or self.shown.currentIndex() or self.job.currentIndex())
+        self.list.fill(items)
+        self._stack.setCurrentIndex(0 if items or filtered else 1)
+        self._mark_all.setVisible(bool(items))
+        if self.item and self.list.select(self.item.id):
+            self.item = self.list.selected()
+            self._show_heading()
+        elif self.shown.currentText() != "Unread":  # there, reading an item takes it off the list
+            self.item = None
+            self._reader.setCurrentIndex(0)
+        if items:
+            self._nothing_open.say("Nothing is open", "Choose an item to read it.")
+        else:
+            self._nothing_open.say(
+                "Nothing matches",
+                "Try other words or filters.",
+                Action("Show everything", "close", self._clear_filters),
+            )
+
+    def _open(self, item: InboxItem) -> None:
+        if self.item and self.item.id == item.id:
+            return
+        self.item = item
+        self.list.select(item.id)
+        self._show_heading()
+        self._reader.setCurrentIndex(1)
+        self.run_view.show_message(
+            words.without_commands(item.summary) if item.kind is ItemKind.ALERT else item.summary
+        )
+        self.link.drop((self, "run"))
+        if item.run and item.kind is not ItemKind.ALERT:
+            job = self._job_of(item)
+            kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
+            self.link.load(requests.GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
+        if not item.read:
+            self.link.ask(requests.MarkInbox([item.id]))
+
+    def _show_heading(self) -> None:
+        assert self.item
+        item = self.item
+        state = (
+            "Done"
+            if item.done
+            else f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
+            if item.snoozed_until
+            else ""
+        )
+        self._title.setText(item.title)
+        self._time.setText("  ·  ".join(filter(None, (words.moment(item.created_at), state))))
+        for button in (self._snooze, self._done):
+            button.setVisible(item.kind is ItemKind.REMINDER and not item.done)
+
+    def _job_of(self, item: InboxItem) -> JobInfo | None:
+        return next(
+            (job for job in self.mirror.jobs.values() if (job.profile, job.id) == (item.profile, item.job)), None
+        )
+
+    def _snoozes(self) -> list[Action]:
+        assert self.item
+        return [
+            Action(title, "clock", partial(self.link.ask, requests.SnoozeItem(self.item.id, until)))
+            for title, until in _SNOOZES.items()
+        ]
+
+    def _finish(self) -> None:
+        assert self.item
+        self.link.ask(requests.FinishItem(self.item.id))
+
+    def _more(self) -> list[Action]:
+        assert self.item
+        actions = [
+            Action("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
+        ]
+        if job := self._job_of(self.item):
+            actions.append(Action("Go to the job", "jobs", partial(self.shell.show_job, job.uid)))
+        return actions

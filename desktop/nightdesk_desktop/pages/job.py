@@ -1,0 +1,163 @@
+"""One job: what it is, what it may touch, and its history."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedWidget
+
+from nightdesk.api import requests, wording
+from nightdesk.api.shared import Kind, Reason, Run, Status
+from nightdesk.api.views import JobDetail, JobInfo, State
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action, open_locally
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.theme import WIDE_GAP
+from nightdesk_desktop.widgets.basics import (
+    Button,
+    Elided,
+    Glyph,
+    Label,
+    card,
+    column,
+    frame,
+    menu_button,
+    row,
+    shortcut,
+)
+from nightdesk_desktop.widgets.notices import Banner, Empty
+from nightdesk_desktop.widgets.rows import Look, RowList
+from nightdesk_desktop.widgets.run_view import RunView
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_PAGE = 100
+_LOOKS = {
+    Status.COMPLETED: ("check", "good"),
+    Status.FAILED: ("failure", "bad"),
+    Status.UNKNOWN: ("alert", "bad"),
+    Status.RUNNING: ("play", "accent"),
+    Status.CLAIMED: ("clock", "accent"),
+    Status.CANCELLED: ("stop", "muted"),
+}
+
+
+def _look(run: Run) -> Look:
+    icon, tone = _LOOKS.get(run.status) or (
+        ("alert", "warn") if run.reason is Reason.BLOCKED_CONFIG else ("forward", "muted")
+    )
+    aside = wording.dollars(run.cost) if run.cost is not None else wording.took(run)
+    return Look(icon, tone, words.moment(run.scheduled_at), aside, wording.outcome(run).capitalize())
+
+
+class JobPage(Page):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._actions = window.app.job_actions
+        self._uid, self._limit = 0, _PAGE
+        self._title = Elided(role="title")
+        self._buttons = [Button("", icon="play"), Button("", icon="pause"), Button("", icon="edit")]
+        more = menu_button("More", lambda: self._actions.more(self._job()))
+        back = Button("Back to jobs", window.show_jobs, "back", bare=True)
+        self.problem = Banner()
+        self._when, self.access, self.spending = Label(wrap=True), Label(wrap=True), Label(wrap=True)
+        self._shield = Glyph("shield")
+        facts = card(
+            row(Glyph("clock"), self._when, gap=10),
+            row(self._shield, self.access, gap=10),
+            row(Glyph("health"), self.spending, gap=10),
+            gap=8,
+        )
+        self.history: RowList[Run] = RowList("History", _look, lambda run: run.id)
+        self.history.chosen.connect(self._show_run)
+        self.history.near_end.connect(self._load_more)
+        self.run_view, self._empty, self._stack = RunView(self.link), Empty("clock"), QStackedWidget()
+        history = frame(column(self.history, margin=6), "card")
+        history.setFixedWidth(260)
+        self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
+        self._stack.addWidget(frame(column(self._empty), "card"))
+        body = column(self.problem, facts, self._stack, gap=12, grow=self._stack)
+        self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
+        self.setFocusProxy(self.history)
+        self.mirror.jobs_changed.connect(self._on_jobs_changed)
+        shortcut(self, "Esc", window.show_jobs)
+        shortcut(self, "Ctrl+R", self._buttons[0].click)
+        shortcut(self, "Ctrl+E", self._buttons[2].click)
+
+    def set_job(self, uid: int) -> None:
+        if uid != self._uid:
+            self._uid, self._limit = uid, _PAGE
+            self.history.fill([])
+            self.run_view.show_message("")
+            for label in (self.access, self.spending):
+                label.clear()
+            self.problem.say(None)
+        if self.isVisible():
+            self.refresh()
+
+    def refresh(self) -> None:
+        if self._uid not in self.mirror.jobs:
+            self.shell.show_jobs()
+            return
+        job = self._job()
+        self._title.setText(job.name)
+        quick = self._actions.quick(job)
+        for button, action in zip(self._buttons, [*[*quick, None, None][:2], self._actions.edit(job)], strict=True):
+            button.become(action)
+        coming = (
+            f"Next run: {words.mid_sentence(job.next_run_at)}" if job.state is State.SCHEDULED else words.state(job)
+        )
+        self._when.setText(f"{job.schedule_words}." + ("" if job.state is State.MANUAL else f" {coming}."))
+        self._shield.set(*(("shield", "muted") if job.sandbox else ("alert", "warn")))
+        self._empty.say(
+            "It hasn't run yet",
+            "Each run, and each time that was skipped, will be listed here.",
+            next(iter(quick), None),
+        )
+        self.link.load(requests.ShowJob(job.reference), self._show_detail, (self, "detail"))
+        self.link.load(requests.ListRuns(job.reference, limit=self._limit), self._show_runs, (self, "runs"))
+
+    def _job(self) -> JobInfo:
+        return self.mirror.jobs[self._uid]
+
+    def _on_jobs_changed(self, uids: set[int]) -> None:
+        if self._uid in uids and self.isVisible():
+            self.refresh()
+
+    def _show_detail(self, job: JobDetail) -> None:
+        self.access.setText(job.access or "It won't run until its file is put right.")
+        totals = job.last_30_days
+        spent = [words.counted(totals.runs, "run"), wording.spending(totals)]
+        model = f" Uses {job.model}." if job.model else ""
+        self.spending.setText(f"Last 30 days: {', '.join(filter(None, spent))}.{model}")
+        remedies = []
+        if job.changed_script:
+            script = job.changed_script
+            remedies.append(Action("Read script", "", lambda: self.shell.show_file(script)))
+            remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
+        elif job.warning and job.kind is Kind.AGENT:
+            remedies.append(Action("Open Settings", "", self.shell.show_settings))
+        elif job.state is State.BROKEN:
+            remedies.append(Action("Open file", "", lambda: open_locally(job.path)))
+        problem = job.error or job.warning
+        self.problem.say(
+            problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"
+        )
+
+    def _show_runs(self, runs: list[Run]) -> None:
+        selected = self.history.selected()
+        on_newest = selected is None or selected.id == self.history.items[0].id
+        self.history.fill(runs)
+        self._stack.setCurrentIndex(0 if runs else 1)
+        current = self.history.selected()
+        if runs and (current is None or (on_newest and current.finished_at and current.id != runs[0].id)):
+            self.history.select(runs[0].id)
+        elif current:
+            self._show_run(current)
+
+    def _show_run(self, run: Run) -> None:
+        self.run_view.show_run(run, self._job().kind)
+
+    def _load_more(self) -> None:
+        if len(self.history.items) == self._limit:
+            self._limit += _PAGE
+            self.refresh()

@@ -1,0 +1,94 @@
+"""The fields of one kind of job: the few that matter first, and the rest on demand."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from nightdesk.api.shared import FIELDS, Form, Group, Kind, Typed, as_typed
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
+from nightdesk_desktop.widgets.inputs import Input, LineInput, TextInput, input_for
+from nightdesk_desktop.widgets.schedule_input import ScheduleInput
+
+TEXT = "text"
+_FIRST = {
+    Kind.REMINDER: (TEXT, "schedule", "name"),
+    Kind.SCRIPT: ("command", "script", "schedule", "name", "workdir"),
+    Kind.AGENT: (TEXT, "schedule", "name", "workdir", "web"),
+}
+_TEXT_INPUTS = {
+    Kind.REMINDER: ("Remind me to", "", 3),
+    Kind.AGENT: ("What should it do?", "Write it as you would to a helper who can't ask you back.", 5),
+}
+
+
+class JobForm(QWidget):
+    edited = Signal()
+
+    def __init__(self, kind: Kind, settings: Mapping[str, Typed], text: str) -> None:
+        super().__init__()
+        self.kind = kind
+        self._given: dict[str, Typed] = {**settings, TEXT: text}
+        self._shown_as: dict[str, Typed] = {}
+        self.inputs: dict[str, Input] = {}
+        self.schedule = ScheduleInput(FIELDS["schedule"])
+        first = card(*map(self._make, _FIRST[kind]), gap=14)
+        if isinstance(name := self.inputs["name"], LineInput):
+            name.edit.setPlaceholderText("Made from the text, if left empty")
+        self._rest = column(gap=12)
+        self._rest_frame = frame(self._rest)
+        self._rest_frame.hide()
+        self._more = Button("More options", self._toggle_rest, "down", "flat")
+        self.setLayout(column(first, row(self._more, STRETCH), self._rest_frame))
+        self.setFocusProxy(self.inputs[_FIRST[kind][0]])
+
+    def changes(self) -> dict[str, Typed]:
+        """Only what the user touched, so that everything else stays in the file exactly as it is."""
+        return {name: value for name, field in self.inputs.items() if (value := field.value()) != self._shown_as[name]}
+
+    def values(self) -> tuple[dict[str, Typed], str]:
+        values = self._given | self.changes() | {"kind": str(self.kind)}
+        return values, str(values.pop(TEXT))
+
+    def take_over(self, changes: Mapping[str, Typed]) -> None:
+        if changes.keys() - self.inputs.keys():
+            self.show_rest()
+        for name in changes.keys() & self.inputs.keys():
+            self.inputs[name].set_value(changes[name])
+
+    def show_errors(self, errors: Mapping[str, str]) -> list[str]:
+        """Returns those that belong to no field."""
+        if self._others() & errors.keys():
+            self.show_rest()
+        for name, field in self.inputs.items():
+            field.error.say(errors.get(name))
+        return [error for name, error in errors.items() if name not in self.inputs]
+
+    def show_rest(self) -> None:
+        if not self._rest.count():
+            for group in Group:
+                if names := [name for name in FIELDS if name in self._others() and FIELDS[name].group is group]:
+                    self._rest.addWidget(card(Label(group, "heading"), *map(self._make, names), gap=14))
+        self._rest_frame.show()
+        self._more.retitle("Fewer options")
+
+    def _toggle_rest(self) -> None:
+        if self._rest_frame.isHidden():
+            self.show_rest()
+        else:
+            self._rest_frame.hide()
+            self._more.retitle("More options")
+
+    def _others(self) -> set[str]:
+        return {name for name, field in FIELDS.items() if self.kind in field.kinds} - {"kind", *_FIRST[self.kind]}
+
+    def _make(self, name: str) -> Input:
+        if name == TEXT:
+            field: Input = TextInput(*_TEXT_INPUTS[self.kind])
+            field.set_value(str(self._given[TEXT]).rstrip("\r\n"))
+        else:
+            field = self.schedule if FIELDS[name].form is Form.SCHEDULE else input_for(FIELDS[name])
+            field.set_value(self._given.get(name, as_typed(FIELDS[name].default)))
+        self.inputs[name], self._shown_as[name] = field, field.value()
+        field.edited.connect(self.edited)
+        return field

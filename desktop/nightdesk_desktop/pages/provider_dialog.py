@@ -1,0 +1,157 @@
+"""Connecting a model: the provider and its key, then a model from the server's own list."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from nightdesk.api import requests
+from nightdesk.api.shared import DEFAULT_PROFILE, LOCAL_SERVERS, PRESETS
+from nightdesk.api.views import LocalServer, ProviderInfo
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.link import Link
+from nightdesk_desktop.widgets.basics import Button, Label, column, frame, remark, row
+from nightdesk_desktop.widgets.dialogs import Dialog
+from nightdesk_desktop.widgets.inputs import ComboBox, LineInput
+
+_KEY_HINT = "It goes into your system's keyring, and is never shown again."
+
+
+class WorkingDialog(Dialog):
+    """Asks the daemon for things that take a while, and stays usable meanwhile."""
+
+    def __init__(self, parent: QWidget, title: str, link: Link) -> None:
+        super().__init__(parent, title)
+        self.link = link
+        self.progress = remark()
+        self.go = Button("", self.proceed, role="primary")
+        self.key = LineInput("Key", _KEY_HINT)
+        self.key.edit.setEchoMode(QLineEdit.EchoMode.Password)
+
+    def proceed(self) -> None:
+        raise NotImplementedError
+
+    def work(
+        self, doing: str, request: requests.Request[requests.Answer], then: Callable[[requests.Answer], object]
+    ) -> None:
+        def done(answer: requests.Answer) -> None:
+            self.go.setEnabled(True)
+            self.progress.say(None)
+            then(answer)
+
+        self.go.setEnabled(False)
+        self.progress.say(doing, "muted")
+        self.link.ask(request, done, failed=self.show_error, asker=self, slow=True)
+
+    def show_error(self, error: UserError) -> None:
+        self.go.setEnabled(True)
+        self.progress.say(words.without_commands(str(error)), "error")
+
+
+class KeyDialog(WorkingDialog):
+    """For a provider's key, or with no provider, a secret for jobs."""
+
+    def __init__(self, parent: QWidget, link: Link, provider: str | None = None) -> None:
+        super().__init__(parent, f"Key for {provider}" if provider else "Store a secret", link)
+        self.name = LineInput(
+            "Name", "A job gets it as a variable, when you list this name in its Secrets.", "API_TOKEN"
+        )
+        self.name.set_value(provider or "")
+        self.go.retitle("Store")
+        self.lay_out(self.name, self.key, self.progress, buttons=[self.go])
+        self.name.setHidden(bool(provider))
+
+    def proceed(self) -> None:
+        request = requests.SetKey(self.name.edit.text().strip(), self.key.edit.text())
+        self.work("Storing it in the keyring…", request, lambda _: self.accept())
+
+
+class ProviderDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, link: Link, provider: ProviderInfo | None = None) -> None:
+        super().__init__(parent, f"Choose a model from {provider.name}" if provider else "Connect a model", link)
+        self._added: str | None = None
+        self.kind, self.model = ComboBox("Provider"), ComboBox("Model")
+        for name, preset in PRESETS.items():
+            self.kind.addItem(preset.title, name)
+        self.kind.addItem("Another server (OpenAI-compatible)", "")
+        self.kind.currentIndexChanged.connect(self._show_fields)
+        self.model.setEditable(True)
+        self.name = LineInput("Name", "", "my-server")
+        self.url = LineInput("Address", "", "http://localhost:8080/v1")
+        look = Button("Look on this computer", self._look, "search")
+        look.setToolTip("Looks for Ollama, LM Studio and llama.cpp")
+        kind = column(Label("Provider", "strong"), row(self.kind, look, grow=self.kind), gap=5)
+        self._access = frame(column(kind, self.name, self.url, self.key, gap=12))
+        hint = Label("Jobs use this model unless they name another. One small call tests it.", "hint", wrap=True)
+        self._choice = frame(column(Label("Model", "strong"), self.model, hint, gap=5))
+        self.go.retitle("Connect")
+        self.lay_out(self._access, self._choice, self.progress, buttons=[self.go])
+        self._choice.hide()
+        self._show_fields()
+        if provider:
+            self._access.hide()
+            self._list_models(provider.name)
+
+    def proceed(self) -> None:
+        if self._choice.isHidden():
+            name = self.kind.currentData() or self.name.edit.text()
+            url = None if self.url.isHidden() else self.url.edit.text()
+            self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
+        elif model := self.model.currentText().strip():
+            use = requests.EditProfile(DEFAULT_PROFILE, self._added, model)
+            self.work(
+                f"Asking {model} for one word…",
+                requests.TryProvider(self._added, model),
+                lambda _: self.work("Saving…", use, lambda _: self.accept()),
+            )
+        else:
+            self.progress.say("Choose a model, or type its name.", "error")
+
+    def _show_fields(self) -> None:
+        preset = PRESETS.get(self.kind.currentData())
+        hosted = bool(preset and preset.needs_key)
+        self.name.setHidden(preset is not None)
+        self.url.setHidden(hosted)
+        self.url.set_value(preset.base_url if preset and not hosted else "")
+        self.key.edit.clear()  # it was meant for another provider
+        self.key.edit.setPlaceholderText("Paste your key" if hosted else "A local server needs none")
+
+    def _look(self) -> None:
+        self.work("Looking…", requests.FindLocalServers(LOCAL_SERVERS), self._found)
+
+    def _found(self, servers: list[LocalServer]) -> None:
+        if not servers:
+            self.progress.say("No Ollama, LM Studio or llama.cpp server is running here. Start one, then look again.")
+            return
+        server = max(servers, key=lambda server: bool(server.models))
+        self.kind.setCurrentIndex(self.kind.findData(server.name if server.name in PRESETS else ""))
+        self.name.set_value(server.name)
+        self.url.set_value(server.base_url)
+        self.progress.say(f"Found {server.name}, with {words.counted(len(server.models), 'model')}.", "good")
+
+    def _store_key(self, provider: ProviderInfo) -> None:
+        if key := self.key.edit.text():
+            self.work(
+                "Storing the key…", requests.SetKey(provider.name, key), lambda _: self._list_models(provider.name)
+            )
+        elif provider.key == "missing":
+            self.progress.say("Paste the key from your account with this provider.", "error")
+        else:
+            self._list_models(provider.name)
+
+    def _list_models(self, name: str) -> None:
+        self._added = name
+        if self._access.isHidden():
+            self._offer([])  # so that a name can be typed if the server has no list
+        self.work("Fetching the list of models…", requests.ListProviderModels(name), self._offer)
+
+    def _offer(self, models: list[str]) -> None:
+        self.key.edit.clear()
+        self._access.hide()
+        self._choice.show()
+        typed = self.model.currentText()
+        self.model.addItems(models)
+        self.model.setCurrentText(typed or (models[0] if len(models) == 1 else ""))
+        self.model.setFocus()
+        self.go.retitle("Test and use")
+        self.adjustSize()

@@ -1,0 +1,98 @@
+"""The part of Settings about models and keys."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtWidgets import QFrame, QLayout
+
+from nightdesk.api import requests
+from nightdesk.api.shared import PRESETS
+from nightdesk.api.views import ProviderInfo, ProviderTest
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.link import Link
+from nightdesk_desktop.mirror import Mirror
+from nightdesk_desktop.pages.provider_dialog import KeyDialog, ProviderDialog
+from nightdesk_desktop.theme import WIDE_GAP
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, clear, column, menu_button, remark, row
+from nightdesk_desktop.widgets.dialogs import ask
+
+_KEYS = {"keyring": "key in the keyring", "missing": "no key yet", "none": "needs no key"}
+
+
+class ProvidersCard(QFrame):
+    def __init__(self, link: Link, mirror: Mirror) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._link, self._mirror = link, mirror
+        self._shown: object = None
+        self._rows, self.result, self.default = column(gap=10), remark(), Label(role="muted", wrap=True)
+        add = Button("Connect a model…", lambda: ProviderDialog(self, link).open(), "plus")
+        secret = Button("Store a secret…", lambda: KeyDialog(self, link).open(), role="flat")
+        head = row(Label("Models", "heading"), STRETCH, secret, add)
+        self.setLayout(column(head, self.default, self._rows, self.result, gap=10, margin=WIDE_GAP))
+
+    def refresh(self) -> None:
+        self._link.load(requests.ListProviders(), self._show, self)
+
+    def _show(self, providers: list[ProviderInfo]) -> None:
+        profile = self._mirror.profile
+        if profile and self._mirror.has_model():
+            self.default.setText(f"AI jobs use {profile.model} from {profile.provider}, unless they name another.")
+        else:
+            self.default.setText("AI jobs need a model. Reminders and scripts work without one.")
+        if providers != self._shown:
+            self._shown = providers
+            clear(self._rows)
+            for provider in providers:
+                self._rows.addLayout(self._row(provider))
+
+    def _row(self, provider: ProviderInfo) -> QLayout:
+        title = PRESETS[provider.name].title if provider.name in PRESETS else provider.name
+        key = _KEYS.get(provider.key) or f"key in the variable {provider.key_env}"
+        text = column(Elided(title, "strong"), Elided(f"{provider.base_url}  ·  {key}", "hint"), gap=2)
+        buttons = [
+            Button("Test", partial(self._test, provider)),
+            Button("Choose model…", lambda: ProviderDialog(self, self._link, provider).open()),
+            menu_button("More", partial(self._more, provider)),
+        ]
+        for button in buttons:
+            button.setAccessibleName(f"{button.accessibleName().rstrip('…')}: {provider.name}")
+        return row(text, *buttons, grow=text)
+
+    def _more(self, provider: ProviderInfo) -> list[Action]:
+        name, stored = provider.name, provider.key == "keyring"
+        actions = [
+            Action("Replace key…" if stored else "Add key…", "edit", lambda: KeyDialog(self, self._link, name).open())
+        ]
+        if stored:
+            actions.append(
+                Action("Remove key", "close", partial(self._remove, f"the key for {name}", requests.RemoveKey(name)))
+            )
+        return [
+            *actions,
+            Action("Remove provider", "trash", partial(self._remove, name, requests.RemoveProvider(name))),
+        ]
+
+    def _remove(self, what: str, request: requests.Request[Any]) -> None:
+        def remove() -> None:
+            self._link.ask(request, failed=self._failed, slow=True)
+
+        ask(self, f"Remove {what}?", "Jobs that need it won't run until you add it again.", {"Remove": remove})
+
+    def _test(self, provider: ProviderInfo) -> None:
+        def worked(trial: ProviderTest) -> None:
+            self.result.say(f"{trial.name} works: {trial.model} answered in {trial.seconds:.1f} s.", "good")
+
+        def failed(error: UserError) -> None:
+            if error.field == "model":
+                self.result.say(f"{error.cause} Choose one to test it.", "good")
+            else:
+                self._failed(error)
+
+        self.result.say(f"Testing {provider.name}…", "muted")
+        self._link.ask(requests.TryProvider(provider.name), worked, failed=failed, topic=self.result, slow=True)
+
+    def _failed(self, error: UserError) -> None:
+        self.result.say(words.without_commands(str(error)), "error")

@@ -1,0 +1,134 @@
+"""Settings. Each change is saved at once."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTime
+from PySide6.QtWidgets import QCheckBox, QLayout, QTimeEdit
+
+from nightdesk.api import requests
+from nightdesk.api.views import Owner, Preferences
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action, open_locally
+from nightdesk_desktop.link import Health
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.providers import ProvidersCard
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, card, check_box, column, row, scrolling
+from nightdesk_desktop.widgets.inputs import SpinBox
+from nightdesk_desktop.widgets.notices import Banner
+from nightdesk_desktop.widgets.workspace import WorkspaceRow
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+
+def _explained(box: QCheckBox, hint: str) -> QLayout:
+    return column(box, row(25, Label(hint, "hint", wrap=True), gap=0), gap=3)
+
+
+class SettingsPage(Page):
+    section = "Settings"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.problem, self.providers = Banner(), ProvidersCard(self.link, self.mirror)
+        self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
+        self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
+        self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
+        self.quiet_ends = [self._time("Quiet from", 22), self._time("Quiet until", 7)]
+        self.numbers = {
+            "keep_days": SpinBox("Days to keep", 1, 36_500),
+            "keep_runs": SpinBox("Runs to keep", 1, 1_000_000),
+            "scripts_at_once": SpinBox("Scripts at once", 1, 256),
+            "agents_at_once": SpinBox("AI jobs at once", 1, 64),
+        }
+        for name, box in self.numbers.items():
+            box.valueChanged.connect(partial(self._set, name))
+        days, runs, scripts, agents = self.numbers.values()
+        self.daemon, self.sandbox, self._shield = Label(wrap=True), Label(wrap=True), Glyph("shield")
+        quiet = _explained(self.quiet, "Notifications wait. Jobs still run, and results still arrive.")
+        general = card(
+            Label("General", "heading"),
+            _explained(self.at_login, "Nightdesk starts in the tray when you log in."),
+            _explained(self.keep_running, "Jobs go on, and still notify you, while the app is closed."),
+            row(quiet, self.quiet_ends[0], Label("to"), self.quiet_ends[1], grow=quiet),
+            WorkspaceRow(self.link, self.mirror),
+        )
+        history = card(
+            Label("History", "heading"),
+            row(Label("Keep each job's results for"), days, Label("days, and at most"), runs, Label("runs"), STRETCH),
+            Label("Unread results and the jobs themselves are never removed.", "hint", wrap=True),
+        )
+        tools = row(
+            Button(
+                "Show log",
+                lambda: self.link.ask(requests.ReadLog(), lambda log: window.show_text("Log", log, at_end=True)),
+            ),
+            Button("Open data folder", lambda: open_locally(str(self.link.home.root))),
+            STRETCH,
+        )
+        daemon = card(
+            Label("Background service", "heading"),
+            row(Glyph("health"), self.daemon, gap=10),
+            row(self._shield, self.sandbox, gap=10),
+            row(Label("Run up to"), scripts, Label("scripts and"), agents, Label("AI jobs side by side"), STRETCH),
+            tools,
+        )
+        body = column(self.problem, self.providers, general, history, daemon, STRETCH, gap=12)
+        self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(body))
+        self.refresh_on(self.mirror.status_changed, self.link.health_changed)
+
+    def refresh(self) -> None:
+        status = self.mirror.status
+        if status and self.link.health is Health.UP:
+            ending = (
+                "It ends when you quit the app." if status.owner is Owner.APP else "It goes on when you quit the app."
+            )
+            self.daemon.setText(f"Running: version {status.version}, process {status.pid}. {ending}")
+            self.sandbox.setText(status.sandbox_problem or "The sandbox works: jobs see only what you grant them.")
+            self._shield.set(*(("alert", "warn") if status.sandbox_problem else ("shield", "good")))
+            self.keep_running.setChecked(status.owner is Owner.INDEPENDENT)
+            self.providers.refresh()
+            self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
+        else:
+            self.daemon.setText("Not running.")
+
+    def _time(self, name: str, hour: int) -> QTimeEdit:
+        edit = QTimeEdit(QTime(hour, 0))
+        edit.setKeyboardTracking(False)
+        edit.setDisplayFormat(words.clock_format())
+        edit.setAccessibleName(name)
+        edit.timeChanged.connect(self._set_quiet_hours)
+        return edit
+
+    def _set_quiet_hours(self) -> None:
+        # With am and pm, since the parser doesn't guess which half of the day 11:00 is in.
+        start, end = (edit.time().toString("h:mmap") for edit in self.quiet_ends)
+        self._set("quiet_hours", f"{start} to {end}" if self.quiet.isChecked() else "")
+
+    def _set(self, name: str, value: Any) -> None:
+        self.link.drop(self)
+        self.link.ask(requests.EditPreferences(**{name: value}), failed=self._failed)
+
+    def _show(self, preferences: Preferences) -> None:
+        self.problem.say(None)
+        self.at_login.setChecked(preferences.start_at_login)
+        self.quiet.setChecked(bool(preferences.quiet_hours))
+        controls = [*self.quiet_ends, *self.numbers.values()]
+        for control in controls:
+            control.blockSignals(True)
+        for edit, text in zip(self.quiet_ends, (preferences.quiet_hours or "-").split("-"), strict=True):
+            edit.setEnabled(bool(text))
+            if text and not edit.hasFocus():
+                edit.setTime(QTime.fromString(text[:5], "HH:mm"))
+        for name, box in self.numbers.items():
+            if not box.hasFocus() or box.value() == box.minimum():
+                box.setValue(getattr(preferences, name))
+        for control in controls:
+            control.blockSignals(False)
+
+    def _failed(self, error: UserError) -> None:
+        self.problem.say(
+            str(error), Action("Open file", "", lambda: open_locally(str(self.link.home.config))), tone="bad"
+        )

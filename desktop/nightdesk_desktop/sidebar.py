@@ -1,0 +1,36 @@
+"""The window's left edge."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtWidgets import QFrame
+
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, column, row, shortcut
+
+
+class Sidebar(QFrame):
+    def __init__(self, sections: Mapping[str, Callable[[], object]]) -> None:
+        """The last section stands at the bottom."""
+        super().__init__()
+        self.setProperty("role", "sidebar")
+        self.setFixedWidth(172)
+        self.buttons = {name: Button(name, do, name.lower(), "nav") for name, do in sections.items()}
+        self.unread = Label(role="badge")
+        self._current = ""
+        for number, button in enumerate(self.buttons.values(), 1):
+            button.setCheckable(True)
+            button.clicked.connect(lambda: self.mark(self._current))
+            shortcut(self, f"Ctrl+{number}", button.click)
+        self.buttons["Inbox"].setLayout(row(STRETCH, self.unread, margin=8))
+        self.unread.hide()
+        *upper, last = self.buttons.values()
+        brand = row(Glyph("app", size=24), Label("Nightdesk", "heading"), STRETCH, margin=8)
+        self.setLayout(column(6, brand, 10, *upper, STRETCH, last, gap=2, margin=10))
+
+    def mark(self, section: str) -> None:
+        self._current = section
+        for name, button in self.buttons.items():
+            button.setChecked(name == section)
+
+    def show_unread(self, count: int) -> None:
+        self.unread.say(str(count) if 0 < count < 1000 else "999+" if count else None)
+        self.buttons["Inbox"].setAccessibleDescription(f"{count} unread")

@@ -1,0 +1,54 @@
+"""One app for each data folder. A second launch raises the first."""
+
+import hashlib
+import os
+import time
+
+from PySide6.QtCore import QLockFile, QObject, Signal
+from PySide6.QtNetwork import QLocalServer, QLocalSocket
+
+from nightdesk.api.shared import Home
+
+_PATIENCE_SECONDS = 5
+
+
+class SingleInstance(QObject):
+    asked_to_open = Signal(object)
+    """With an inbox item's id, or None."""
+
+    def __init__(self, home: Home) -> None:
+        super().__init__()
+        home.create()
+        self._name = f"nightdesk-app-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]}"
+        self._lock = QLockFile(str(home.root / "app.lock"))
+        self._lock.setStaleLockTime(0)  # stale only once its process has gone
+        self._server = QLocalServer(self)
+        self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
+        self._server.newConnection.connect(self._hear)
+
+    def claim(self) -> bool:
+        if not self._lock.tryLock(0):
+            return False
+        QLocalServer.removeServer(self._name)
+        self._server.listen(self._name)
+        return True
+
+    def ask_first_to_open(self, item: int | None) -> bool:
+        socket, deadline = QLocalSocket(self), time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            socket.connectToServer(self._name)
+            if socket.waitForConnected(500):
+                socket.write(f"{'' if item is None else item}\n".encode())
+                return socket.waitForBytesWritten(1000)
+            time.sleep(0.05)  # it may be starting
+        return False
+
+    def _hear(self) -> None:
+        socket = self._server.nextPendingConnection()
+
+        def read() -> None:
+            line = bytes(socket.readLine(32).data()).strip()
+            self.asked_to_open.emit(int(line) if line.isdigit() else None)
+
+        socket.readyRead.connect(read)
+        socket.disconnected.connect(socket.deleteLater)

@@ -1,0 +1,156 @@
+"""The tray icon and its menu."""
+
+import sys
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from functools import partial
+from math import ceil
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu, QSystemTrayIcon
+
+from nightdesk.api.requests import PauseAll, ResumeAll
+from nightdesk.api.shared import Kind
+from nightdesk.api.views import JobInfo, State
+from nightdesk_desktop import words
+from nightdesk_desktop.icons import tray_icon
+from nightdesk_desktop.link import Health
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.app import App
+
+MOST_ENTRIES = 20
+_NEXT_RUNS = 3
+_MORNING = time(6)
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, app: "App") -> None:
+        super().__init__(app)
+        self.state = ""
+        self.menu = QMenu()
+        self._app = app
+        self.menu.aboutToShow.connect(self.fill_menu)
+        self.activated.connect(self._on_activated)
+        for signal in (app.link.health_changed, app.mirror.jobs_changed, app.mirror.status_changed):
+            signal.connect(self._show_state)
+        self._show_state()
+        self.setContextMenu(self.menu)
+
+    def fill_menu(self) -> None:
+        app, menu = self._app, self.menu
+        _empty(menu)
+        menu.addAction(words.for_menu(self._summary()[1])).setEnabled(False)
+        if app.link.health is Health.UP:
+            self._add_news()
+            self._add_controls()
+        elif app.link.health is Health.DOWN:
+            _add(menu, "Start", app.link.start)
+        elif app.link.health is Health.OTHER_VERSION:
+            _add(menu, "Restart", app.link.restart)
+        menu.addSeparator()
+        _add(menu, "Open Nightdesk", app.open)
+        _add(menu, "Quit", app.quit)
+
+    def _summary(self) -> tuple[str, str]:
+        """The icon's state, and a line about it."""
+        link, mirror = self._app.link, self._app.mirror
+        status, running = mirror.status, mirror.running()
+        if link.health is not Health.UP or status is None:
+            return "down", "Starting…" if link.health in (Health.CONNECTING, Health.UP) else "Jobs are not running"
+        if status.unread_problems or any(job.error and job.state is not State.PAUSED for job in mirror.jobs.values()):
+            return "attention", "Something needs you"
+        if running:
+            return (
+                "running",
+                f"Running {words.one_line(running[0].name, 36) if len(running) == 1 else f'{len(running)} jobs'}",
+            )
+        if status.paused:
+            return "paused", f"Paused until {words.mid_sentence(status.paused_until) or 'you resume'}"
+        scheduled = sum(job.state is State.SCHEDULED for job in mirror.jobs.values())
+        return "idle", f"{words.counted(scheduled, 'job')} scheduled" if scheduled else "Nothing is scheduled"
+
+    def _show_state(self) -> None:
+        state, line = self._summary()
+        # Some panels read a tooltip as markup and some don't, so it never holds a job's name.
+        self.setToolTip(f"Nightdesk: {'Running' if state == 'running' else line}")
+        if state != self.state:
+            self.state = state
+            self.setIcon(tray_icon(state))
+            if not self.menu.isVisible():
+                self.fill_menu()  # for panels that show a menu without saying so first
+
+    def _add_news(self) -> None:
+        app, menu, mirror = self._app, self.menu, self._app.mirror
+        if mirror.status and mirror.unread:
+            menu.addSeparator()
+            menu.addAction(f"{mirror.status.unread:,} unread").setEnabled(False)
+            for item in mirror.unread:
+                _add(menu, words.for_menu(f"{item.title}: {item.summary}"), partial(app.open, item.id))
+        if upcoming := mirror.upcoming()[:_NEXT_RUNS]:
+            menu.addSeparator()
+            menu.addAction("Next").setEnabled(False)
+            for job in upcoming:
+                title = f"{words.moment(job.next_run_at)}  ·  {words.for_menu(job.name, 32)}"
+                _add(menu, title, partial(self._show_job, job))
+
+    def _add_controls(self) -> None:
+        app, menu = self._app, self.menu
+        menu.addSeparator()
+        if app.mirror.jobs:
+            self._add_jobs(menu, "Jobs", sorted(app.mirror.jobs.values(), key=lambda job: job.name.casefold()))
+        if app.mirror.status and app.mirror.status.paused:
+            _add(menu, "Resume all", lambda: app.link.ask(ResumeAll()))
+        else:
+            pause = menu.addMenu("Pause all")
+            _add(pause, "For an hour", lambda: app.link.ask(PauseAll("1h")))
+            _add(pause, "Until tomorrow", lambda: app.link.ask(PauseAll(until=_tomorrow_morning())))
+            _add(pause, "Until I resume", lambda: app.link.ask(PauseAll()))
+        menu.addSeparator()
+        _add(menu, "New reminder…", lambda: app.open().new_job(Kind.REMINDER))
+        _add(menu, "New job…", lambda: app.open().choose_new_job())
+
+    def _add_jobs(self, parent: QMenu, title: str, jobs: list[JobInfo]) -> None:
+        """Many jobs are split into ranges of the alphabet, each filled only when it opens."""
+        menu = parent.addMenu(title)
+
+        def fill() -> None:
+            _empty(menu)
+            if len(jobs) <= MOST_ENTRIES:
+                for job in jobs:
+                    self._add_job(menu.addMenu(words.for_menu(job.name)), job)
+                return
+            size = max(MOST_ENTRIES, ceil(len(jobs) / MOST_ENTRIES))
+            for part in (jobs[start : start + size] for start in range(0, len(jobs), size)):
+                self._add_jobs(menu, f"{words.for_menu(part[0].name, 18)} – {words.for_menu(part[-1].name, 18)}", part)
+
+        menu.addAction("…")
+        menu.aboutToShow.connect(fill)
+
+    def _add_job(self, menu: QMenu, job: JobInfo) -> None:
+        for action in self._app.job_actions.quick(job):
+            _add(menu, action.title, action.do)
+        _add(menu, "Open", partial(self._show_job, job))
+
+    def _show_job(self, job: JobInfo) -> None:
+        self._app.open().show_job(job.uid)
+
+    def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        # On macOS a click opens the menu.
+        if reason is QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
+            self._app.open()
+
+
+def _tomorrow_morning() -> datetime:
+    return datetime.combine(date.today() + timedelta(days=1), _MORNING).astimezone()
+
+
+def _add(menu: QMenu, title: str, do: Callable[[], object]) -> None:
+    menu.addAction(title).triggered.connect(lambda: do())
+
+
+def _empty(menu: QMenu) -> None:
+    for child in menu.children():
+        if isinstance(child, QMenu):
+            child.deleteLater()
+    menu.clear()

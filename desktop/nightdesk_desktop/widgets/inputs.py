@@ -1,0 +1,178 @@
+"""An input for each form of job key, with its label, hint and error."""
+
+from collections.abc import Callable
+from zoneinfo import available_timezones
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPlainTextEdit, QSpinBox, QWidget
+
+from nightdesk.api.shared import Field, Form, Typed, as_typed
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, check_box, column, line_edit, remark, row
+from nightdesk_desktop.widgets.dialogs import choose_path
+
+_CHOICES = {
+    "once": "Run once, late",
+    "skip": "Skip it",
+    "notify": "Save, put in the inbox and notify me",
+    "local": "Only save the file",
+    "manual": "Read only",
+    "auto": "Free inside its folders",
+    "bypass": "Bypass (scheduled runs stay inside their folders)",
+}
+
+
+class ComboBox(QComboBox):
+    """Scrolling a page past it must not change it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(10)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class SpinBox(QSpinBox):
+    def __init__(self, name: str, lowest: int, highest: int) -> None:
+        super().__init__(minimum=lowest, maximum=highest)
+        self.setKeyboardTracking(False)
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Input(QWidget):
+    edited = Signal()
+
+    def __init__(self, label: str, hint: str, control: QWidget, body: QLayout | None = None) -> None:
+        super().__init__()
+        self.control, self.error = control, remark("error")
+        control.setAccessibleName(label or control.accessibleName())
+        control.setAccessibleDescription(hint)
+        self.setFocusProxy(control)
+        self.parts = column(*([Label(label, "strong")] if label else []), body or control, self.error, gap=5)
+        if hint:
+            self.parts.addWidget(Label(hint, "hint", wrap=True))
+        self.setLayout(self.parts)
+
+    def value(self) -> Typed:
+        raise NotImplementedError
+
+    def set_value(self, value: Typed) -> None:
+        raise NotImplementedError
+
+
+class LineInput(Input):
+    def __init__(self, label: str, hint: str, placeholder: str = "", button: Button | None = None) -> None:
+        self.edit = line_edit(label, placeholder)
+        super().__init__(label, hint, self.edit, row(self.edit, button) if button else None)
+        self.edit.textChanged.connect(self.edited)
+
+    def value(self) -> Typed:
+        return self.edit.text()
+
+    def set_value(self, value: Typed) -> None:
+        self.edit.setText(value if isinstance(value, str) else ", ".join(value))
+        self.edit.setCursorPosition(0)
+
+
+class TextInput(Input):
+    """A list or a map has one entry on each line."""
+
+    def __init__(
+        self,
+        label: str,
+        hint: str,
+        lines: int,
+        *,
+        code: bool = False,
+        as_list: bool = False,
+        button: Button | None = None,
+    ) -> None:
+        self.edit = QPlainTextEdit(tabChangesFocus=True)
+        self.edit.setProperty("role", "code" if code else "")
+        self.edit.setFixedHeight(self.edit.fontMetrics().lineSpacing() * lines + 20)
+        self._as_list = as_list
+        super().__init__(label, hint, self.edit, row(self.edit, column(button, STRETCH)) if button else None)
+        self.edit.textChanged.connect(self.edited)
+
+    def value(self) -> Typed:
+        # toPlainText would turn no-break spaces into spaces.
+        text = self.edit.document().toRawText().replace("\u2029", "\n")
+        return text.splitlines() if self._as_list else text
+
+    def set_value(self, value: Typed) -> None:
+        entries = [f"{name}={text}" for name, text in value.items()] if isinstance(value, dict) else value
+        self.edit.setPlainText(entries if isinstance(entries, str) else "\n".join(entries))
+
+
+class ChoiceInput(Input):
+    def __init__(self, field: Field) -> None:
+        self.box = ComboBox(field.label)
+        if field.default is None:
+            self.box.addItem("As in Settings", "")
+        for choice in field.choices:
+            self.box.addItem(_CHOICES.get(choice, choice.capitalize()), str(choice))
+        super().__init__(field.label, "", self.box)
+        self.box.currentIndexChanged.connect(self.edited)
+
+    def value(self) -> Typed:
+        return str(self.box.currentData())
+
+    def set_value(self, value: Typed) -> None:
+        self.box.setCurrentIndex(self.box.findData(value))
+
+
+class SwitchInput(Input):
+    def __init__(self, field: Field) -> None:
+        self.box = check_box(field.label)
+        super().__init__("", field.help, self.box)
+        self.box.toggled.connect(self.edited)
+
+    def value(self) -> Typed:
+        return as_typed(self.box.isChecked())
+
+    def set_value(self, value: Typed) -> None:
+        self.box.setChecked(value == "true")
+
+
+def input_for(field: Field) -> Input:
+    def chooser(title: str, use: Callable[[str], None]) -> Button:
+        button = Button(title, lambda: choose_path(button, field.label, use, folder=field.form is not Form.FILE))
+        button.setAccessibleName(f"{title.rstrip('…')}: {field.label}")
+        return button
+
+    match field.form:
+        case Form.SWITCH:
+            return SwitchInput(field)
+        case Form.CHOICE:
+            return ChoiceInput(field)
+        case Form.COMMAND:
+            return TextInput(field.label, field.help, 5, code=True)
+        case Form.PAIRS:
+            return TextInput(field.label, f"{field.help} One on each line.", 2, code=True, as_list=True)
+        case Form.PATHS:
+            add = chooser("Add…", lambda path: paths.edit.appendPlainText(path))
+            paths: TextInput = TextInput(field.label, f"{field.help} One on each line.", 2, as_list=True, button=add)
+            return paths
+        case Form.FILE | Form.FOLDER:
+            choose = chooser("Choose…", lambda path: place.set_value(path))
+            place: LineInput = LineInput(field.label, field.help, "The workspace" * (field.form is Form.FOLDER), choose)
+            return place
+    line = LineInput(field.label, field.help)
+    if field.form is Form.ZONE:
+        line.edit.textEdited.connect(lambda: _offer_zones(line))
+    return line
+
+
+def _offer_zones(line: LineInput) -> None:
+    if line.edit.completer() is None:
+        completer = QCompleter(sorted(available_timezones()), line.edit)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        line.edit.setCompleter(completer)

@@ -1,0 +1,168 @@
+"""One run: its facts, and its result, changes or transcript. A running one shows its output as it comes."""
+
+import codecs
+import os
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QButtonGroup, QWidget
+
+from nightdesk.api import requests, wording
+from nightdesk.api.shared import Kind, Run, Status
+from nightdesk.api.views import Chunk
+from nightdesk.errors import UserError, from_os_error
+from nightdesk_desktop.job_actions import open_locally
+from nightdesk_desktop.link import Link
+from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
+from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.notices import Banner
+from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
+
+_RESULT, _PLAIN, _CHANGES, _TRANSCRIPT = range(4)
+_FOLLOW_MS = 60
+
+
+class RunView(QWidget):
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self.run: Run | None = None
+        self._link, self._kind = link, Kind.AGENT
+        self.facts, self.note, self.view = remark("hint"), Banner(), TextView("Output")
+        self._tabs = QButtonGroup(self)
+        for number, title in enumerate(("Result", "Plain", "Changes", "Transcript")):
+            tab = Button(title, self._load, role="tab")
+            tab.setCheckable(True)
+            self._tabs.addButton(tab, number)
+        self._stop = Button("Stop", self._cancel, "stop")
+        self._tools = [
+            Button("Copy", lambda: QGuiApplication.clipboard().setText(self.view.text), "copy", bare=True),
+            Button("Save as…", self._choose_file, "save", bare=True),
+            Button("Show in folder", self._show_in_folder, "folder", bare=True),
+        ]
+        bar = row(*self._tabs.buttons(), STRETCH, self._stop, *self._tools, gap=2)
+        self.setLayout(column(bar, self.facts, self.note, self.view, grow=self.view))
+        self._next_chunk = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._next_chunk.timeout.connect(self._follow)
+        self._offset = 0
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+    def show_run(self, run: Run, kind: Kind) -> None:
+        before, self.run, self._kind = self.run, run, kind
+        same = before is not None and before.id == run.id
+        going = run.finished_at is None
+        spent = f"{run.tokens:,} tokens, cost {wording.money(run)}" if run.tokens else ""
+        self.facts.say(
+            "  ·  ".join(filter(None, (wording.outcome(run).capitalize(), wording.took(run), run.model, spent)))
+        )
+        self.note.say(run.note)
+        self._stop.setVisible(going)
+        for tool in self._tools:
+            tool.setVisible(run.output_path is not None)
+        has_result = run.output_path is not None and kind is not Kind.REMINDER
+        self._tabs.button(_RESULT).setVisible(has_result or going)
+        self._tabs.button(_PLAIN).setVisible(has_result)
+        self._tabs.button(_PLAIN).setText("Plain" if kind is Kind.AGENT else "Formatted")
+        self._tabs.button(_CHANGES).setVisible(has_result)
+        self._tabs.button(_TRANSCRIPT).setVisible(bool(run.model) and not going)
+        if not same or (before and before.finished_at is None and not going):
+            self._tabs.button(_RESULT).setChecked(True)
+            self._load()
+
+    def show_message(self, text: str) -> None:
+        """For an inbox item that has no run."""
+        self.stop_following()
+        self.run = None
+        for part in (*self._tabs.buttons(), self._stop, *self._tools, self.facts, self.note):
+            part.hide()
+        self.view.show_text(text, Style.PROSE)
+
+    def stop_following(self) -> None:
+        self._next_chunk.stop()
+        self._link.drop(self)
+
+    def _load(self) -> None:
+        assert self.run
+        self.stop_following()
+        run, tab, show = self.run, self._tabs.checkedId(), self.view.show_text
+
+        def failed(error: UserError) -> None:
+            show(str(error), Style.PROSE)
+
+        if run.finished_at is None:
+            self._offset = 0
+            self._decoder.reset()
+            show("Waiting for output…", Style.PROSE)
+            self._follow()
+        elif tab == _CHANGES:
+            self._link.ask(
+                requests.GetDifference(run.id),
+                lambda text: show(wording.difference_words(text), Style.DIFFERENCE if text else Style.PROSE),
+                failed=failed,
+                topic=self,
+                slow=True,
+            )
+        elif tab == _TRANSCRIPT:
+            self._link.ask(
+                requests.GetTranscript(run.id),
+                lambda steps: show(wording.transcript(steps), Style.TRANSCRIPT),
+                failed=failed,
+                topic=self,
+            )
+        else:
+            self._link.ask(
+                requests.GetOutput(run.id), lambda out: self._show_result(out.text), failed=failed, topic=self
+            )
+
+    def _show_result(self, text: str) -> None:
+        assert self.run
+        if not text or text.isspace():
+            self.view.show_text(wording.without_output(self.run), Style.PROSE)
+        elif (
+            self._kind is Kind.REMINDER
+            or self.run.output_path is None
+            or (self._kind is Kind.AGENT and self.run.status is not Status.COMPLETED)
+        ):
+            self.view.show_text(text, Style.PROSE)
+        else:
+            formatted = (self._kind is Kind.AGENT) != (self._tabs.checkedId() == _PLAIN)
+            self.view.show_text(text, Style.MARKDOWN if formatted else Style.CODE)
+
+    def _follow(self) -> None:
+        assert self.run
+        request = requests.FollowOutput(self.run.id, self._offset)
+        self._link.ask(request, self._append, failed=lambda _: None, topic=self, slow=True)
+
+    def _append(self, chunk: Chunk) -> None:
+        assert self.run
+        if not chunk.data:
+            self._link.load(requests.GetRun(self.run.id), lambda run: self.show_run(run, self._kind), self)
+            return
+        text = (self.view.text if self._offset else "") + self._decoder.decode(chunk.data)
+        self._offset += len(chunk.data)
+        self.view.show_text(text[-PART_CHARACTERS // 2 :], Style.CODE, at_end=True)
+        self._next_chunk.start()
+
+    def _cancel(self) -> None:
+        assert self.run
+        self._link.ask(requests.CancelRun(self.run.id), slow=True)
+
+    def _choose_file(self) -> None:
+        assert self.run and self.run.output_path
+        text = self.view.text
+        choose_path(
+            self,
+            "Save as",
+            lambda path: self._save(path, text),
+            save_as=f"{self.run.job} {Path(self.run.output_path).name}",
+        )
+
+    def _save(self, path: str, text: str) -> None:
+        try:
+            Path(path).write_bytes(text.encode())
+        except OSError as error:
+            self.note.say(str(from_os_error(error, "save the file")), tone="bad")
+
+    def _show_in_folder(self) -> None:
+        assert self.run and self.run.output_path
+        open_locally(os.path.dirname(self.run.output_path))

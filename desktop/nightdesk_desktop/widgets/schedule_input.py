@@ -1,0 +1,100 @@
+"""A schedule, typed or picked. Picking only writes the words, which the daemon then reads like any others."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import QDate, Qt, QTime, Signal
+from PySide6.QtWidgets import QDateEdit, QTimeEdit, QWidget
+
+from nightdesk.api.shared import WEEKDAYS, Field, ordinal
+from nightdesk.api.views import Preview
+from nightdesk_desktop import words
+from nightdesk_desktop.widgets.basics import STRETCH, Button, remark, row
+from nightdesk_desktop.widgets.inputs import ComboBox, LineInput, SpinBox
+
+# What each way is called, the words that it writes, and so the controls that it needs.
+_WAYS = {
+    "Once": "{date} at {time}",
+    "Every day": "every day at {time}",
+    "Weekdays": "every weekday at {time}",
+    "Every week": "every {weekday} at {time}",
+    "Every month": "every month on the {monthday} at {time}",
+    "Every few minutes": "every {count} minutes",
+    "Every few hours": "every {count} hours",
+    "Only by hand": "",
+}
+
+
+class Picker(QWidget):
+    picked = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.way, self.weekday, self.monthday = ComboBox("How often"), ComboBox("Weekday"), ComboBox("Day of the month")
+        self.way.setMinimumContentsLength(14)
+        self.way.addItems(list(_WAYS))
+        self.way.setCurrentText("Every day")
+        self.weekday.addItems(WEEKDAYS)
+        self.monthday.addItems([*map(ordinal, range(1, 29)), "last day"])
+        self.date, self.time = QDateEdit(QDate.currentDate().addDays(1)), QTimeEdit(QTime(9, 0))
+        self.date.setCalendarPopup(True)
+        self.date.setDisplayFormat("d MMM yyyy")
+        self.date.setAccessibleName("Date")
+        self.time.setDisplayFormat(words.clock_format())
+        self.time.setAccessibleName("Time")
+        self.count = SpinBox("How many", 1, 999)
+        self.count.setValue(2)
+        self._controls: dict[str, QWidget] = {
+            "date": self.date,
+            "weekday": self.weekday,
+            "monthday": self.monthday,
+            "time": self.time,
+            "count": self.count,
+        }
+        self.setLayout(row(self.way, *self._controls.values(), STRETCH))
+        for box in (self.way, self.weekday, self.monthday):
+            box.currentIndexChanged.connect(self.write)
+        for signal in (self.date.dateChanged, self.time.timeChanged, self.count.valueChanged):
+            signal.connect(self.write)
+        self._show_controls()
+
+    def write(self) -> None:
+        self.picked.emit(
+            self._show_controls().format(
+                date=self.date.date().toString(Qt.DateFormat.ISODate),
+                time=self.time.time().toString("HH:mm"),
+                weekday=self.weekday.currentText(),
+                monthday=self.monthday.currentText(),
+                count=self.count.value(),
+            )
+        )
+
+    def _show_controls(self) -> str:
+        pattern = _WAYS[self.way.currentText()]
+        for name, control in self._controls.items():
+            control.setHidden(f"{{{name}}}" not in pattern)
+        return pattern
+
+
+class ScheduleInput(LineInput):
+    def __init__(self, field: Field) -> None:
+        self._pick = Button("Pick…", self._toggle_picker, "week")
+        self._pick.setCheckable(True)
+        super().__init__(field.label, "", "every weekday at 9am, in 30 minutes, tomorrow at 10…", self._pick)
+        self.picker, self.understood, self.times = Picker(), remark(""), remark("hint")
+        self.picker.hide()
+        self.picker.picked.connect(self.set_value)
+        self.parts.insertWidget(2, self.picker)
+        self.parts.addWidget(self.understood)
+        self.parts.addWidget(self.times)
+
+    def show_preview(self, preview: Preview | None) -> None:
+        self.understood.say(preview.description and f"Understood as: {preview.description}" if preview else None)
+        times = preview.times if preview else []
+        seconds = any((b - a).total_seconds() % 60 for a, b in pairwise(times))
+        shown = [words.moment(time, seconds=seconds).replace(" ", "\u00a0") for time in times]
+        self.times.say("Next: " + "  ·  ".join(shown) if len(shown) > 1 else None)
+
+    def _toggle_picker(self) -> None:
+        self.picker.setVisible(self._pick.isChecked())
+        if self._pick.isChecked() and not self.edit.text():
+            self.picker.write()

@@ -1,0 +1,165 @@
+"""Shows untrusted text of any length. It loads nothing, and opens only web links, on a click."""
+
+import enum
+import re
+from typing import Any
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import (
+    QCursor,
+    QDesktopServices,
+    QImage,
+    QSyntaxHighlighter,
+    QTextCharFormat,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextOption,
+    QTextTable,
+)
+from PySide6.QtWidgets import QTextBrowser, QToolTip, QWidget
+
+from nightdesk_desktop import theme, words
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, frame, row, set_role
+
+# Qt lays out a whole document at once, so a long text is shown a part at a time.
+PART_CHARACTERS, PART_LINES = 24_000, 500
+_MARKDOWN = QTextDocument.MarkdownFeature.MarkdownDialectGitHub | QTextDocument.MarkdownFeature.MarkdownNoHTML
+_PART = re.compile(rf"(?:[^\n]*\n){{1,{PART_LINES}}}")
+_LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")
+_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
+
+
+class Style(enum.Enum):
+    MARKDOWN = enum.auto()
+    PROSE = enum.auto()
+    CODE = enum.auto()
+    DIFFERENCE = enum.auto()
+    TRANSCRIPT = enum.auto()
+
+
+_LINE_TONES = {Style.DIFFERENCE: {"+": "good", "-": "bad", "@@": "muted"}, Style.TRANSCRIPT: {"── ": "accent"}}
+
+
+class Browser(QTextBrowser):
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.anchorClicked.connect(self._open)
+        self.highlighted.connect(lambda url: QToolTip.showText(QCursor.pos(), words.for_tooltip(url.toString()), self))
+
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """Given nothing, Qt would go on to read the file itself."""
+        return QImage(1, 1, QImage.Format.Format_Alpha8)
+
+    def _open(self, url: QUrl) -> None:
+        if url.scheme() in ("http", "https"):
+            QDesktopServices.openUrl(url)
+
+
+class _LineColours(QSyntaxHighlighter):
+    def __init__(self, document: QTextDocument, tones: dict[str, str]) -> None:
+        super().__init__(document)
+        self._tones = tones
+
+    def highlightBlock(self, text: str) -> None:
+        for start, tone in self._tones.items():
+            if text.startswith(start):
+                self.setFormat(0, self.currentBlock().length(), theme.colour(tone))
+
+
+class TextView(QWidget):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.text, self._style = "", Style.PROSE
+        self._starts = [0]
+        self._end = 0
+        self.browser = Browser()
+        self.browser.setAccessibleName(name)
+        self._document: QTextDocument | None = None
+        self._position = Label(role="hint")
+        self._back = Button("Previous part", self._previous, "back", bare=True)
+        self._forward = Button("Next part", lambda: self._show_from(self._end), "forward", bare=True)
+        self._last = Button("End", self._show_end, role="flat")
+        self._pager = frame(row(self._position, STRETCH, self._back, self._forward, self._last, gap=2))
+        self._pager.hide()
+        self.setLayout(column(self.browser, self._pager, gap=4))
+
+    def show_text(self, text: str, style: Style, *, at_end: bool = False) -> None:
+        self.text, self._style, self._starts = text, style, []
+        self._show_end() if at_end else self._show_from(0)
+
+    def _previous(self) -> None:
+        start = self._starts.pop()
+        self._show_from(self._starts.pop() if self._starts else self._start_before(start))
+
+    def _show_end(self) -> None:
+        self._starts = []
+        self._show_from(self._start_before(len(self.text)))
+        self.browser.moveCursor(QTextCursor.MoveOperation.End)
+
+    def _start_before(self, end: int) -> int:
+        return end - len("".join(self.text[max(0, end - PART_CHARACTERS) : end].splitlines(True)[1 - PART_LINES :]))
+
+    def _show_from(self, start: int) -> None:
+        part = self.text[start : start + PART_CHARACTERS]
+        if (len(part) == PART_CHARACTERS and start + len(part) < len(self.text)) or part.count("\n") >= PART_LINES:
+            part = whole_lines[0] if (whole_lines := _PART.match(part)) else part
+        self._starts.append(start)
+        self._end = start + len(part)
+        self._pager.setVisible(len(part) < len(self.text))
+        self._position.setText(f"Characters {start + 1:,} to {self._end:,} of {len(self.text):,}")
+        self._back.setEnabled(start > 0)
+        for button in (self._forward, self._last):
+            button.setEnabled(self._end < len(self.text))
+        self._render(_LONG_LINE.sub("\\g<0>\n", _ESCAPES.sub("", part)))
+
+    def _render(self, part: str) -> None:
+        set_role(self.browser, "" if self._style in (Style.MARKDOWN, Style.PROSE) else "code")
+        document = QTextDocument(self.browser)
+        document.setDefaultFont(self.browser.font())
+        document.setUndoRedoEnabled(False)
+        if self._style is Style.MARKDOWN:
+            document.setMarkdown(part, _MARKDOWN)
+            _dress(document)
+        else:
+            document.setPlainText(part)
+        if self._style in _LINE_TONES:
+            _LineColours(document, _LINE_TONES[self._style])
+        document.setDocumentMargin(2)
+        self.browser.setDocument(document)
+        self.browser.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        if self._document:
+            self._document.deleteLater()
+        self._document = document
+
+
+def _dress(document: QTextDocument) -> None:
+    """Spaces the blocks for reading, and puts words in the place of each image."""
+    images, block = [], document.begin()
+    while block.isValid():
+        cursor, shape = QTextCursor(block), block.blockFormat()
+        code = shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
+        shape.setNonBreakableLines(False)
+        shape.setTopMargin(12 if shape.headingLevel() and block.position() else 0)
+        shape.setBottomMargin(0 if code or cursor.currentTable() else 4 if block.textList() else 8)
+        cursor.setBlockFormat(shape)
+        if "\ufffc" in block.text():
+            images += [
+                (block.position() + run.start, run.length) for run in block.textFormats() if run.format.isImageFormat()
+            ]
+        block = block.next()
+    for position, length in reversed(images):
+        cursor = QTextCursor(document)
+        cursor.setPosition(position)
+        cursor.setPosition(position + length, QTextCursor.MoveMode.KeepAnchor)
+        cursor.insertText("[image not loaded]", QTextCharFormat())
+    document.setIndentWidth(22)
+    for table in document.rootFrame().childFrames():
+        if isinstance(table, QTextTable):
+            look = table.format()
+            look.setBorderCollapse(True)
+            look.setBorderBrush(theme.colour("line"))
+            look.setCellPadding(6)
+            look.setBottomMargin(8)
+            table.setFormat(look)

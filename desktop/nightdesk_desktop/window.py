@@ -1,0 +1,205 @@
+"""The window: a sidebar, a banner about the daemon, and one page at a time."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from nightdesk.api import requests
+from nightdesk.api.client import ConnectionLost, NotRunning
+from nightdesk.api.shared import Kind
+from nightdesk.api.views import JobDetail, Template
+from nightdesk.errors import from_os_error
+from nightdesk_desktop import theme, words
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.link import Health
+from nightdesk_desktop.pages.editor import EditorPage
+from nightdesk_desktop.pages.inbox import InboxPage
+from nightdesk_desktop.pages.job import JobPage
+from nightdesk_desktop.pages.jobs import JobsPage
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.settings import SettingsPage
+from nightdesk_desktop.pages.start import StartPage
+from nightdesk_desktop.pages.week import WeekPage
+from nightdesk_desktop.sidebar import Sidebar
+from nightdesk_desktop.widgets.basics import STRETCH, Button, column, frame, row, shortcut
+from nightdesk_desktop.widgets.dialogs import Dialog
+from nightdesk_desktop.widgets.notices import Banner, Toast
+from nightdesk_desktop.widgets.text_view import Style, TextView
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.app import App
+
+SomePage = TypeVar("SomePage", bound=Page)
+
+
+class Window(QWidget):
+    """Closing it only hides it."""
+
+    def __init__(self, app: "App") -> None:
+        super().__init__()
+        self.app = app
+        self._pages: dict[type[Page], Page] = {}
+        self._choosing = False
+        self.setWindowTitle("Nightdesk")
+        self.setMinimumSize(900, 560)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1100, 720)))
+        self.use_scheme(dark=theme.system_is_dark())
+        self.sidebar = Sidebar(
+            {
+                "Jobs": self.show_jobs,
+                "Inbox": self.show_inbox,
+                "Week": lambda: self.go(WeekPage),
+                "Settings": self.show_settings,
+            }
+        )
+        self.banner, self._stack = Banner(), QStackedWidget()
+        margins = column(self.banner)
+        margins.setContentsMargins(theme.MARGIN, 14, theme.MARGIN, 0)
+        self._banner_frame = frame(margins)
+        self.setLayout(row(self.sidebar, column(self._banner_frame, self._stack, gap=0, grow=self._stack), gap=0))
+        self.toast = Toast(self)
+        for keys, do in {
+            "Ctrl+N": self.choose_new_job,
+            "Ctrl+Shift+N": lambda: self.new_job(Kind.REMINDER),
+            "Ctrl+,": self.show_settings,
+            "Ctrl+W": self.close,
+            "Ctrl+Q": app.quit,
+        }.items():
+            shortcut(self, keys, do)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_scheme)
+        for signal in (app.link.health_changed, app.mirror.status_changed):
+            signal.connect(self._show_status)
+        app.mirror.jobs_changed.connect(self._swap_welcome)
+        self._show_status()
+        self.show_jobs()
+
+    @property
+    def current(self) -> Page | None:
+        return cast(Page | None, self._stack.currentWidget())
+
+    def page(self, shape: type[SomePage]) -> SomePage:
+        """Pages are made when first needed."""
+        if shape not in self._pages:
+            self._pages[shape] = shape(self)
+        return cast(SomePage, self._pages[shape])
+
+    def go(self, shape: type[SomePage], prepare: Callable[[SomePage], object] = lambda _: None) -> None:
+        def show() -> None:
+            page = self.page(shape)
+            prepare(page)
+            if self._stack.indexOf(page) < 0:
+                self._stack.addWidget(page)
+            self._stack.setCurrentWidget(page)
+            self.sidebar.mark(cast(Page, self.current).section)
+            page.setFocus()
+
+        self._choosing = False
+        self.when_free_to_leave(show)
+
+    def when_free_to_leave(self, leave: Callable[[], object]) -> None:
+        self.current.when_free_to_leave(leave) if self.current else leave()
+
+    def show_jobs(self) -> None:
+        self.go(StartPage) if self.app.mirror.loaded and not self.app.mirror.jobs else self.go(JobsPage)
+
+    def show_job(self, uid: int) -> None:
+        self.go(JobPage, lambda page: page.set_job(uid))
+
+    def show_inbox(self, item: int | None = None) -> None:
+        self.go(InboxPage, lambda page: page.open_item(item) if item else None)
+
+    def show_settings(self) -> None:
+        self.go(SettingsPage)
+
+    def choose_new_job(self) -> None:
+        self.go(StartPage)
+        self._choosing = True
+
+    def new_job(self, kind: Kind, template: Template | None = None) -> None:
+        self.go(EditorPage, lambda page: page.start_new(kind, template))
+
+    def edit_job(self, reference: str) -> None:
+        self.app.link.ask(
+            requests.ShowJob(reference), lambda job: self.go(EditorPage, lambda page: page.start_editing(job))
+        )
+
+    def job_saved(self, job: JobDetail, *, new: bool) -> None:
+        mirror = self.app.mirror
+        if new and mirror.jobs.keys() <= {job.uid} and StartPage in self._pages:
+            self.app.link.ask(requests.EditPreferences(start_at_login=self.page(StartPage).at_login.isChecked()))
+        mirror.jobs.setdefault(job.uid, job)
+        self.toast.say(f"Saved. Next run: {words.mid_sentence(job.next_run_at)}." if job.next_run_at else "Saved.")
+
+    def show_text(self, title: str, text: str, *, at_end: bool = False) -> None:
+        dialog, view = Dialog(self, title), TextView(title)
+        dialog.setLayout(column(view, row(STRETCH, Button("Close", dialog.accept)), margin=theme.WIDE_GAP))
+        dialog.resize(780, 480)
+        dialog.open()
+        view.show_text(text, Style.CODE, at_end=at_end)
+
+    def show_file(self, path: str) -> None:
+        """Shown here: handing a script to the desktop might run it."""
+        try:
+            with open(path, errors="backslashreplace", encoding="utf-8") as file:
+                self.show_text(Path(path).name, file.read(5_000_000))
+        except OSError as error:
+            self.toast.say(str(from_os_error(error, "read the file")), bad=True)
+
+    def bring_to_front(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def use_scheme(self, *, dark: bool) -> None:
+        theme.apply(dark=dark)
+        self.setStyleSheet(theme.style_sheet())
+        for button in self.findChildren(Button):
+            button.retint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.toast.place()
+
+    def _follow_system_scheme(self) -> None:
+        self.use_scheme(dark=theme.system_is_dark())
+
+    def _swap_welcome(self) -> None:
+        wanted = JobsPage if self.app.mirror.jobs else StartPage
+        if (
+            isinstance(self.current, JobsPage | StartPage)
+            and not isinstance(self.current, wanted)
+            and not self._choosing
+        ):
+            self.show_jobs()
+
+    def _show_status(self) -> None:
+        link, status = self.app.link, self.app.mirror.status
+        self.sidebar.show_unread(status.unread if status else 0)
+        match link.health:
+            case Health.DOWN:
+                why = "" if isinstance(link.trouble, NotRunning | ConnectionLost) else f" {link.trouble}"
+                self.banner.say(
+                    f"The background service has stopped, so no job will run.{why}",
+                    Action("Start it", "", link.start),
+                    tone="bad",
+                )
+            case Health.OTHER_VERSION:
+                self.banner.say(
+                    "The background service is from another version of Nightdesk.",
+                    Action("Restart it", "", link.restart),
+                )
+            case Health.NOT_ANSWERING:
+                self.banner.say("The background service is not answering. Still trying…")
+            case Health.CONNECTING if status:
+                self.banner.say("Starting the background service…", tone="info", icon="clock")
+            case Health.UP if status and status.paused:
+                until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
+                resume = Action("Resume all", "", lambda: link.ask(requests.ResumeAll()))
+                self.banner.say(f"All jobs are paused{until}.", resume, tone="info", icon="pause")
+            case _:
+                self.banner.say(None)
+        self._banner_frame.setHidden(self.banner.isHidden())

@@ -1,0 +1,172 @@
+"""Pictures of the real app, with a real daemon and a scripted model.
+
+With no argument it makes the README's. With a folder it puts every screen there, light and dark.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QApplication, QScrollArea
+
+from nightdesk.api import requests
+from nightdesk.api.shared import Kind
+from tests.support.driver import Driver
+from tests.support.lab import Lab
+from tests.support.model_server import Call, ModelServer, Say
+from tests.support.session import DesktopSession
+
+README = {"jobs-light", "inbox-dark", "editor-agent-light"}
+REPORT = """\
+Four things are still open.
+
+## Due today
+- **Renew the passport.** The form is filled in; the photo is missing (`admin.md`).
+- **Reply to the landlord** about the boiler visit (`home.md`).
+
+## Later this month
+| Task | Due | Note |
+|---|---|---|
+| Book the dentist | 18th | `health.md` |
+| Send the tax papers | 31st | `admin.md` |
+"""
+
+
+class Camera:
+    def __init__(self, driver, folder, wanted):
+        self.driver, self.folder, self.wanted = driver, folder, wanted
+
+    def __call__(self, name, widget=None):
+        window = self.driver.window
+        for scheme in ("dark", "light"):
+            if self.wanted is None or f"{name}-{scheme}" in self.wanted:
+                window.use_scheme(dark=scheme == "dark")
+                self.driver.spin(0.45)
+                picture, front = (widget or window).grab(), self.driver.front()
+                if front is not window:
+                    with QPainter(picture) as painter:
+                        painter.fillRect(window.rect(), QColor(0, 0, 0, 110))
+                        painter.drawPixmap(window.rect().center() - front.rect().center(), front.grab())
+                picture.save(str(self.folder / f"{name}-{scheme}.png"))
+
+
+def fill(lab, model):
+    lab.use_model(model, "openai", "gpt-4o-mini")
+    (lab.profile.workspace / "admin.md").write_text("- [ ] Renew the passport\n")
+    for template in lab.call(requests.ListTemplates()):
+        lab.create(template.text, **template.settings)
+    lab.create(
+        name="Back up photos",
+        schedule="every day at 2am",
+        command="test ! -e unplugged || { echo 'The backup disk is not mounted.' >&2; exit 1; }\n"
+        'echo "Copied $RANDOM files."',
+    )
+    lab.create("Water the plants", name="Water the plants", kind="reminder", schedule="every other Saturday at 10am")
+    lab.create("Call the bank about the card", name="Call the bank", kind="reminder", schedule="tomorrow at 10:00")
+    lab.call(requests.PauseJob("weekly-review"))
+    for job, times in {"disk-watchdog": 9, "take-a-break": 4, "back-up-photos": 5}.items():
+        for _ in range(times):
+            lab.run(job)
+    (lab.profile.workspace / "unplugged").touch()
+    lab.run("back-up-photos")
+    lab.call(requests.MarkInbox(None))
+    model.script = [Say("A quiet day: you added two recipes and finished the packing list.")]
+    lab.run("morning-digest")
+    lab.run("water-the-plants")
+    model.script = [Call("list_files"), Call("read_file", path="admin.md"), Say(REPORT)]
+    lab.run("unfinished-tasks")
+
+
+def empty_screens(ui, shoot):
+    shoot("welcome")
+    ui.click("Ask an AI")
+    ui.click("Connect")
+    shoot("connect-error")
+    ui.click("Cancel")
+    for section in ("Inbox", "Week", "Settings"):
+        ui.nav(section)
+        shoot(f"{section.lower()}-empty")
+    ui.window.new_job(Kind.REMINDER)
+    ui.click("Pick…")
+    shoot("editor-reminder")
+    ui.type("When", "every mondy at 9")
+    ui.click("Save")
+    shoot("editor-error")
+    ui.click("Cancel")
+    shoot("unsaved")
+    ui.click("Discard")
+
+
+def full_screens(ui, shoot):
+    def job(name):
+        ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == name))
+
+    for section in ("Jobs", "Week", "Settings"):
+        ui.nav(section)
+        shoot(section.lower())
+    ui.nav("Inbox")
+    ui.click_row(ui.page.list, 1)
+    shoot("inbox-reminder")
+    ui.click_row(ui.page.list, 0)
+    shoot("inbox")
+    job("unfinished-tasks")
+    ui.click("Transcript")
+    shoot("job-transcript")
+    ui.click("Edit")
+    ui.sees("Understood as")
+    shoot("editor-agent")
+    ui.click("More options")
+    shoot("editor-more", ui.page.findChild(QScrollArea).widget())
+    job("back-up-photos")
+    ui.click("Changes")
+    shoot("job-changes")
+    ui.click("Edit")
+    ui.click("Test now")
+    shoot("editor-script")
+    job("call-the-bank")
+    shoot("job-new")
+    ui.app.tray.fill_menu()
+    shoot("tray", ui.app.tray.menu)
+    ui.app.quit()
+    shoot("quit")
+    ui.click("Cancel")
+    ui.lab.write_job("stock-check", "---\nname: Stock check\nshedule: 1h\n---\nHi")
+    ui.until(lambda: len(ui.app.mirror.jobs) == 9)
+    job("stock-check")
+    shoot("job-broken")
+    ui.nav("Jobs")
+    ui.lab.cli("daemon", "stop")
+    shoot("daemon-down")
+
+
+def main():
+    folder, wanted = (Path(sys.argv[1]), None) if sys.argv[1:] else (Path("docs/images"), README)
+    folder.mkdir(parents=True, exist_ok=True)
+    lab = Lab(Path(tempfile.mkdtemp()))
+    with DesktopSession(lab.env) as session, ModelServer() as model:
+        session.callback(shutil.rmtree, lab.root)
+        session.callback(lab.close)
+        session.start_display("2400x1600")
+        session.start_tray()
+        session.start_notifications()
+        os.environ.update(lab.env, QT_QPA_PLATFORM="xcb", QT_SCALE_FACTOR=os.environ.get("QT_SCALE_FACTOR", "1.5"))
+        time.tzset()
+        application = QApplication([])
+        application.setFont(QFont("Inter", 10))
+        ui = Driver(lab).ready()
+        ui.window.resize(1024, 700)
+        shoot = Camera(ui, folder, wanted)
+        empty_screens(ui, shoot)
+        fill(lab, model)
+        ui.spin(0.5)
+        full_screens(ui, shoot)
+        ui.close()
+        application.shutdown()
+
+
+if __name__ == "__main__":
+    main()
