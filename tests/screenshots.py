@@ -135,7 +135,7 @@ def full_screens(ui, shoot):
     shoot("quit")
     ui.click("Cancel")
     ui.lab.write_job("stock-check", "---\nname: Stock check\nshedule: 1h\n---\nHi")
-    ui.until(lambda: len(ui.app.mirror.jobs) == 9)
+    ui.until(lambda: len(ui.app.mirror.jobs) == 10)
     job("stock-check")
     shoot("job-broken")
     ui.nav("Jobs")

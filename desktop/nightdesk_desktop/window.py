@@ -45,7 +45,7 @@ class Window(QWidget):
         self._pages: dict[type[Page], Page] = {}
         self._choosing = False
         self.setWindowTitle("Nightdesk")
-        self.setMinimumSize(900, 560)
+        self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1100, 720)))
         self.use_scheme(dark=theme.system_is_dark())
         self.sidebar = Sidebar(
@@ -160,6 +160,8 @@ class Window(QWidget):
         self.setStyleSheet(theme.style_sheet())
         for button in self.findChildren(Button):
             button.retint()
+        for view in self.findChildren(TextView):
+            view.retint()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toast.place()

@@ -86,7 +86,7 @@ class DesktopSession(ExitStack):
         """Returns a function that gives all that the notification server has shown."""
         path = f"{self.env['XDG_RUNTIME_DIR']}/notifications"
         with open(path, "w") as log:
-            self.start("dunst", "-print", stdout=log)
+            self.notification_server = self.start("stdbuf", "-oL", "dunst", "-print", stdout=log)
         self.wait_for("org.freedesktop.Notifications")
 
         def shown():

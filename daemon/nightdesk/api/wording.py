@@ -28,6 +28,8 @@ def took(run: Run) -> str:
     if not run.started_at or not run.finished_at or run.status is Status.UNKNOWN:
         return ""
     seconds = max(0, run.finished_at.timestamp() - run.started_at.timestamp())
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
 
 

@@ -98,7 +98,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Secrets", "Names of keyring entries to pass as variables.", Form.NAMES, Group.WORK, WORKING, "secret")] = ()
 
     workdir: Annotated[str | None, Key(
-        "Folder", "Where it works: a full path, or . for the job's own folder. With none, the workspace.",
+        "Folder", "The full path of the folder that it works in. A dot means the job's own, read-only.",
         Form.FOLDER, Group.REACH, WORKING)] = None
     read: Annotated[tuple[str, ...], Key(
         "May also read", "More files and folders that it may read.", Form.PATHS, Group.REACH, WORKING)] = ()

@@ -24,8 +24,8 @@ class KeyringMissing(UserError):
     def __init__(self, detail: str) -> None:
         super().__init__(
             f"No keyring could be reached ({detail}).",
-            "Start one, such as GNOME Keyring or KWallet, or keep a provider's key in an environment variable: "
-            "nightdesk provider add NAME --key-env VARIABLE",
+            "Install and start one, such as GNOME Keyring or KWallet, "
+            "or run: nightdesk provider add NAME --key-env VARIABLE",
         )
 
 

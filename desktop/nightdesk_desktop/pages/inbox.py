@@ -49,6 +49,7 @@ def _look(item: InboxItem) -> Look:
     detail = (
         f"Snoozed until {words.mid_sentence(item.snoozed_until)}" if item.snoozed_until else words.preview(item.summary)
     )
+    detail = "Reminder" if detail.rstrip(".") == item.title and item.kind is ItemKind.REMINDER else detail
     icon = "check" if item.done else "clock" if item.snoozed_until else item.kind
     aside = words.clock(item.created_at) if day == "Today" else day
     return Look(icon, _TONES.get(item.kind, "muted"), item.title, aside, detail, not item.read)
@@ -84,14 +85,18 @@ class InboxPage(Page):
 
         filters = column(self.search, row(self.shown, self.job), margin=4)
         side = frame(column(filters, self.list, gap=4, margin=6), "card")
-        side.setFixedWidth(310)
+        side.setMinimumWidth(240)
+        side.setMaximumWidth(340)
         self.empty, self._stack = Empty("inbox"), QStackedWidget()
         self.empty.say(
             "Nothing here yet",
             "Reminders and the results of your jobs arrive here.",
             Action("New job", "plus", window.choose_new_job),
         )
-        self._stack.addWidget(frame(row(side, card(self._reader), gap=12)))
+        panes = row(side, card(self._reader), gap=12)
+        panes.setStretch(0, 2)
+        panes.setStretch(1, 3)
+        self._stack.addWidget(frame(panes))
         self._stack.addWidget(frame(column(self.empty), "card"))
         self._mark_all = Button("Mark all as read", lambda: self.link.ask(requests.MarkInbox(None)), "check")
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)

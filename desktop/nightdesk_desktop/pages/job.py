@@ -8,7 +8,7 @@ from nightdesk.api import requests, wording
 from nightdesk.api.shared import Kind, Reason, Run, Status
 from nightdesk.api.views import JobDetail, JobInfo, State
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action, open_locally
+from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
@@ -61,7 +61,7 @@ class JobPage(Page):
         self.problem = Banner()
         self._when, self.access, self.spending = Label(wrap=True), Label(wrap=True), Label(wrap=True)
         self._shield = Glyph("shield")
-        facts = card(
+        self._facts = card(
             row(Glyph("clock"), self._when, gap=10),
             row(self._shield, self.access, gap=10),
             row(Glyph("health"), self.spending, gap=10),
@@ -72,10 +72,10 @@ class JobPage(Page):
         self.history.near_end.connect(self._load_more)
         self.run_view, self._empty, self._stack = RunView(self.link), Empty("clock"), QStackedWidget()
         history = frame(column(self.history, margin=6), "card")
-        history.setFixedWidth(260)
+        history.setFixedWidth(244)
         self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
-        body = column(self.problem, facts, self._stack, gap=12, grow=self._stack)
+        body = column(self.problem, self._facts, self._stack, gap=12, grow=self._stack)
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)
@@ -100,6 +100,7 @@ class JobPage(Page):
             return
         job = self._job()
         self._title.setText(job.name)
+        self._facts.setHidden(job.state is State.BROKEN)
         quick = self._actions.quick(job)
         for button, action in zip(self._buttons, [*[*quick, None, None][:2], self._actions.edit(job)], strict=True):
             button.become(action)
@@ -124,7 +125,7 @@ class JobPage(Page):
             self.refresh()
 
     def _show_detail(self, job: JobDetail) -> None:
-        self.access.setText(job.access or "It won't run until its file is put right.")
+        self.access.setText(job.access)
         totals = job.last_30_days
         spent = [words.counted(totals.runs, "run"), wording.spending(totals)]
         model = f" Uses {job.model}." if job.model else ""
@@ -136,8 +137,6 @@ class JobPage(Page):
             remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
         elif job.warning and job.kind is Kind.AGENT:
             remedies.append(Action("Open Settings", "", self.shell.show_settings))
-        elif job.state is State.BROKEN:
-            remedies.append(Action("Open file", "", lambda: open_locally(job.path)))
         problem = job.error or job.warning
         self.problem.say(
             problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"

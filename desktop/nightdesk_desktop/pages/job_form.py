@@ -6,6 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from nightdesk.api.shared import FIELDS, Form, Group, Kind, Typed, as_typed
+from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
 from nightdesk_desktop.widgets.inputs import Input, LineInput, TextInput, input_for
 from nightdesk_desktop.widgets.schedule_input import ScheduleInput
@@ -70,14 +71,14 @@ class JobForm(QWidget):
                 if names := [name for name in FIELDS if name in self._others() and FIELDS[name].group is group]:
                     self._rest.addWidget(card(Label(group, "heading"), *map(self._make, names), gap=14))
         self._rest_frame.show()
-        self._more.retitle("Fewer options")
+        self._more.become(Action("Fewer options", "up", self._toggle_rest))
 
     def _toggle_rest(self) -> None:
         if self._rest_frame.isHidden():
             self.show_rest()
         else:
             self._rest_frame.hide()
-            self._more.retitle("More options")
+            self._more.become(Action("More options", "down", self._toggle_rest))
 
     def _others(self) -> set[str]:
         return {name for name, field in FIELDS.items() if self.kind in field.kinds} - {"kind", *_FIRST[self.kind]}

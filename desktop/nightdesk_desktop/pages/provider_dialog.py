@@ -93,9 +93,11 @@ class ProviderDialog(WorkingDialog):
             self._list_models(provider.name)
 
     def proceed(self) -> None:
-        if self._choice.isHidden():
+        if self._choice.isHidden() and self.url.isHidden() and not self.key.edit.text():
+            self.progress.say("Paste the key from your account with this provider.", "error")
+        elif self._choice.isHidden():
             name = self.kind.currentData() or self.name.edit.text()
-            url = None if self.url.isHidden() else self.url.edit.text()
+            url = "" if self.url.isHidden() else self.url.edit.text()
             self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
         elif model := self.model.currentText().strip():
             use = requests.EditProfile(DEFAULT_PROFILE, self._added, model)
@@ -134,8 +136,6 @@ class ProviderDialog(WorkingDialog):
             self.work(
                 "Storing the key…", requests.SetKey(provider.name, key), lambda _: self._list_models(provider.name)
             )
-        elif provider.key == "missing":
-            self.progress.say("Paste the key from your account with this provider.", "error")
         else:
             self._list_models(provider.name)
 

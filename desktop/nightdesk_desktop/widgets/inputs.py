@@ -29,7 +29,7 @@ class ComboBox(QComboBox):
         super().__init__()
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(10)
+        self.setMinimumContentsLength(6)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -115,7 +115,7 @@ class ChoiceInput(Input):
     def __init__(self, field: Field) -> None:
         self.box = ComboBox(field.label)
         if field.default is None:
-            self.box.addItem("As in Settings", "")
+            self.box.addItem("Same as the profile", "")
         for choice in field.choices:
             self.box.addItem(_CHOICES.get(choice, choice.capitalize()), str(choice))
         super().__init__(field.label, "", self.box)

@@ -46,6 +46,7 @@ class RunView(QWidget):
         self._next_chunk.timeout.connect(self._follow)
         self._offset = 0
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self.show_message("")
 
     def show_run(self, run: Run, kind: Kind) -> None:
         before, self.run, self._kind = self.run, run, kind
@@ -55,6 +56,7 @@ class RunView(QWidget):
         self.facts.say(
             "  ·  ".join(filter(None, (wording.outcome(run).capitalize(), wording.took(run), run.model, spent)))
         )
+        self.facts.setHidden(kind is Kind.REMINDER and run.status is Status.COMPLETED and not run.late)
         self.note.say(run.note)
         self._stop.setVisible(going)
         for tool in self._tools:

@@ -30,7 +30,8 @@ class Picker(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.way, self.weekday, self.monthday = ComboBox("How often"), ComboBox("Weekday"), ComboBox("Day of the month")
-        self.way.setMinimumContentsLength(14)
+        for box in (self.way, self.weekday, self.monthday):
+            box.setSizeAdjustPolicy(ComboBox.SizeAdjustPolicy.AdjustToContents)
         self.way.addItems(list(_WAYS))
         self.way.setCurrentText("Every day")
         self.weekday.addItems(WEEKDAYS)

@@ -24,8 +24,8 @@ from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, fra
 
 # Qt lays out a whole document at once, so a long text is shown a part at a time.
 PART_CHARACTERS, PART_LINES = 24_000, 500
+_MOST_TABLE_CELLS = 1200
 _MARKDOWN = QTextDocument.MarkdownFeature.MarkdownDialectGitHub | QTextDocument.MarkdownFeature.MarkdownNoHTML
-_PART = re.compile(rf"(?:[^\n]*\n){{1,{PART_LINES}}}")
 _LONG_LINE = re.compile(r"[^\n]{2000}(?=[^\n])")
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069]")
 
@@ -72,13 +72,12 @@ class TextView(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.text, self._style = "", Style.PROSE
-        self._starts = [0]
-        self._end = 0
+        self._start = self._end = 0
         self.browser = Browser()
         self.browser.setAccessibleName(name)
         self._document: QTextDocument | None = None
         self._position = Label(role="hint")
-        self._back = Button("Previous part", self._previous, "back", bare=True)
+        self._back = Button("Previous part", lambda: self._show_until(self._start), "back", bare=True)
         self._forward = Button("Next part", lambda: self._show_from(self._end), "forward", bare=True)
         self._last = Button("End", self._show_end, role="flat")
         self._pager = frame(row(self._position, STRETCH, self._back, self._forward, self._last, gap=2))
@@ -86,40 +85,39 @@ class TextView(QWidget):
         self.setLayout(column(self.browser, self._pager, gap=4))
 
     def show_text(self, text: str, style: Style, *, at_end: bool = False) -> None:
-        self.text, self._style, self._starts = text, style, []
+        self.text, self._style = text, style
         self._show_end() if at_end else self._show_from(0)
 
-    def _previous(self) -> None:
-        start = self._starts.pop()
-        self._show_from(self._starts.pop() if self._starts else self._start_before(start))
+    def retint(self) -> None:
+        self._show(self._start, self._end)
 
     def _show_end(self) -> None:
-        self._starts = []
-        self._show_from(self._start_before(len(self.text)))
+        self._show_until(len(self.text))
         self.browser.moveCursor(QTextCursor.MoveOperation.End)
 
-    def _start_before(self, end: int) -> int:
-        return end - len("".join(self.text[max(0, end - PART_CHARACTERS) : end].splitlines(True)[1 - PART_LINES :]))
-
     def _show_from(self, start: int) -> None:
-        part = self.text[start : start + PART_CHARACTERS]
-        if (len(part) == PART_CHARACTERS and start + len(part) < len(self.text)) or part.count("\n") >= PART_LINES:
-            part = whole_lines[0] if (whole_lines := _PART.match(part)) else part
-        self._starts.append(start)
-        self._end = start + len(part)
-        self._pager.setVisible(len(part) < len(self.text))
-        self._position.setText(f"Characters {start + 1:,} to {self._end:,} of {len(self.text):,}")
+        lines = self.text[start : start + PART_CHARACTERS].splitlines(keepends=True)
+        self._show(start, start + _length(lines, more=start + PART_CHARACTERS < len(self.text)))
+
+    def _show_until(self, end: int) -> None:
+        lines = self.text[max(0, end - PART_CHARACTERS) : end].splitlines(keepends=True)
+        self._show(end - _length(lines[::-1], more=end > PART_CHARACTERS), end)
+
+    def _show(self, start: int, end: int) -> None:
+        self._start, self._end = start, end
+        self._pager.setVisible(end - start < len(self.text))
+        self._position.setText(f"Characters {start + 1:,} to {end:,} of {len(self.text):,}")
         self._back.setEnabled(start > 0)
         for button in (self._forward, self._last):
-            button.setEnabled(self._end < len(self.text))
-        self._render(_LONG_LINE.sub("\\g<0>\n", _ESCAPES.sub("", part)))
+            button.setEnabled(end < len(self.text))
+        self._render(_LONG_LINE.sub("\\g<0>\n", _ESCAPES.sub("", self.text[start:end])))
 
     def _render(self, part: str) -> None:
         set_role(self.browser, "" if self._style in (Style.MARKDOWN, Style.PROSE) else "code")
         document = QTextDocument(self.browser)
         document.setDefaultFont(self.browser.font())
         document.setUndoRedoEnabled(False)
-        if self._style is Style.MARKDOWN:
+        if self._style is Style.MARKDOWN and part.count("|") <= _MOST_TABLE_CELLS:
             document.setMarkdown(part, _MARKDOWN)
             _dress(document)
         else:
@@ -134,9 +132,16 @@ class TextView(QWidget):
         self._document = document
 
 
+def _length(lines: list[str], *, more: bool) -> int:
+    """With `more` text beyond them, the last of the lines is a cut one, and is left for the next part."""
+    whole = lines[:-1] if more and len(lines) > 1 else lines
+    return sum(map(len, whole[:PART_LINES]))
+
+
 def _dress(document: QTextDocument) -> None:
     """Spaces the blocks for reading, and puts words in the place of each image."""
-    images, block = [], document.begin()
+    images, block, edit = [], document.begin(), QTextCursor(document)
+    edit.beginEditBlock()
     while block.isValid():
         cursor, shape = QTextCursor(block), block.blockFormat()
         code = shape.hasProperty(QTextFormat.Property.BlockCodeLanguage)
@@ -144,6 +149,11 @@ def _dress(document: QTextDocument) -> None:
         shape.setTopMargin(12 if shape.headingLevel() and block.position() else 0)
         shape.setBottomMargin(0 if code or cursor.currentTable() else 4 if block.textList() else 8)
         cursor.setBlockFormat(shape)
+        if shape.headingLevel():
+            smaller = QTextCharFormat()
+            smaller.setProperty(QTextFormat.Property.FontSizeAdjustment, max(0, 3 - shape.headingLevel()))
+            cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+            cursor.mergeCharFormat(smaller)
         if "\ufffc" in block.text():
             images += [
                 (block.position() + run.start, run.length) for run in block.textFormats() if run.format.isImageFormat()
@@ -161,5 +171,7 @@ def _dress(document: QTextDocument) -> None:
             look.setBorderCollapse(True)
             look.setBorderBrush(theme.colour("line"))
             look.setCellPadding(6)
+            look.setTopMargin(8)
             look.setBottomMargin(8)
             table.setFormat(look)
+    edit.endEditBlock()

@@ -76,7 +76,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         path=str(entry.path),
         uid=entry.uid,
         state=State.RUNNING if active else _resting_state(entry, resumes),
-        schedule_words=schedule_words(schedule),
+        schedule_words=schedule_words(schedule) if job or schedule else "Not known",
         paused_until=pause_end(resumes),
         paused_alone=state.paused_until > now(),
         sandbox=job.sandbox if job else True,

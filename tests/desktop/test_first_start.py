@@ -1,0 +1,122 @@
+import pytest
+
+from nightdesk.api import requests
+from nightdesk.api.shared import LOCAL_SERVERS
+from tests.support.model_server import Refuse, Say
+
+KEY = "sk-test-0123456789abcdef"
+
+
+def login_entries(lab):
+    return list(lab.user_home.glob(".config/autostart/*.desktop"))
+
+
+def connect_other_server(ui, model, key=""):
+    ui.find("Provider").setCurrentText("Another server (OpenAI-compatible)")
+    ui.type("Name", "mock")
+    ui.type("Address", model.url)
+    ui.type("Key", key)
+    ui.click("Connect")
+
+
+def test_a_newcomer_gets_a_working_reminder_that_survives_a_restart(ui, lab):
+    ui.sees("Welcome to Nightdesk")
+    ui.click("Set a reminder")
+    ui.type("Remind me to", "Take the bread out")
+    ui.type("When", "in 2 seconds")
+    ui.sees("Understood as: Once")
+    ui.click("Save")
+    ui.until(lambda: ui.app.mirror.unread)
+    assert lab.inbox()[0].summary == "Take the bread out"
+    assert "--tray" in login_entries(lab)[0].read_text()
+
+
+def test_the_workspace_is_chosen_and_start_at_login_can_be_declined(ui, lab):
+    ui.click("Choose folder…")
+    ui.choose_file(lab.user_home)
+    ui.sees("whole home folder")
+    (lab.user_home / "notes").mkdir()
+    ui.click("Choose folder…")
+    ui.choose_file(lab.user_home / "notes")
+    ui.sees("~/notes")
+    ui.click("Start at login")
+    ui.click("Take a break")
+    ui.click("Save")
+    ui.sees("Saved. Next run")
+    assert lab.call(requests.GetPreferences()).start_at_login is False
+
+
+def test_every_template_really_works(live, model):
+    live.use_model(model)
+    (live.profile.workspace / "today.md").write_text("- [ ] call")
+    outputs = {}
+    for template in live.json("templates"):
+        job = live.json("create", template["settings"]["schedule"], "--template", template["id"])
+        run, outputs[job["id"]] = live.run(job["id"])
+        assert run.status == "completed" and job["next_run_at"], run.error
+    assert len(outputs) == 6 and "./today.md" in model.seen[0].raw
+    for limit, expected in (("0", "% full"), ("101", "")):
+        live.cli("edit", "disk-watchdog", "--env", f"LIMIT={limit}")
+        run, output = live.run("disk-watchdog")
+        assert expected in output and run.silent is (not expected)
+
+
+def test_a_model_is_connected_with_a_key_that_is_never_shown_again(keyring, ui, lab, model):
+    model.models, model.script = ["big", "small"], [Refuse(404, "no such model"), Say("ready")]
+    ui.click("Ask an AI")
+    connect_other_server(ui, model, KEY)
+    ui.until(lambda: ui.find("Model").count() == 2)
+    ui.type("Model", "tiny")
+    ui.click("Test and use")
+    ui.sees("no such model")
+    ui.type("Model", "small")
+    ui.click("Test and use")
+    ui.sees("New AI job")
+    assert model.seen[-1].headers["authorization"] == f"Bearer {KEY}"
+
+    ui.nav("Settings")
+    ui.sees("AI jobs use small from mock")
+    ui.click("More: mock")
+    ui.choose("Replace key…")
+    assert ui.find("Key").text() == ""
+    ui.type("Key", "sk-second-key")
+    ui.click("Store")
+    ui.click("Test: mock")
+    ui.sees("mock works")
+    assert model.seen[-1].headers["authorization"] == "Bearer sk-second-key"
+    ui.click("More: mock")
+    ui.choose("Remove key")
+    ui.click("Remove")
+    ui.sees("needs no key")
+
+
+def test_a_local_server_is_found_on_request(ui, model, monkeypatch):
+    for name in list(LOCAL_SERVERS):
+        monkeypatch.delitem(LOCAL_SERVERS, name)
+    monkeypatch.setitem(LOCAL_SERVERS, "lm-studio", model.url)
+    ui.click("Ask an AI")
+    ui.click("Look on this computer")
+    ui.sees("Found lm-studio, with 1 model")
+    ui.click("Connect")
+    ui.click("Test and use")
+    ui.sees("New AI job")
+
+
+@pytest.mark.parametrize("state", ["locked", "missing"])
+def test_a_locked_or_missing_keyring_says_what_to_do(session, launch, model, state):
+    if state == "locked":
+        session.start_keyring()
+        session.lock_keyring()
+    ui = launch().ready()
+    ui.click("Ask an AI")
+    connect_other_server(ui, model, KEY)
+    ui.sees("Unlock it" if state == "locked" else "Install and start one")
+    assert ui.find("Connect") and "nightdesk provider" not in ui.text()
+
+
+def test_every_empty_view_says_what_to_do(ui):
+    for section, words in {"Inbox": "Nothing here yet", "Week": "Nothing will run this week"}.items():
+        ui.nav(section)
+        ui.sees(words)
+        ui.click("New job")
+        ui.sees("Set a reminder")
