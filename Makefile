@@ -1,7 +1,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 BIN := .venv/bin
 
-.PHONY: run test lint screenshots bench-app
+.PHONY: run test lint docs screenshots bench
 
 run:
 	@scripts/setup run
@@ -22,6 +22,11 @@ screenshots:
 	@scripts/setup test
 	$(BIN)/python -m tests.screenshots $(ARGS)
 
-bench-app:
+docs:
+	@scripts/setup lint
+	$(BIN)/python -m tests.test_docs
+
+bench:
 	@scripts/setup test
+	$(BIN)/python -m benchmarks.daemon
 	$(BIN)/python -m benchmarks.app

@@ -47,7 +47,11 @@ def test_each_of_a_thousand_jobs_is_reached_through_short_menus(lab, launch):
         assert len(menu.actions()) <= MOST_ENTRIES
         if menu.actions()[0].text() == "Run now":
             return 1
-        return sum(jobs_under(child) for child in menu.children() if isinstance(child, QMenu) and child.menuAction() in menu.actions())
+        return sum(
+            jobs_under(child)
+            for child in menu.children()
+            if isinstance(child, QMenu) and child.menuAction() in menu.actions()
+        )
 
     assert jobs_under(ui.tray_menu("Jobs")) == 1000 and len(ui.tray_menu().actions()) <= MOST_ENTRIES
 
