@@ -1,7 +1,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 BIN := .venv/bin
 
-.PHONY: run test lint docs screenshots bench
+.PHONY: run test lint docs screenshots bench soak
 
 run:
 	@scripts/setup run
@@ -30,3 +30,7 @@ bench:
 	@scripts/setup test
 	$(BIN)/python -m benchmarks.daemon
 	$(BIN)/python -m benchmarks.app
+
+soak:
+	@scripts/setup test
+	$(BIN)/python -m tests.soak $(or $(KILLS),200)

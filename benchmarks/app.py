@@ -97,7 +97,8 @@ def in_use(lab: Lab, daemon: psutil.Process) -> None:
         inbox.run_view.show_message("")
         stall(f"5 MB of output, {name}", show, lambda: len(inbox.run_view.view.text) > 4_900_000)
     lab.script(
-        "for n in $(seq 70000); do echo \"| **$n** | $n words in a row of a table | [c](http://d.example) |\"; done | sed '1a|-|-|-|'"
+        'for n in $(seq 70000); do echo "| **$n** | $n words in a row of a table | [c](http://d.example) |"; done'
+        " | sed '1a|-|-|-|'"
     )
     window.show_inbox(lab.inbox()[0].id)
     ui.until(lambda: inbox.run_view.view.text.startswith("|"))

@@ -5,6 +5,7 @@ import pytest
 from tests.support.lab import Lab
 from tests.support.model_server import ModelServer
 from tests.support.session import DesktopSession
+from tests.support.simulation import Simulation
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -45,3 +46,13 @@ def keyring(session):
     """Ask for it before `live`, so that the daemon starts inside the session."""
     session.start_keyring()
     return session
+
+
+@pytest.fixture
+def sim(lab, time_machine, monkeypatch):
+    """Started on Wednesday 7 January 2037 at 08:00 in Berlin: later than any file's real time."""
+    sim = Simulation(lab, time_machine, monkeypatch)
+    sim.set_zone("Europe/Berlin")
+    sim.start("2037-01-07T08:00+01:00")
+    yield sim
+    sim.stop()

@@ -87,7 +87,7 @@ def empty_screens(ui, shoot):
     ui.click("Connect")
     shoot("connect-error")
     ui.click("Cancel")
-    for section in ("Inbox", "Week", "Settings"):
+    for section in ("Inbox", "Week", "Health", "Settings"):
         ui.nav(section)
         shoot(f"{section.lower()}-empty")
     ui.window.new_job(Kind.REMINDER)
@@ -105,9 +105,12 @@ def full_screens(ui, shoot):
     def job(name):
         ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == name))
 
-    for section in ("Jobs", "Week", "Settings"):
+    for section in ("Week", "Health", "Settings", "Jobs"):
         ui.nav(section)
         shoot(section.lower())
+    ui.type("Quick reminder", "call the dentist on Monday at 9:30")
+    shoot("quick-add")
+    ui.type("Quick reminder", "")
     ui.nav("Inbox")
     ui.click_row(ui.page.list, 1)
     shoot("inbox-reminder")
@@ -119,10 +122,14 @@ def full_screens(ui, shoot):
     ui.click("Edit")
     ui.sees("Understood as")
     shoot("editor-agent")
+    ui.type("When", "twice daily")
+    shoot("editor-interpret")
+    ui.type("When", "every weekday at 9am")
     ui.click("More options")
     shoot("editor-more", ui.page.findChild(QScrollArea).widget())
     job("back-up-photos")
     ui.click("Changes")
+    ui.type("Why didn't it run at", "9am\r")
     shoot("job-changes")
     ui.click("Edit")
     ui.click("Test now")

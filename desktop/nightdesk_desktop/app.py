@@ -24,7 +24,7 @@ _TRAY_MAY_APPEAR_MS = 5000
 class App(QObject):
     finished = Signal()
     _chosen = Signal(object, object)
-    _not_shown = Signal(object)
+    _tried = Signal(object, bool)
 
     def __init__(self, home: Home) -> None:
         super().__init__()
@@ -33,10 +33,10 @@ class App(QObject):
         self.job_actions = JobActions(self)
         self.tray = Tray(self)
         self.window: Window | None = None
-        self._notifier = Notifier(self._chosen.emit, self._not_shown.emit)
+        self._notifier = Notifier(self._chosen.emit, self._tried.emit)
         self._balloon = Notice("", "")
         self._chosen.connect(self.act_on)
-        self._not_shown.connect(self._show_balloon)
+        self._tried.connect(self._fall_back)
         self.tray.messageClicked.connect(lambda: self.act_on(self._balloon, Choice.OPEN))
         self.link.changed.connect(self._notify)
         self.link.failed.connect(self._report)
@@ -85,8 +85,10 @@ class App(QObject):
         for notice in news.notices:
             self._notifier.show(notice)
 
-    def _show_balloon(self, notice: Notice) -> None:
+    def _fall_back(self, notice: Notice, shown: bool) -> None:
         """Where the desktop has no notification service."""
+        if shown:
+            return
         self._balloon = notice
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.tray.showMessage(notice.title, notice.body or " ", app_icon())

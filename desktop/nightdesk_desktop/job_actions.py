@@ -32,7 +32,7 @@ class JobActions:
     def quick(self, job: JobInfo) -> list[Action]:
         if job.state is State.BROKEN:
             return []
-        actions = [Action("Run now", "play", lambda: self._ask(requests.RunJob(job.reference)))]
+        actions = [Action("Run now", "play", lambda: self._ask(requests.RunJob(job.reference)))] * job.manual_run
         if job.active_run:
             actions = [Action("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True))]
         if not job.enabled or job.paused_alone:

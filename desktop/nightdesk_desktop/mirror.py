@@ -1,5 +1,8 @@
 """What the app knows of the daemon's state, kept up to date by its notifications."""
 
+import sys
+import time
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nightdesk.api.requests import GetStatus, ListInbox, ListJobs, ListProfiles
@@ -36,6 +39,9 @@ class Mirror(QObject):
     def has_model(self) -> bool:
         return bool(self.profile and self.profile.provider and self.profile.model)
 
+    def job(self, profile: str | None, job_id: str | None) -> JobInfo | None:
+        return next((job for job in self.jobs.values() if (job.profile, job.id) == (profile, job_id)), None)
+
     def running(self) -> list[JobInfo]:
         return [job for job in self.jobs.values() if job.state is State.RUNNING]
 
@@ -62,6 +68,8 @@ class Mirror(QObject):
         if news.jobs:
             self._fetch_jobs(news.jobs)
         if news.status:
+            if sys.platform != "win32":
+                time.tzset()  # the time zone may be what changed
             self._link.load(ListProfiles(), self._set_profiles, "profiles")
         if news.inbox or news.status:
             self._link.load(GetStatus(), self._set_status, "status")

@@ -17,6 +17,7 @@ from nightdesk_desktop import theme, words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.editor import EditorPage
+from nightdesk_desktop.pages.health import HealthPage
 from nightdesk_desktop.pages.inbox import InboxPage
 from nightdesk_desktop.pages.job import JobPage
 from nightdesk_desktop.pages.jobs import JobsPage
@@ -53,6 +54,7 @@ class Window(QWidget):
                 "Jobs": self.show_jobs,
                 "Inbox": self.show_inbox,
                 "Week": lambda: self.go(WeekPage),
+                "Health": lambda: self.go(HealthPage),
                 "Settings": self.show_settings,
             }
         )
@@ -89,6 +91,8 @@ class Window(QWidget):
 
     def go(self, shape: type[SomePage], prepare: Callable[[SomePage], object] = lambda _: None) -> None:
         def show() -> None:
+            if self.current:
+                self.current.left()
             page = self.page(shape)
             prepare(page)
             if self._stack.indexOf(page) < 0:
@@ -198,6 +202,8 @@ class Window(QWidget):
                 self.banner.say("The background service is not answering. Still trying…")
             case Health.CONNECTING if status:
                 self.banner.say("Starting the background service…", tone="info", icon="clock")
+            case Health.UP if status and status.stopping:
+                self.banner.say("The background service is finishing its running jobs, and will then stop.")
             case Health.UP if status and status.paused:
                 until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
                 resume = Action("Resume all", "", lambda: link.ask(requests.ResumeAll()))

@@ -60,7 +60,7 @@ def test_the_other_providers_carry_a_tool_call(live, model, provider):
 
 
 def test_openais_own_server_is_spoken_to_in_the_responses_format(model):
-    choice = ModelChoice(Provider("openai", "openai-responses", model.url, "none", None), "test-model", "")
+    choice = ModelChoice(Provider("openai", "openai-responses", model.url, "none", None), "test-model")
     model.script = [Call("fail", reason="no notes")]
     task = Task("", "Hi", 2, 1000)
     finished = asyncio.run(conversation.converse(models.connect(choice, "k"), choice, task, Redactor(), lambda _: None))

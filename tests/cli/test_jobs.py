@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from nightdesk.cli.main import COMMANDS
+from tests.support.model_server import Say
 
 JOB_FIELDS = {
     "id",
@@ -160,3 +161,34 @@ def test_every_command_has_help_whose_examples_parse(name, capsys):
     for words in map(shlex.split, examples):
         length = 2 if " ".join(words[:2]) in REGISTERED else 1
         parser_for(" ".join(words[:length])).parse_intermixed_args(words[length:])
+
+
+def test_remind_makes_a_reminder_from_one_line(lab):
+    job = lab.json("remind", "call", "the", "bank", "tomorrow", "at", "10")
+    assert (job["kind"], job["text"], job["next_run_at"][10:19]) == ("reminder", "Call the bank\n", "T10:00:00")
+
+
+def test_a_note_does_not_turn_a_script_into_an_agent_job(lab):
+    lab.write_job("job", '---\nname: Bug #12\ncommand: echo "Disk: ok"\n---\n')
+    job = lab.json("edit", "job", "A note")
+    assert (job["kind"], job["name"], job["settings"]["command"]) == ("script", "Bug #12", 'echo "Disk: ok"')
+
+
+def test_interpret_asks_once_and_only_about_a_refused_phrase(live, model):
+    live.use_model(model)
+    model.script = [Say("`every day at 9am and 9pm`"), Say("whenever you like")]
+    live.cli("create", "every 2h", "A", "--remind", "--interpret")
+    assert model.seen == []
+    done = live.cli("create", "twice daily", "B", "--remind", "--interpret")
+    assert "Understood as: Every day at 09:00 and 21:00" in done.stderr
+    assert "whenever you like" in live.cli("create", "now and then", "C", "--remind", "--interpret", code=1).stderr
+    assert len(model.seen) == 2 and [job["schedule"] for job in live.json("list")] == [
+        "every 2h",
+        "every day at 9am and 9pm",
+    ]
+
+
+def test_a_job_file_over_a_megabyte_is_refused(lab):
+    lab.write_job("big", "---\n---\n" + "x" * 1_000_000)
+    assert "larger than 1 MB" in lab.json("list")[0]["error"]
+    assert "larger than 1 MB" in lab.cli("create", "1h", "-", stdin="x" * 1_000_000, code=1).stderr

@@ -42,8 +42,8 @@ class Seen:
 class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, handler):
-        super().__init__(("127.0.0.1", 0), handler)
+    def __init__(self, handler, port=0):
+        super().__init__(("127.0.0.1", port), handler)
         self.host = f"127.0.0.1:{self.server_port}"
         self.closing = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -73,8 +73,8 @@ class QuietHandler(BaseHTTPRequestHandler):
 class ModelServer(LoopbackServer):
     """`script` holds the replies in order; the last one repeats. A function gets the request."""
 
-    def __init__(self):
-        super().__init__(_Handler)
+    def __init__(self, port=0):
+        super().__init__(_Handler, port)
         self.url = f"http://{self.host}/v1"
         self.script = [Say("hi")]
         self.seen = []

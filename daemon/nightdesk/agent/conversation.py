@@ -9,6 +9,7 @@ from pydantic_ai.models.test import TestModel
 
 from nightdesk.agent.models import explain_failure
 from nightdesk.agent.protocol import Finished, ModelChoice, Report, Spent, Step, Task
+from nightdesk.agent.retries import Retrying
 from nightdesk.agent.tools import GaveUp, tools_for
 from nightdesk.system.capture import Redactor
 
@@ -23,7 +24,16 @@ async def rehearse() -> None:
 async def converse(
     model: Model, choice: ModelChoice, task: Task, redactor: Redactor, report: Callable[[Report], None]
 ) -> Finished:
-    agent = _agent(model, task.instructions, tools_for(task, redactor))
+    def on_retry(error: exceptions.ModelAPIError, seconds: float) -> None:
+        report(
+            Step(
+                "retry",
+                redactor.text(f"{explain_failure(error, choice)} Trying again in {seconds:.0f} s."),
+                failed=True,
+            )
+        )
+
+    agent = _agent(Retrying(model, task, on_retry), task.instructions, tools_for(task, redactor))
     limits = UsageLimits(request_limit=task.max_turns, total_tokens_limit=task.max_tokens)
     usage = RunUsage()
     results: list[Step] = []

@@ -1,34 +1,17 @@
 """Connecting to a provider. Each one's library is imported only when it is used."""
 
-import os
 from typing import Any
 
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
 
 from nightdesk.agent.protocol import Finished, ModelChoice
-from nightdesk.system.keys import Ask
 
 # Given no key, the libraries would look for one in the environment.
 _NO_KEY = "none"
 
 
-def read_key(choice: ModelChoice) -> str | None:
-    provider = choice.provider
-    if provider.key == "none":
-        return None
-    if provider.key_env:
-        key = os.environ.get(provider.key_env)
-    else:
-        from nightdesk.system.keyring_child import answer
-
-        key = answer(Ask("get", choice.account)).unwrap()
-    if not key or not key.strip():
-        raise provider.missing_key()
-    return key.strip()
-
-
-def connect(choice: ModelChoice, key: str | None) -> Model:
+def connect(choice: ModelChoice, key: str) -> Model:
     access: dict[str, Any] = {"base_url": choice.provider.base_url, "api_key": key or _NO_KEY}
     match choice.provider.protocol:
         case "anthropic":
@@ -82,7 +65,9 @@ def _explain(choice: ModelChoice, status: int | None, words: str) -> str:
     if status is None:
         return f'"{name}" gave no answer at {choice.provider.base_url}: {words}. Check the network and the server.'
     remedy = {
-        401: f" Replace its key in Settings, or run: nightdesk key set {name}",
+        401: f" Check the key in {variable}."
+        if (variable := choice.provider.key_env)
+        else f" Replace its key in Settings, or run: nightdesk key set {name}",
         404: f' Check the URL, and that it has a model "{choice.model}".' if choice.model else " Check the URL.",
     }
     return f'"{name}" answered {status}: {words}.{remedy.get(status, "")}'

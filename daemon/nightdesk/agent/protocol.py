@@ -10,12 +10,15 @@ from nightdesk.sandbox.reach import Reach
 
 
 class ModelChoice(msgspec.Struct, frozen=True):
-    """The first message. The worker gets ready with it before the run is due."""
-
     provider: Provider
     model: str
-    account: str
-    """Where the keyring has the key. Only the worker reads it."""
+
+
+class Access(msgspec.Struct, frozen=True):
+    """The first message. The worker gets ready with it before the run is due."""
+
+    choice: ModelChoice
+    key: str
 
 
 class Task(msgspec.Struct, frozen=True, tag=True):
@@ -30,6 +33,10 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     secrets: tuple[str, ...] = ()
     web: bool = False
     hosts: tuple[str, ...] = ()
+    patience: float = 0
+    """For how many seconds a request that meets a passing fault is tried again."""
+    no_retry_after: float = 0
+    """The job's next slot or the end of its time, in seconds since the epoch."""
     bare: bool = False
     """No tools at all."""
 
@@ -39,7 +46,7 @@ class ListModels(msgspec.Struct, frozen=True, tag=True):
 
 
 class Step(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
-    kind: Literal["prompt", "reply", "call", "result"]
+    kind: Literal["prompt", "reply", "call", "result", "retry"]
     text: str
     tool: str | None = None
     failed: bool = False
@@ -57,8 +64,6 @@ class Finished(msgspec.Struct, frozen=True, tag=True):
     text: str = ""
     error: str | None = None
     note: str | None = None
-    blocked: bool = False
-    """The model was not called, for want of a key."""
 
 
 Order = Task | ListModels

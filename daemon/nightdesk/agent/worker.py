@@ -8,8 +8,7 @@ import threading
 import traceback
 from queue import SimpleQueue
 
-from nightdesk.agent.protocol import Finished, ListModels, ModelChoice, Order, Report, decode, encode
-from nightdesk.errors import UserError
+from nightdesk.agent.protocol import Access, Finished, ListModels, Order, Report, decode, encode
 from nightdesk.system.capture import Redactor
 
 
@@ -18,7 +17,7 @@ def main() -> None:
     threading.Thread(target=_listen, args=(lines,), daemon=True).start()
     # Collecting while the libraries load only slows their loading.
     gc.disable()
-    asyncio.run(_serve(decode(lines.get(), ModelChoice), lines))
+    asyncio.run(_serve(decode(lines.get(), Access), lines))
     os._exit(0)
 
 
@@ -28,21 +27,17 @@ def _listen(lines: SimpleQueue[bytes]) -> None:
     os._exit(1)  # the daemon is gone, and the sandboxes end with us
 
 
-async def _serve(choice: ModelChoice, lines: SimpleQueue[bytes]) -> None:
+async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
     from nightdesk.agent import conversation, models
 
-    try:
-        key = models.read_key(choice)
-    except UserError as error:
-        lines.get()
-        return _report(Finished(error=str(error), blocked=True))
+    choice, key = access.choice, access.key
     model = models.connect(choice, key)
     if lines.empty():
         await conversation.rehearse()
     gc.freeze()
     gc.enable()
     order = decode(lines.get(), Order)
-    redactor = Redactor([key or "", *getattr(order, "secrets", ())])
+    redactor = Redactor([key, *getattr(order, "secrets", ())])
     try:
         if isinstance(order, ListModels):
             finished = await models.list_models(model, choice)
@@ -52,7 +47,7 @@ async def _serve(choice: ModelChoice, lines: SimpleQueue[bytes]) -> None:
         print(redactor.text(traceback.format_exc()), file=sys.stderr)
         finished = Finished(error=f"The agent failed: {type(error).__name__}: {error}")
     text, failure = redactor.text(finished.text), finished.error and redactor.text(finished.error)
-    return _report(Finished(text, failure, finished.note))
+    _report(Finished(text, failure, finished.note))
 
 
 def _report(report: Report) -> None:

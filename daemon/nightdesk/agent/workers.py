@@ -1,14 +1,14 @@
 """The daemon's handle on worker processes, and the few that it starts ahead of time."""
 
 import logging
-import os
 import subprocess
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
-from nightdesk.agent.protocol import Finished, ModelChoice, Order, Report, Spent, Step, decode, encode
-from nightdesk.system.capture import Capture
+from nightdesk.agent.protocol import Access, Finished, ModelChoice, Order, Report, Spent, Step, decode, encode
+from nightdesk.errors import UserError
+from nightdesk.system.capture import Capture, Redactor
 from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
 
 log = logging.getLogger(__name__)
@@ -17,17 +17,15 @@ _UNUSED_SECONDS = 30
 
 
 class Worker:
-    def __init__(self, choice: ModelChoice) -> None:
-        self.choice = choice
-        # No other key is passed on: a provider's library would send one that it finds to any URL.
+    def __init__(self, access: Access) -> None:
+        self.access = access
+        # No key from the environment is passed on: a provider's library would send one that it finds to any URL.
         env = session_environment() | {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
-        if (variable := choice.provider.key_env) and variable in os.environ:
-            env[variable] = os.environ[variable]
         self._process = spawn(module_command("nightdesk.agent.worker"), env=env, stdin=subprocess.PIPE)
-        self._stderr = Capture(0, 4096)
+        self._stderr = Capture(0, 4096, Redactor([access.key]))
         self._reader = threading.Thread(target=self._stderr.drain, args=(self._process.stderr,), daemon=True)
         self._reader.start()
-        self._send(choice)
+        self._send(access)
 
     def carry_out(self, order: Order, progress: Callable[[Step | Spent], None] = lambda _: None) -> Finished:
         """A worker takes one order, and is ended afterwards."""
@@ -68,37 +66,49 @@ class Workers:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._ready: dict[Hashable, tuple[Worker, threading.Timer]] = {}
+        self._places: dict[Hashable, _Place] = {}
 
-    def warm(self, purpose: Hashable, choice: ModelChoice, limit: int) -> None:
+    def warm(self, purpose: Hashable, choice: ModelChoice, read_key: Callable[[], str], limit: int) -> None:
         with self._lock:
-            if purpose not in self._ready and len(self._ready) < limit:
-                expiry = threading.Timer(_UNUSED_SECONDS, self._discard, (purpose,))
-                expiry.daemon = True
-                self._ready[purpose] = Worker(choice), expiry
-                expiry.start()
+            if purpose not in self._places and len(self._places) < limit:
+                self._places[purpose] = place = _Place()
+                threading.Thread(target=self._keep, args=(purpose, place, choice, read_key), daemon=True).start()
 
-    def take(self, purpose: Hashable, choice: ModelChoice) -> Worker:
-        worker = self._pop(purpose)
-        if worker and worker.choice == choice:
+    def key_of(self, purpose: Hashable, choice: ModelChoice) -> str | None:
+        """The key that a ready worker has, which saves asking the keyring again."""
+        worker = place.worker if (place := self._places.get(purpose)) else None
+        return worker.access.key if worker and worker.access.choice == choice else None
+
+    def take(self, purpose: Hashable, access: Access) -> Worker:
+        worker = self._vacate(purpose)
+        if worker and worker.access == access:
             return worker
         if worker:
             worker.close()
-        return Worker(choice)
+        return Worker(access)
 
     def discard_all(self) -> None:
-        """A ready worker holds the key that it read when it started."""
-        for purpose in list(self._ready):
-            self._discard(purpose)
+        """A ready worker holds the key that was read for it."""
+        for purpose in list(self._places):
+            if worker := self._vacate(purpose):
+                worker.close()
 
-    def _discard(self, purpose: Hashable) -> None:
-        if worker := self._pop(purpose):
+    def _keep(self, purpose: Hashable, place: "_Place", choice: ModelChoice, read_key: Callable[[], str]) -> None:
+        with suppress(UserError, OSError):  # its run will report this
+            access = Access(choice, read_key())
+            with self._lock:
+                place.worker = None if place.vacated.is_set() else Worker(access)
+        if not place.vacated.wait(_UNUSED_SECONDS) and (worker := self._vacate(purpose)):
             worker.close()
 
-    def _pop(self, purpose: Hashable) -> Worker | None:
+    def _vacate(self, purpose: Hashable) -> Worker | None:
         with self._lock:
-            if purpose not in self._ready:
-                return None
-            worker, expiry = self._ready.pop(purpose)
-        expiry.cancel()
-        return worker
+            place = self._places.pop(purpose, _Place())
+            place.vacated.set()
+            return place.worker
+
+
+class _Place:
+    def __init__(self) -> None:
+        self.worker: Worker | None = None
+        self.vacated = threading.Event()

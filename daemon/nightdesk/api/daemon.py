@@ -24,7 +24,8 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.runner import Runner
 from nightdesk.system.lock import OwnerLock
 from nightdesk.system.logs import start_logging
-from nightdesk.system.paths import Home
+from nightdesk.system.paths import HOME_VARIABLE, Home
+from nightdesk.system.processes import module_command
 
 log = logging.getLogger("nightdesk.daemon")
 
@@ -41,7 +42,7 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
         if not _take_ownership(lock, home):
             return False
         start_logging(home)
-        desk = Desk(home, owner=True)
+        desk = Desk(home, owner=True, check=True)
         if desk.settings.config_or_defaults().keep_running:
             life.owner = Owner.INDEPENDENT
         engine = Engine(desk, life)
@@ -61,6 +62,13 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     desk.lock.acquire()  # kept, so that no request is halfway through a write
     server.close()
     desk.close()
+    if life.damaged:
+        log.error("The database is damaged: starting again, to go back to a backup")
+        lock.release()
+        os.environ[HOME_VARIABLE] = str(home.root)
+        os.execv(sys.executable, module_command("nightdesk.api.daemon", life.owner))
+    with suppress(OSError):
+        desk.backups.seal()
     log.info("Stopped")
     lock.release()
     return True

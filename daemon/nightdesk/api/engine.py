@@ -1,7 +1,7 @@
 """The parts that only the daemon has, put together."""
 
-import logging
 import os
+import sqlite3
 import subprocess
 from contextlib import suppress
 
@@ -10,6 +10,7 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.watcher import JobWatcher, Touched
 from nightdesk.runs.announcer import SNOOZE, Announcer
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.doctor import DELIVERY_FAILED
 from nightdesk.runs.housekeeping import Housekeeping
 from nightdesk.runs.recovery import recover
 from nightdesk.runs.runner import Runner
@@ -18,12 +19,11 @@ from nightdesk.schedules.durations import parse_duration
 from nightdesk.store.changes import Changed
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
-from nightdesk.system.notifications import Choice, Notice, Notifier
+from nightdesk.system.notifications import Choice, Notice, Notifier, has_notification_service
 from nightdesk.system.processes import app_command, spawn
 from nightdesk.system.ticker import Ticker
+from nightdesk.system.zone_watcher import ZoneWatcher
 from nightdesk.triggers.clock import Clock
-
-log = logging.getLogger(__name__)
 
 
 class Engine:
@@ -32,18 +32,21 @@ class Engine:
         self.runner = Runner(desk, system_sandbox())
         self._desk = desk
         self._watcher = JobWatcher(desk.home, self._files_changed)
-        self._notifier = Notifier(self._chosen, self._not_shown)
+        self._notifier = Notifier(self._chosen, self._shown)
         self._housekeeping = Housekeeping(desk)
         announcer = Announcer(desk, self._notify, self.runner.catching_up)
         self._announcer = Ticker("announcer", announcer.tick, system_alarm())
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
+        desk.database.on_damage = life.stop_for_repair
         desk.inbox.on_change = self._announcer.wake
 
     def start(self) -> None:
         self._watcher.start()
         recover(self._desk, self.runner)
         self._clock = Clock(self._desk, self.runner, system_alarm()).ticker
-        for ticker in (self._clock, self._announcer, self._chores):
+        self._clock.on_failure = self._clock_failed
+        self._zone_watcher = ZoneWatcher(self._clock.wake)
+        for ticker in (self._zone_watcher, self._clock, self._announcer, self._chores):
             ticker.start()
 
     def settings_changed(self) -> None:
@@ -54,9 +57,12 @@ class Engine:
     def stop(self, patience: float | None) -> None:
         with self._desk.lock:
             self._clock.stop()
+        self._desk.changes.publish(Changed(status=True))
         self.runner.close(patience)
-        for part in (self._announcer, self._chores, self._watcher):
+        for part in (self._announcer, self._chores, self._watcher, self._zone_watcher):
             part.stop()
+        if not self.life.damaged:
+            self._housekeeping.back_up()
 
     def _files_changed(self, touched: Touched) -> None:
         desk = self._desk
@@ -73,6 +79,7 @@ class Engine:
         """The app if it is there, or else the daemon: never both."""
         if self.life.has_app:
             self._desk.changes.publish(Changed(notices=[notice]))
+            self._note_delivery(failed=False)  # the app always has a way to show it
         else:
             self._notifier.show(notice)
 
@@ -86,5 +93,15 @@ class Engine:
                     notice.item, now() + parse_duration(SNOOZE) if choice is Choice.SNOOZE else None
                 )
 
-    def _not_shown(self, notice: Notice) -> None:
-        log.info("No notification could be shown; the result is in the inbox")
+    def _shown(self, notice: Notice, shown: bool) -> None:
+        """With no desktop, as on a server, the inbox is the only delivery that there is."""
+        self._note_delivery(failed=not shown and has_notification_service())
+
+    def _note_delivery(self, *, failed: bool) -> None:
+        with suppress(sqlite3.Error):
+            if failed != bool(self._desk.database.fact(DELIVERY_FAILED)):
+                self._desk.database.set_fact(DELIVERY_FAILED, int(failed))
+
+    def _clock_failed(self, error: Exception) -> None:
+        """Straight to the desktop: the inbox can't be written either."""
+        self._notify(Notice("Nightdesk can't start jobs", f"{error}. Is the disk full? It keeps trying."))

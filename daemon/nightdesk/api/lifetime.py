@@ -12,6 +12,7 @@ _APP_MUST_ATTACH_SECONDS = 20
 class Lifetime:
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
+        self.damaged = self.stopping = False
         self._apps = 0
         self._lock = threading.Lock()
         # Unlike an Event, safe to use from a signal handler.
@@ -22,7 +23,13 @@ class Lifetime:
         return self._apps > 0
 
     def stop(self, *, wait_for_runs: bool = False) -> None:
+        self.stopping = True
         self._stops.put(None if wait_for_runs else GRACE_SECONDS)
+
+    def stop_for_repair(self) -> None:
+        """The database is damaged. The daemon starts again, and so goes back to a backup."""
+        self.damaged = True
+        self.stop()
 
     def wait(self) -> float | None:
         """Returns how many seconds running jobs may still take. None is no limit."""

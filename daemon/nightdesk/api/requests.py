@@ -9,9 +9,11 @@ import msgspec
 from nightdesk.agent.protocol import Step
 from nightdesk.api.views import (
     AgendaDay,
+    Backup,
     Chunk,
     DaemonStatus,
     DraftCheck,
+    Explanation,
     JobDetail,
     JobInfo,
     LocalServer,
@@ -22,10 +24,11 @@ from nightdesk.api.views import (
     ProfileInfo,
     ProviderInfo,
     ProviderTest,
+    Reading,
     Template,
 )
 from nightdesk.jobs.fields import Typed
-from nightdesk.runs.records import InboxFilter, InboxItem, Run
+from nightdesk.runs.records import Finding, InboxFilter, InboxItem, Incident, IncidentState, Run
 
 Answer = TypeVar("Answer")
 
@@ -172,6 +175,16 @@ class PreviewSchedule(Request[Preview], frozen=True):
     count: int = 5
 
 
+class ReadReminder(Request[Reading], frozen=True):
+    line: str
+
+
+class InterpretSchedule(Request[Reading], frozen=True):
+    schedule: str
+    timezone: str | None = None
+    profile: str | None = None
+
+
 class DuplicateJob(Write[JobDetail], frozen=True):
     """The copy has the job's own files, and starts paused."""
 
@@ -257,6 +270,34 @@ class FollowOutput(Request[Chunk], frozen=True):
 
 class GetTranscript(Request[list[Step]], frozen=True):
     run: int
+
+
+# Health.
+
+
+class Diagnose(Request[list[Finding]], frozen=True):
+    profile: str | None = None
+
+
+class ExplainTime(Request[Explanation], frozen=True):
+    job: str
+    time: str
+    profile: str | None = None
+
+
+class ListIncidents(Request[list[Incident]], frozen=True):
+    state: IncidentState | None = None
+    profile: str | None = None
+    limit: int = 200
+
+
+class AcknowledgeIncident(Write[Incident], frozen=True):
+    incident: int
+
+
+class WriteBackup(Write[Backup], frozen=True):
+    path: str
+    """In full: a file, or a folder to put one in."""
 
 
 # The inbox.

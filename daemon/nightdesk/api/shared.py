@@ -3,7 +3,17 @@
 from nightdesk.jobs.fields import FIELDS, Field, Typed, as_typed
 from nightdesk.jobs.job import Form, Group, Kind
 from nightdesk.profiles.providers import LOCAL_SERVERS, PRESETS
-from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind, Reason, Run, Status
+from nightdesk.runs.records import (
+    Finding,
+    InboxFilter,
+    InboxItem,
+    Incident,
+    IncidentState,
+    ItemKind,
+    Reason,
+    Run,
+    Status,
+)
 from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk.store.changes import Changed
 from nightdesk.system.desktop import has_display
@@ -11,7 +21,31 @@ from nightdesk.system.notifications import Choice, Notice, Notifier
 from nightdesk.system.paths import DEFAULT_PROFILE, Home
 
 __all__ = [
-    "DEFAULT_PROFILE", "FIELDS", "LOCAL_SERVERS", "PRESETS", "WEEKDAYS", "Changed", "Choice", "Field", "Form", "Group",
-    "Home", "InboxFilter", "InboxItem", "ItemKind", "Kind", "Notice", "Notifier", "Reason", "Run", "Status", "Typed",
-    "as_typed", "has_display", "ordinal",
+    "DEFAULT_PROFILE",
+    "FIELDS",
+    "LOCAL_SERVERS",
+    "PRESETS",
+    "WEEKDAYS",
+    "Changed",
+    "Choice",
+    "Field",
+    "Finding",
+    "Form",
+    "Group",
+    "Home",
+    "InboxFilter",
+    "InboxItem",
+    "Incident",
+    "IncidentState",
+    "ItemKind",
+    "Kind",
+    "Notice",
+    "Notifier",
+    "Reason",
+    "Run",
+    "Status",
+    "Typed",
+    "as_typed",
+    "has_display",
+    "ordinal",
 ]  # fmt: skip

@@ -5,6 +5,7 @@ from datetime import date, datetime
 
 import msgspec
 
+from nightdesk.agent.protocol import Spent
 from nightdesk.jobs.fields import Typed
 from nightdesk.jobs.job import Kind
 from nightdesk.profiles.settings import Mode
@@ -27,6 +28,7 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     active_runs: int
     unread: int
     unread_problems: int
+    stopping: bool
     paused: bool
     paused_until: datetime | None
     next_run_at: datetime | None
@@ -62,6 +64,7 @@ class JobInfo(msgspec.Struct, frozen=True, kw_only=True):
     paused_until: datetime | None
     paused_alone: bool
     """Paused for a while on its own, not by Pause all."""
+    manual_run: bool
     sandbox: bool
     active_run: int | None
     recent: list[Status]
@@ -172,3 +175,24 @@ class Preferences(msgspec.Struct, frozen=True):
     keep_runs: int
     scripts_at_once: int
     agents_at_once: int
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """What loose words were understood as."""
+
+    schedule: str
+    preview: Preview
+    text: str = ""
+    spent: Spent | None = None
+    """Set if a model was asked."""
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    at: datetime
+    answer: str
+    run: int | None
+
+
+class Backup(msgspec.Struct, frozen=True):
+    path: str
+    bytes: int

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from nightdesk.agent.protocol import Step
+from nightdesk.agent.protocol import Spent, Step
 from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger
 
 _REASONS = {
     Reason.MISSED: "missed",
     Reason.OVERLAP: "skipped, still running",
     Reason.BLOCKED_CONFIG: "blocked",
+    Reason.INACTIVE: "skipped, outside its hours",
 }
 _STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
 
@@ -21,6 +22,7 @@ def outcome(run: Run) -> str:
         + ["late"] * run.late
         + [f"{run.count:,} times"] * (run.count > 1)
     )
+    remarks += [f"attempt {run.retries + 1}"] * bool(run.retries)
     return f"{words} ({', '.join(remarks)})" if remarks else words
 
 
@@ -37,7 +39,7 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"
 
 
-def money(run: Run) -> str:
+def money(run: Run | Spent) -> str:
     """An unknown price is never shown as free."""
     return dollars(run.cost) if run.cost is not None else "unknown" if run.tokens else ""
 
@@ -58,7 +60,7 @@ def spending(totals: Totals) -> str:
 
 
 def transcript(steps: Sequence[Step]) -> str:
-    headings = {"prompt": "Prompt", "reply": "Reply", "call": "Call", "result": "Result"}
+    headings = {"prompt": "Prompt", "reply": "Reply", "call": "Call", "result": "Result", "retry": "Attempt"}
     parts = [
         f"── {' '.join(filter(None, (headings[step.kind], step.tool, 'failed' * step.failed)))}\n{step.text.rstrip()}"
         for step in steps
@@ -69,7 +71,13 @@ def transcript(steps: Sequence[Step]) -> str:
 def without_output(run: Run) -> str:
     """Why a run has nothing to show."""
     if run.reason is Reason.MISSED:
-        return "It was due while the computer was asleep or off, or Nightdesk was not running."
+        return f"It was missed. {run.note or 'Nightdesk was not running.'}"
+    if run.reason is Reason.INACTIVE:
+        return "It was skipped because it was outside the job's active hours."
     if run.reason is Reason.OVERLAP:
         return "It was skipped because the job was still running."
     return "It printed nothing, so nothing was sent to the inbox." if run.silent else "There is no output."
+
+
+def spent_words(spent: Run | Spent) -> str:
+    return f"{spent.tokens:,} tokens, cost {money(spent)}" if spent.tokens else ""

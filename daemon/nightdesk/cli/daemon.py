@@ -1,6 +1,6 @@
 """Starting, stopping and asking after the daemon."""
 
-from nightdesk.api.client import Client, NotRunning
+from nightdesk.api.client import Client, ConnectionLost, NotRunning
 from nightdesk.api.requests import GetStatus
 from nightdesk.api.views import DaemonStatus, Owner
 from nightdesk.cli.command import Options, command, switch
@@ -17,10 +17,13 @@ def start(session: Session, options: Options) -> None:
     from nightdesk.api.launch import start_daemon
 
     try:
-        Client(session.home).close()
-        started = False
-    except NotRunning:
-        started = start_daemon(session.home, Owner.INDEPENDENT)
+        with Client(session.home) as client:
+            if needed := client.call(GetStatus()).stopping:
+                remark("Waiting for the last daemon to finish its running jobs.")
+                client.stop_daemon(wait_for_runs=True)
+    except (NotRunning, ConnectionLost):
+        needed = True
+    started = needed and start_daemon(session.home, Owner.INDEPENDENT)
     verb = "is running" if started else "was already running"
     session.show(session.call(GetStatus()), lambda status: f"The daemon {verb} (process {status.pid}).")
 
@@ -68,6 +71,7 @@ def _describe(status: DaemonStatus) -> str:
     head = "The daemon is not running, so nothing will fire. Start it with: nightdesk daemon start"
     if status.running:
         owner = "ends with the app" if status.owner is Owner.APP else "independent"
+        owner += "; stopping once its running jobs have finished" * status.stopping
         head = f"The daemon is running (process {status.pid}, {owner})."
     paused = f"until {moment(status.paused_until)}" if status.paused_until else "until: nightdesk resume --all"
     return f"{head}\n" + facts(

@@ -4,9 +4,10 @@ import argparse
 import os
 import sys
 
-from nightdesk.api.requests import CreateJob, EditJob, ListTemplates, ShowJob
+from nightdesk.api.requests import CreateJob, EditJob, InterpretSchedule, ListTemplates, ReadReminder, ShowJob
+from nightdesk.api.wording import spent_words
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
-from nightdesk.cli.console import table
+from nightdesk.cli.console import remark, table
 from nightdesk.cli.jobs import announce
 from nightdesk.cli.session import Session
 from nightdesk.errors import UserError
@@ -45,6 +46,7 @@ def _key_flags(parser: argparse.ArgumentParser) -> None:
     ),
     argument("text", metavar="TEXT", nargs="?", default="", help="the agent's task or the reminder; - reads stdin"),
     switch("--remind", "make TEXT a reminder, which needs no model"),
+    switch("--interpret", "if SCHEDULE is refused, have the profile's model reword it, once"),
     argument("--template", metavar="ID", help="start from one of `nightdesk templates`"),
     _key_flags,
     examples=[
@@ -61,12 +63,22 @@ def create(session: Session, options: Options) -> None:
     if options.remind and settings.setdefault("kind", "reminder") != "reminder":
         raise WrongUsage("--remind and --kind disagree")
     text = _text(options.text) or ""
+    if options.interpret:
+        settings["schedule"] = _interpreted(session, options)
     if options.template:
         known = {template.id: template for template in session.call(ListTemplates())}
         if options.template not in known:
             raise UserError(f'There is no template "{options.template}".', f"There are: {', '.join(known)}.")
         settings, text = known[options.template].settings | settings, text or known[options.template].text
     announce(session, "Created", session.call(CreateJob(settings, text, session.profile)))
+
+
+@command("remind", argument("words", metavar="LINE", nargs="+"), examples=["remind call the bank tomorrow at 10"])
+def remind(session: Session, options: Options) -> None:
+    """Make a reminder from one line that says what and when."""
+    reading = session.call(ReadReminder(" ".join(options.words)))
+    request = CreateJob({"kind": "reminder", "schedule": reading.schedule}, reading.text, session.profile)
+    announce(session, "Created", session.call(request))
 
 
 @command("templates", examples=["templates", 'create "every 6h" --template disk-watchdog'])
@@ -109,6 +121,15 @@ def edit(session: Session, options: Options) -> None:
         if job.state == "broken":
             raise UserError(job.error or "")
     announce(session, "Saved", job)
+
+
+def _interpreted(session: Session, options: Options) -> str:
+    reading = session.call(InterpretSchedule(options.schedule, options.timezone, session.profile))
+    if reading.spent:
+        remark(f"Understood as: {reading.preview.description} ({spent_words(reading.spent)}).")
+        if sys.stdin.isatty() and not session.as_json and input("Use it? [y/N] ").strip().lower() not in ("y", "yes"):
+            raise UserError("Nothing was created.", "Word the schedule another way.")
+    return reading.schedule
 
 
 def _settings(options: Options) -> dict[str, Typed]:

@@ -96,6 +96,8 @@ def resume(session: Session, options: Options) -> None:
     else:
         job = session.call(requests.ResumeJob(options.job, session.profile))
         session.show(job, lambda job: f"Resumed {_id(job)}. Next run: {moment(job.next_run_at)}")
+        if job.state == "finished":
+            remark(f"It has finished. Give it a new time with: nightdesk edit {_id(job)} --schedule WHEN")
         if job.state == "paused":
             remark("All jobs are paused. Resume them with: nightdesk resume --all")
     session.mention_stopped_daemon()

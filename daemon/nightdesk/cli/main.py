@@ -12,6 +12,7 @@ from nightdesk.errors import UserError, did_you_mean
 # The name, its module and its summary.
 COMMANDS = {
     "create": ("editing", "Schedule a reminder, a script or an agent job"),
+    "remind": ("editing", "Make a reminder from one line"),
     "list": ("jobs", "List the jobs"),
     "show": ("jobs", "Show one job in full"),
     "edit": ("editing", "Change a job"),
@@ -30,6 +31,10 @@ COMMANDS = {
     "runs": ("runs", "List runs, newest first"),
     "output": ("runs", "Print a run's result"),
     "inbox": ("inbox", "List results and alerts"),
+    "doctor": ("health", "Look for whatever keeps jobs from running"),
+    "why": ("health", "Say why a job didn't run at a time"),
+    "incidents": ("health", "List failures, grouped by their error"),
+    "backup": ("health", "Write everything but the keys into one archive"),
     "provider": ("providers", "Add, list, test and remove model providers"),
     "key": ("providers", "Store or remove a key in the keyring"),
     "profile": ("profiles", "Set the default model, mode and workspace"),

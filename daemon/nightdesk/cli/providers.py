@@ -5,7 +5,7 @@ import sys
 from nightdesk.api import requests
 from nightdesk.api.views import ProviderInfo
 from nightdesk.cli.command import Options, argument, command
-from nightdesk.cli.console import table
+from nightdesk.cli.console import remark, table
 from nightdesk.cli.session import Session
 from nightdesk.profiles.providers import PRESETS
 
@@ -67,6 +67,7 @@ def test(session: Session, options: Options) -> None:
 def remove(session: Session, options: Options) -> None:
     """Remove a provider and its key."""
     session.show(session.call(requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}.")
+    remark("Jobs that use it are now blocked. See which with: nightdesk doctor")
 
 
 @command("key set", _NAME, examples=["key set anthropic", "key set API_TOKEN < token.txt"])

@@ -5,7 +5,7 @@ import codecs
 from msgspec.structs import asdict
 
 from nightdesk.api import requests
-from nightdesk.api.wording import difference_words, money, outcome, took, transcript
+from nightdesk.api.wording import difference_words, money, outcome, spent_words, took, transcript
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
@@ -109,6 +109,6 @@ def _follow(session: Session, run: Run) -> str:
 
 
 def _remark_on(run: Run) -> None:
-    spent = f", {run.tokens:,} tokens, cost {money(run)}" if run.tokens else ""
+    spent = f", {spent_words(run)}" if run.tokens else ""
     cause = "It is already running." if run.reason is Reason.OVERLAP else None if run.output_path else run.error
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))

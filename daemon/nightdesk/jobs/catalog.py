@@ -11,6 +11,7 @@ from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import DRAFT_ID, Entry, JobState, zone_of
 from nightdesk.jobs.ids import free_id, is_valid_id
 from nightdesk.jobs.job import Job
+from nightdesk.jobs.timing import about
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.schedules.durations import SECOND
 from nightdesk.schedules.parse import never_due, parse_schedule
@@ -63,6 +64,8 @@ class Catalog:
             if stamp is None:
                 return None
             entry = self._entries[profile.name, job_id] = self._recall(profile, job_id)
+        if not entry.uid and (renamed := self._renamed_from(profile, job_id, stamp)):
+            entry = self._entries[profile.name, job_id] = renamed
         if force or entry.stamp != stamp:
             with self._database.transaction():
                 self._reload(entry, stamp)
@@ -97,8 +100,8 @@ class Catalog:
         self.save(entry, entry.state)
         return entry
 
-    def save(self, entry: Entry, state: JobState) -> None:
-        if self._observer and (state != entry.state or not entry.uid):
+    def save(self, entry: Entry, state: JobState, schedule: Schedule | None = None) -> None:
+        if self._observer and (state != entry.state or schedule or not entry.uid):
             with self._database.transaction():
                 self._undo_on_rollback(entry)
                 entry.uid = self._database.write(
@@ -106,7 +109,7 @@ class Catalog:
                     "ON CONFLICT (uid) DO UPDATE SET state = excluded.state RETURNING uid",
                     (entry.uid or None, entry.profile.name, entry.id, msgspec.json.encode(state)),
                 )[0][0]
-        entry.state = state
+        entry.state, entry.schedule = state, schedule or entry.schedule
 
     def forget(self, profile: Profile, job_id: str) -> None:
         """Its state has moved, so the next job of this id starts from the database."""
@@ -125,6 +128,20 @@ class Catalog:
         state = msgspec.json.decode(rows[0][1], type=JobState)
         return Entry(profile, job_id, rows[0][0], state, schedule=schedule_of(state))
 
+    def _renamed_from(self, profile: Profile, job_id: str, stamp: Hashable) -> Entry | None:
+        """A renamed folder is the same job: what has fired must not fire again, and its history goes along."""
+        query = "SELECT id FROM jobs WHERE file = ? AND profile = ? AND trash IS NULL"
+        for (old_id,) in self._database.read(query, (repr(stamp), profile.name)):
+            if not (profile.folder.jobs / old_id).exists():
+                entry = self._entries.pop((profile.name, old_id), None) or self._recall(profile, old_id)
+                output, entry.id, entry.stamp = entry.output_folder, job_id, None
+                if self._observer:
+                    self._database.write("UPDATE jobs SET id = ? WHERE uid = ?", (job_id, entry.uid))
+                    if output.exists() and not entry.output_folder.exists():
+                        output.rename(entry.output_folder)
+                return entry
+        return None
+
     def _reload(self, entry: Entry, stamp: Hashable) -> None:
         self._undo_on_rollback(entry)
         entry.stamp, entry.job, entry.error = stamp, None, None
@@ -137,6 +154,10 @@ class Catalog:
                 entry.error = error.with_traceback(None)
             self.save(entry, entry.state)
         if self._observer:
+            if stamp is not None:
+                self._database.write(
+                    "UPDATE jobs SET file = ?1 WHERE uid = ?2 AND file IS NOT ?1", (repr(stamp), entry.uid)
+                )
             self._observer.reloaded(entry)
 
     def _adopt(self, entry: Entry) -> None:
@@ -147,13 +168,14 @@ class Catalog:
         try:
             job = file.job()
             schedule = self._schedule(entry, job, moment)
-            saved = round(entry.path.stat().st_mtime * SECOND)
+            # A copy keeps the time of the original's last change, but not its status time.
+            saved = round(max((found := entry.path.stat()).st_mtime, found.st_ctime) * SECOND)
             state = due.adopt(entry.state, job, schedule, moment, saved)
             if schedule and job.schedule != entry.state.schedule and schedule.next_after(state.cursor) is None:
                 raise never_due(schedule).about("schedule")
         except UserError as error:
             raise file.locate(error) from None
-        if self._observer and (schedule != entry.schedule or not job.enabled):
+        if self._observer and due.starts_afresh(entry.state, job):
             self._observer.leaving_schedule(entry)
             state = due.adopt(entry.state, job, schedule, moment, saved)
         entry.job, entry.schedule = job, schedule
@@ -163,11 +185,9 @@ class Catalog:
         same_text = job.schedule == entry.state.schedule
         if same_text and job.timezone == entry.state.timezone and entry.schedule:
             return entry.schedule
-        try:
+        with about("schedule"):
             anchor = entry.state.anchor if same_text else moment
             return parse_schedule(job.schedule, zone_of(job.timezone), anchor) if job.schedule else None
-        except UserError as error:
-            raise error.about("schedule") from None
 
     def _undo_on_rollback(self, entry: Entry) -> None:
         before = vars(entry).copy()

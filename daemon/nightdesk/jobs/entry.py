@@ -21,18 +21,28 @@ DRAFT_ID = "_draft"
 
 
 class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Stored. The first five are from the last good file, and stand in while it is broken or gone."""
+    """Stored. Those up to `jitter` are from the last good file, and stand in while it is broken or gone."""
 
     name: str | None = None
     kind: Kind = Kind.AGENT
     enabled: bool = False
     schedule: str | None = None
     timezone: str | None = None
+    until: str | None = None
+    ends: Millis | None = None
+    repeat: int | None = None
+    active_hours: str | None = None
+    jitter: Millis = 0
     anchor: Millis = 0
     """When the schedule's text was first seen."""
     cursor: Millis = 0
     """Every due time up to here is accounted for."""
+    rewound_from: Millis = 0
+    """The cursor before the clock went back by days."""
     finished: bool = False
+    """Its one-shot is accounted for."""
+    fired: int = 0
+    """Scheduled runs that count towards `repeat`."""
     paused_until: Millis = 0
     alerted: str | None = None
     """The obstacle that the user was last told of."""

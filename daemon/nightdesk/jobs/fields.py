@@ -122,6 +122,13 @@ def _duration(text: str) -> str:
     return text
 
 
+def _hours(text: str) -> str:
+    from nightdesk.schedules.daily_window import parse_window
+
+    parse_window(text)
+    return text
+
+
 def _zone(text: str) -> str:
     from nightdesk.schedules.zones import find_zone
 
@@ -137,6 +144,7 @@ def _full_path(text: str) -> str:
 _READERS: dict[Form, Callable[[str], object]] = {
     Form.COUNT: _count,
     Form.DURATION: _duration,
+    Form.HOURS: _hours,
     Form.ZONE: _zone,
     Form.FOLDER: lambda text: text if text == "." else _full_path(text),
     Form.SCHEDULE: lambda text: None if text.lower() == "manual" else text,

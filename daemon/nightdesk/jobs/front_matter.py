@@ -10,12 +10,12 @@ import yaml
 from nightdesk.errors import UserError
 from nightdesk.jobs.fields import Typed
 
-# People leave these values unquoted though YAML reads * @ and ": " as syntax. A stand-in of the same
+# People leave these values unquoted though YAML reads *, @, ": " and " #12" as syntax. A stand-in of the same
 # length hides the character from YAML, so every position stays true.
-_STAND_INS = {"*": "\U0010fffa", "@": "\U0010fffb", ":": "\U0010fffc"}
-_HIDE = str.maketrans(_STAND_INS)
+_STAND_INS = {"*": "\U0010fffa", "@": "\U0010fffb", ":": "\U0010fffc", "#": "\U0010fffd"}
+_SYNTAX = re.compile(r"[*@:]|#(?=\d)")
 _SHOW = str.maketrans({stand_in: character for character, stand_in in _STAND_INS.items()})
-_LOOSE_VALUE = re.compile(r"""^( *(?:schedule|name|description) *:[ \t]+)([^\s"'|>\[{&!#].*)""", re.MULTILINE)
+_LOOSE_VALUE = re.compile(r"""^( *(?:schedule|name|description|command) *:[ \t]+)([^\s"'|>\[{&!#].*)""", re.MULTILINE)
 
 
 class LineError(UserError):
@@ -131,7 +131,7 @@ def _scalar(event: Any) -> str:
 
 
 def _masked(text: str) -> str:
-    return _LOOSE_VALUE.sub(lambda line: line[1] + line[2].translate(_HIDE), text)
+    return _LOOSE_VALUE.sub(lambda line: line[1] + _SYNTAX.sub(lambda sign: _STAND_INS[sign[0]], line[2]), text)
 
 
 def _comments(setting: str) -> list[str]:

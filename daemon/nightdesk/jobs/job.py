@@ -31,6 +31,8 @@ class Form(enum.StrEnum):
     SCHEDULE = "schedule"
     ZONE = "zone"
     DURATION = "duration"
+    DATE = "date"
+    HOURS = "hours"
     COMMAND = "command"
     FILE = "file"
     FOLDER = "folder"
@@ -83,6 +85,17 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Time zone", "The schedule's zone. With none, it follows this computer.", Form.ZONE, Group.TIMING)] = None
     misfire: Annotated[Misfire, Key(
         "If missed", "After sleep or downtime: run once, late, or skip.", Form.CHOICE, Group.TIMING)] = Misfire.ONCE
+    repeat: Annotated[int | None, Key(
+        "Number of runs", "It finishes after this many scheduled runs.", Form.COUNT, Group.TIMING)] = None
+    until: Annotated[str | None, Key(
+        "End date", "It finishes after this day or time, like 2027-06-30.", Form.DATE, Group.TIMING)] = None
+    active_hours: Annotated[str | None, Key(
+        "Active hours", "Times outside this part of the day are skipped, like 08:00-18:00.",
+        Form.HOURS, Group.TIMING)] = None
+    jitter: Annotated[str | None, Key(
+        "Random delay", "Each run starts up to this much later, like 5m.", Form.DURATION, Group.TIMING)] = None
+    manual_run: Annotated[bool, Key(
+        "Allow Run now", "If off, it can't be started by hand.", Form.SWITCH, Group.TIMING)] = True
     timeout: Annotated[str, Key(
         "Time limit", "The whole run is ended after this long.", Form.DURATION, Group.TIMING, WORKING)] = "15m"
 

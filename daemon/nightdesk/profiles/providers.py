@@ -55,8 +55,11 @@ class Provider(msgspec.Struct, frozen=True):
             return UserError(
                 f'The variable {self.key_env}, which holds the key for "{self.name}", is not set for the daemon.',
                 "Set it, then run: nightdesk daemon restart",
+                field="key",
             )
-        return UserError(f'"{self.name}" has no key.', f"Add it in Settings, or run: nightdesk key set {self.name}")
+        return UserError(
+            f'"{self.name}" has no key.', f"Add it in Settings, or run: nightdesk key set {self.name}", field="key"
+        )
 
 
 def describe_provider(name: str, settings: ProviderSettings) -> Provider:
@@ -98,7 +101,7 @@ def _checked_url(url: str, protocol: Protocol) -> str:
             "Leave it out, and store the key with: nightdesk key set NAME",
             field="base_url",
         )
-    url = url.rstrip("/")
+    url = url.rstrip("/").removesuffix("/chat/completions")
     # Anthropic's client adds the version itself; OpenAI's expects it in the URL.
     if protocol == "anthropic":
         return url.removesuffix("/v1")

@@ -7,20 +7,22 @@ from contextlib import contextmanager
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job
 from nightdesk.runs.records import Outcome, Trigger
-from nightdesk.schedules.durations import Millis
 from nightdesk.system.clock import now
 
 
 class ActiveRun:
-    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, slot: Millis, draft: Job | None = None) -> None:
+    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, late: bool, draft: Job | None = None) -> None:
         self.id = run_id
         self.entry = entry
         self.trigger = trigger
-        self.slot = slot
+        self.late = late
         self.claimed_at = now()
         self.draft = draft
         """What a test run runs, in place of the job's file."""
         self.kind = draft.kind if draft else entry.state.kind
+        self.started = False
+        self.waits = 0
+        """How often it has found the keyring shut."""
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kill: Callable[[], None] | None = None
@@ -61,6 +63,16 @@ class ActiveRun:
         with self._condition:
             self._ended = True
             self._condition.notify_all()
+
+    def begin_waiting(self) -> int:
+        with self._condition:
+            self.waits += 1
+            self._condition.notify_all()
+            return self.waits - 1
+
+    def wait_until_ended_or_held(self) -> None:
+        with self._condition:
+            self._condition.wait_for(lambda: self._ended or (self.waits and not self.started))
 
     def wait(self, seconds: float | None = None) -> bool:
         with self._condition:

@@ -4,24 +4,32 @@ import dataclasses
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import replace
+
 from nightdesk.agent import prompt
-from nightdesk.agent.protocol import Spent, Step, Task
+from nightdesk.agent.protocol import Access, Spent, Step, Task
 from nightdesk.agent.workers import Workers
+from nightdesk.jobs.due import FOREVER
 from nightdesk.jobs.entry import zone_of
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Reason, Status
+from nightdesk.runs.records import Outcome, Status, Trigger
 from nightdesk.runs.script_run import run_script
+from nightdesk.schedules.durations import SECOND, parse_duration
 from nightdesk.schedules.zones import to_datetime
 from nightdesk.system.clock import now
 
 _PROMPT_HEAD_BYTES, _PROMPT_TAIL_BYTES = 24_000, 8_000
+_PATIENCE_SECONDS, _PATIENCE_WHILE_WATCHED_SECONDS = 600, 20
 
 
 def run_agent(plan: Plan, run: ActiveRun, desk: Desk, workers: Workers) -> Outcome:
     assert plan.model
     text = plan.job.text.strip()
+    # A second is left over, so that the run fails with the provider's words and not as a time-out.
+    no_retry_after = min(now() + parse_duration(plan.job.timeout), desk.next_run(run.entry) or FOREVER) / SECOND - 1
+    patience = _PATIENCE_SECONDS if run.trigger is Trigger.SCHEDULE else _PATIENCE_WHILE_WATCHED_SECONDS
     if plan.command:
         before = run_script(plan, run, _PROMPT_HEAD_BYTES, _PROMPT_TAIL_BYTES)
         if before.status is not Status.COMPLETED:
@@ -35,16 +43,14 @@ def run_agent(plan: Plan, run: ActiveRun, desk: Desk, workers: Workers) -> Outco
 
     desk.home.scratch.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=desk.home.scratch, ignore_cleanup_errors=True) as scratch:
-        task = _task(plan, text, Path(scratch))
+        task = replace(_task(plan, text, Path(scratch)), patience=patience, no_retry_after=no_retry_after)
         progress(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
-        worker = workers.take(run.entry.uid, plan.model)
+        worker = workers.take(run.entry.uid, Access(plan.model, plan.key))
         with run.stoppable(worker.kill):
             finished = worker.carry_out(task, progress)
     note = " ".join(filter(None, (plan.note, finished.note))) or None
     if finished.error is None:
         return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
-    if finished.blocked:
-        return Outcome(Status.SKIPPED, error=finished.error, reason=Reason.BLOCKED_CONFIG)
     return run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)
 
 

@@ -16,7 +16,7 @@ from nightdesk.system.files import write_whole
 
 def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
     """Returns the file's name, or an outcome that says why there is none."""
-    if outcome.status is Status.SKIPPED:
+    if outcome.status in (Status.SKIPPED, Status.WAITING):
         return outcome, None
     text = "\n\n".join(filter(None, (outcome.text.rstrip(), outcome.error))) + "\n" if outcome.error else outcome.text
     stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"
@@ -33,12 +33,22 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
 
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     entry, job = run.entry, run.entry.job or Job()
-    if outcome.reason is Reason.BLOCKED_CONFIG:
-        desk.alert(entry, outcome.error, run.id)
-    elif outcome.status in (Status.COMPLETED, Status.FAILED) and entry.job:
-        desk.alert(entry, None)
-    if outcome.status is Status.FAILED and job.failure_deliver is Deliver.NOTIFY:
-        desk.inbox.add(ItemKind.FAILURE, f"{entry.name} failed", outcome.error or "", entry.uid, run.id)
-    elif outcome.status is Status.COMPLETED and not outcome.silent and job.deliver is Deliver.NOTIFY:
-        kind = ItemKind.REMINDER if job.kind is Kind.REMINDER else ItemKind.RESULT
-        desk.inbox.add(kind, entry.name, outcome.text, entry.uid, run.id)
+    if outcome.reason is Reason.BLOCKED_CONFIG or outcome.status is Status.WAITING:
+        desk.alert(entry, outcome.error or outcome.note, run.id)
+    elif outcome.status is Status.FAILED:
+        report_failure(desk, entry, run.id, "failed", outcome.error or "", outcome.text)
+    elif outcome.status is Status.COMPLETED:
+        desk.incidents.recovered(entry.uid)
+        if not outcome.silent and job.deliver is Deliver.NOTIFY:
+            kind = ItemKind.REMINDER if job.kind is Kind.REMINDER else ItemKind.RESULT
+            desk.inbox.add(kind, entry.name, outcome.text, entry.uid, run.id)
+
+
+def report_failure(desk: Desk, entry: Entry, run: int, happened: str, error: str, printed: str = "") -> None:
+    # A script that fails with nothing on stderr has usually printed the reason.
+    times = desk.incidents.failed(
+        entry.uid, run, f"{error}\n{printed.strip()[-500:]}".strip() if ": " not in error else error
+    )
+    if times and (entry.job or Job()).failure_deliver is Deliver.NOTIFY:
+        title = f"{entry.name} {happened}" + (f" again ({times:,} times)" if times > 1 else "")
+        desk.inbox.add(ItemKind.FAILURE, title, f"{error}\n{printed}", entry.uid, run)

@@ -12,10 +12,13 @@ from nightdesk.jobs.trash import Trash
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.runs import script_trust
 from nightdesk.runs.inbox import Inbox
+from nightdesk.runs.incidents import Incidents
 from nightdesk.runs.ledger import Ledger
-from nightdesk.runs.records import ItemKind, Reason, Trigger
+from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
+from nightdesk.runs.restoring import write_off_the_gap
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Once
+from nightdesk.store.backups import Backups
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
@@ -23,10 +26,12 @@ from nightdesk.system.paths import DEFAULT_PROFILE, Home
 
 
 class Desk:
-    def __init__(self, home: Home, *, owner: bool) -> None:
-        """Only the holder of the folder's lock opens it as its owner."""
+    def __init__(self, home: Home, *, owner: bool, check: bool = False) -> None:
+        """Only the holder of the folder's lock opens it as its owner. `check` reads the whole database first."""
         self.home = home
+        self.backups = Backups(home)
         if owner:
+            self.backups.repair(thorough=check)
             prepare_profile(home.profile(DEFAULT_PROFILE))
         self.settings = Settings(home)
         self.database = Database(home.database, writable=owner)
@@ -34,16 +39,26 @@ class Desk:
         self.changes = Changes(self.database)
         self.ledger = Ledger(home, self.database, self.changes)
         self.inbox = Inbox(self.database, self.changes)
+        self.incidents = Incidents(self.database, self.changes)
         self.trash = Trash(home, self.database)
         self.catalog = Catalog(self.settings, self.database, self if owner else None)
         self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
         self.on_timing_change: Callable[[Entry], None] = lambda entry: None
+        if owner:
+            write_off_the_gap(self)
 
     def close(self) -> None:
         self.database.close()
 
     def next_due(self, entry: Entry, after: Millis = 0) -> Millis | None:
         return due.next_due(entry, self.all_paused_until, after)
+
+    def next_run(self, entry: Entry) -> Millis | None:
+        """Unlike `next_due`, passes over the times that will be skipped."""
+        return due.next_due(entry, self.all_paused_until, active_only=True) if entry.job else None
+
+    def is_paused(self, entry: Entry) -> bool:
+        return due.paused_until(entry, self.all_paused_until) > now()
 
     def pause_all(self, until: Millis) -> None:
         """To resume, end the pause now: nothing that fell inside it is then caught up."""
@@ -67,6 +82,10 @@ class Desk:
 
     def discard(self, profile: Profile, job_id: str) -> None:
         with self.database.transaction():
+            for run in self.ledger.unfinished():  # left by a daemon that has ended
+                if (run.profile, run.job) == (profile.name, job_id):
+                    status = Status.UNKNOWN if run.started_at else Status.CANCELLED
+                    self.ledger.finish(run.id, Outcome(status, error="The job was removed."))
             self.trash.put(profile, job_id)
             self.catalog.forget(profile, job_id)
             self.changes.publish(Changed(inbox=True))
@@ -94,8 +113,14 @@ class Desk:
 
     def leaving_schedule(self, entry: Entry) -> None:
         """Due times that passed under the old rules, with no daemon to run them, go on record."""
-        if not isinstance(entry.schedule, Once) and (span := due.overdue(entry, self.all_paused_until, now())):
-            self.ledger.skip(entry.uid, Trigger.SCHEDULE, span, Reason.MISSED)
+        if not isinstance(entry.schedule, Once) and (span := due.unaccounted(entry, self.all_paused_until, now())):
+            self.ledger.skip(
+                entry.uid,
+                Trigger.SCHEDULE,
+                span,
+                Reason.MISSED,
+                note="The job was paused or changed before it could run.",
+            )
             self.catalog.save(entry, due.accounted(entry, span))
 
     def reloaded(self, entry: Entry) -> None:
@@ -104,7 +129,14 @@ class Desk:
         elif entry.job:
             if entry.state.file_broken:
                 self.alert(entry, None)
+                self._mention_lost_one_shot(entry)
             self.catalog.save(entry, script_trust.first_sight(entry))
         if entry.stamp is not None:
             self.catalog.save(entry, replace(entry.state, file_broken=entry.job is None))
         self.changed(entry)
+
+    def _mention_lost_one_shot(self, entry: Entry) -> None:
+        last = self.ledger.newest(1, job=entry.uid)
+        if entry.job and entry.state.finished and last and last[0].reason is Reason.BLOCKED_CONFIG:
+            text = f"Its file was broken when it was due. Run it by hand, or give it a new time.\n\n{entry.job.text}"
+            self.inbox.add(ItemKind.FAILURE, f"{entry.name} did not run", text, entry.uid)

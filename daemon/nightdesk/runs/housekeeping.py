@@ -1,11 +1,14 @@
 """Chores that the daemon does now and then, apart from any run."""
 
 import logging
+import sqlite3
+import threading
 
 from nightdesk.errors import UserError
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.retention import prune
 from nightdesk.schedules.durations import HOUR, MINUTE, Millis
+from nightdesk.store.database import is_damage
 from nightdesk.system.clock import now
 
 log = logging.getLogger(__name__)
@@ -17,6 +20,7 @@ _AFTER_START = MINUTE
 class Housekeeping:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
+        self._copying = threading.Lock()
         self._due = now() + _AFTER_START
 
     def hurry(self) -> None:
@@ -29,4 +33,14 @@ class Housekeeping:
                 prune(self._desk)
             except UserError as error:
                 log.warning("Nothing was cleaned up: %s", error)
+            self.back_up()
         return self._due
+
+    def back_up(self) -> None:
+        try:
+            with self._copying:
+                self._desk.backups.take()
+        except (OSError, sqlite3.DatabaseError) as error:
+            log.error("The database could not be backed up: %s", error)
+            if isinstance(error, sqlite3.DatabaseError) and is_damage(error):
+                self._desk.database.on_damage()

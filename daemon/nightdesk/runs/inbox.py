@@ -7,11 +7,11 @@ import msgspec
 
 from nightdesk.errors import UserError
 from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind
+from nightdesk.runs.rows import records
 from nightdesk.schedules.durations import Millis
-from nightdesk.schedules.zones import to_datetime
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
-from nightdesk.system.clock import local_zone, now
+from nightdesk.system.clock import now
 
 SUMMARY_LENGTH = 500
 SEARCHED_LENGTH = 200_000
@@ -114,13 +114,7 @@ class Inbox:
         self._database.after_commit(self.on_change)
 
     def _select(self, rest: str, *values: object) -> list[InboxItem]:
-        zone, items = local_zone(), []
-        for row in self._database.read(f"SELECT {_COLUMNS} FROM {rest}", values):
-            named = dict(zip(InboxItem.__struct_fields__, row, strict=True))
-            for name in ("created_at", "snoozed_until"):
-                named[name] = named[name] and to_datetime(named[name], zone)
-            items.append(msgspec.convert(named, InboxItem, strict=False))
-        return items
+        return records(InboxItem, self._database.read(f"SELECT {_COLUMNS} FROM {rest}", values))
 
 
 def _search_query(text: str) -> str | None:

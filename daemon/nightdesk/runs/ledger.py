@@ -1,23 +1,22 @@
 """The record of every due time and every run."""
 
-from datetime import tzinfo
-
 import msgspec
+from msgspec.structs import replace
 
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.errors import UserError
 from nightdesk.runs.records import Outcome, Reason, Run, Status, Totals, Trigger
+from nightdesk.runs.rows import records
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
-from nightdesk.schedules.zones import to_datetime
 from nightdesk.store.changes import Changed, Changes
-from nightdesk.store.database import Database, Row
-from nightdesk.system.clock import local_zone, now
+from nightdesk.store.database import Database
+from nightdesk.system.clock import now
 from nightdesk.system.paths import Home
 
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
-        started_at, finished_at, silent, error, note, output_file, model, turns, tokens, cost
+        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost
     FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
 """
 
@@ -36,22 +35,26 @@ class Ledger:
             (job, trigger, late, slot, slot),
         )
 
-    def skip(self, job: int, trigger: Trigger, span: Span, reason: Reason, error: str | None = None) -> int | None:
+    def skip(
+        self, job: int, trigger: Trigger, span: Span, reason: Reason, error: str | None = None, note: str | None = None
+    ) -> int | None:
         """Folds into the job's last row if that is the same skip."""
         return self._write(
             "UPDATE runs SET count = count + ?, last_scheduled_at = ?, finished_at = ? "
-            "WHERE id = (SELECT max(id) FROM runs WHERE job = ?) "
-            "AND trigger = 'schedule' AND trigger = ? AND reason = ? AND error IS ?",
-            (span.size, span.last, now(), job, trigger, reason, error),
-        ) or self._write(
-            "INSERT OR IGNORE INTO runs (job, trigger, status, reason, error, count, scheduled_at, "
-            "last_scheduled_at, finished_at) VALUES (?, ?, 'skipped', ?, ?, ?, ?, ?, ?)",
-            (job, trigger, reason, error, *span, now()),
-        )
+            "WHERE id = (SELECT max(id) FROM runs WHERE job = ?) AND trigger = 'schedule' AND trigger = ? "
+            "AND reason = ? AND error IS ? AND note IS ? AND last_scheduled_at < ?",
+            (span.size, span.last, now(), job, trigger, reason, error, note, span.first),
+        ) or self._add_ended(job, trigger, span, Outcome(Status.SKIPPED, error=error, note=note, reason=reason))
+
+    def write_off(self, job: int, span: Span, error: str) -> None:
+        self._add_ended(job, Trigger.SCHEDULE, span, Outcome(Status.UNKNOWN, error=error))
+
+    def hold(self, run: int, why: str | None) -> None:
+        self._write("UPDATE runs SET status = 'waiting', note = ? WHERE id = ? AND note IS NOT ?", (why, run, why))
 
     def start(self, run: int, model: str | None, *, late: bool) -> None:
         self._write(
-            "UPDATE runs SET status = 'running', started_at = ?, model = ?, late = late OR ? WHERE id = ?",
+            "UPDATE runs SET status = 'running', note = NULL, started_at = ?, model = ?, late = late OR ? WHERE id = ?",
             (now(), model, late, run),
         )
 
@@ -59,6 +62,8 @@ class Ledger:
         with self._database.transaction(durable=False):
             if isinstance(news, Step):
                 self._database.write("INSERT INTO steps (run, step) VALUES (?, ?)", (run, msgspec.json.encode(news)))
+                if news.kind == "retry":
+                    self._write("UPDATE runs SET retries = retries + 1 WHERE id = ?", (run,))
             else:
                 values = (news.turns, news.tokens, news.cost, run)
                 self._write("UPDATE runs SET turns = ?, tokens = ?, cost = ? WHERE id = ?", values)
@@ -105,13 +110,24 @@ class Ledger:
         )
         return next(iter(self._select(query, job, before)), None)
 
+    def last_ended(self, job: int) -> list[Run]:
+        """The latest run that got to an end of its own, if there is one."""
+        ended = "status IN ('completed', 'failed', 'unknown') AND started_at NOT NULL AND trigger != 'test'"
+        return self._select(f"AND job = ? AND {ended} ORDER BY runs.id DESC LIMIT 1", job)
+
+    def covering(self, job: int, first: Millis, last: Millis) -> Run | None:
+        """The row that accounts for a due time between these two."""
+        rest = "AND job = ? AND trigger = 'schedule' AND scheduled_at <= ? AND last_scheduled_at >= ?"
+        return next(iter(self._select(f"{rest} ORDER BY scheduled_at DESC LIMIT 1", job, last, first)), None)
+
     def unfinished(self) -> list[Run]:
         return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")
 
     def recent_statuses(self, job: int, limit: int) -> list[Status]:
-        """Newest first. An overlap says nothing of how the job is doing."""
+        """Newest first. An overlap, or a time outside its hours, says nothing of how the job is doing."""
         query = (
-            "SELECT status FROM runs WHERE job = ? AND reason IS NOT 'overlap' AND trigger != 'test' "
+            "SELECT status FROM runs WHERE job = ? AND coalesce(reason, '') NOT IN ('overlap', 'inactive') "
+            "AND trigger != 'test' "
             "ORDER BY id DESC LIMIT ?"
         )
         return [Status(status) for (status,) in self._database.read(query, (job, limit))]
@@ -131,6 +147,13 @@ class Ledger:
         rows = self._database.read("SELECT step FROM steps WHERE run = ? ORDER BY id", (run,))
         return [msgspec.json.decode(step, type=Step) for (step,) in rows]
 
+    def _add_ended(self, job: int, trigger: Trigger, span: Span, outcome: Outcome) -> int | None:
+        return self._write(
+            "INSERT OR IGNORE INTO runs (job, trigger, status, reason, error, note, count, scheduled_at, "
+            "last_scheduled_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (job, trigger, outcome.status, outcome.reason, outcome.error, outcome.note, *span, now()),
+        )
+
     def _write(self, statement: str, values: tuple[object, ...]) -> int | None:
         for run, job in self._database.write(f"{statement} RETURNING id, job", values):
             self._changes.publish(Changed(jobs={job}))
@@ -138,13 +161,8 @@ class Ledger:
         return None
 
     def _select(self, rest: str, *values: object) -> list[Run]:
-        zone = local_zone()
-        return [self._run(row, zone) for row in self._database.read(f"{_SELECT} {rest}", values)]
+        return list(map(self._with_full_path, records(Run, self._database.read(f"{_SELECT} {rest}", values))))
 
-    def _run(self, row: Row, zone: tzinfo) -> Run:
-        named = dict(zip(Run.__struct_fields__, row, strict=True))
-        for name in ("scheduled_at", "last_scheduled_at", "started_at", "finished_at"):
-            named[name] = None if named[name] is None else to_datetime(named[name], zone)
-        if file := named["output_path"]:
-            named["output_path"] = str(self._home.profile(named["profile"]).output.joinpath(named["job"], file))
-        return msgspec.convert(named, Run, strict=False)
+    def _with_full_path(self, run: Run) -> Run:
+        folder = self._home.profile(run.profile).output
+        return replace(run, output_path=str(folder.joinpath(run.job, run.output_path))) if run.output_path else run

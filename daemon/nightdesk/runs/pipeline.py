@@ -1,10 +1,14 @@
 """The one path of every run, whatever triggered it: preflight, execute, record, deliver."""
 
 import logging
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
+from nightdesk.agent.protocol import ModelChoice
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError, from_os_error
 from nightdesk.jobs.job import Kind
@@ -13,15 +17,19 @@ from nightdesk.runs.agent_run import run_agent
 from nightdesk.runs.delivery import deliver
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan, preflight
-from nightdesk.runs.records import Outcome, Reason, Status
+from nightdesk.runs.records import Outcome, Reason, Status, Trigger
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
+from nightdesk.schedules.schedule import Once
+from nightdesk.system.awake import StayAwake
 from nightdesk.system.clock import now
+from nightdesk.system.keys import KeyringLocked, KeyringMissing
 
 log = logging.getLogger(__name__)
 
 LATE_AFTER = MINUTE
+_KEYRING_MAY_START = 5 * MINUTE
 
 
 class Pipeline:
@@ -29,18 +37,22 @@ class Pipeline:
         self._desk = desk
         self._sandbox = sandbox
         self._workers = workers
+        self._awake = StayAwake()
 
     def carry_out(self, run: ActiveRun) -> Outcome:
         try:
-            plan = preflight(self._desk, run.entry, self._sandbox, run.draft)
-            model = f"{plan.model.provider.name}/{plan.model.model}" if plan.model else None
-            self._desk.ledger.start(run.id, model, late=now() - run.slot > LATE_AFTER)
-            with _time_limit(run, plan.job.timeout):
-                return run.stopped or self._execute(plan, run)
+            plan = preflight(self._desk, run.entry, self._sandbox, self._workers, run.draft)
+            if called_off := run.stopped or self._paused_meanwhile(run):
+                return called_off
+            self.start(run, plan.model)
+            with _time_limit(run, plan.job.timeout), self._awake.held():
+                return self._execute(plan, run)
         except UserError as obstacle:
-            return Outcome(Status.SKIPPED, error=str(obstacle), reason=Reason.BLOCKED_CONFIG)
+            return _held_or_blocked(run, obstacle)
         except OSError as error:
             return Outcome(Status.FAILED, error=str(from_os_error(error, "start the run")))
+        except sqlite3.DatabaseError as error:
+            return Outcome(Status.FAILED, error=f"The database failed: {error}. Check the free disk space.")
         except Exception as error:
             log.exception("Run %d of %s met a fault", run.id, run.entry.reference)
             return Outcome(Status.FAILED, error=f"Nightdesk met a fault ({type(error).__name__}). Its log has more.")
@@ -49,10 +61,31 @@ class Pipeline:
         with self._desk.database.transaction():
             claimed_as = run.id
             self._desk.database.after_rollback(lambda: setattr(run, "id", claimed_as))
-            run.id = self._desk.ledger.finish(run.id, outcome, output_file)
+            if outcome.status is Status.WAITING:
+                self._desk.ledger.hold(run.id, outcome.note)
+            else:
+                run.id = self._desk.ledger.finish(run.id, outcome, output_file)
             if run.draft is None:
                 deliver(self._desk, run, outcome)
         log.info("Run %d of %s: %s", run.id, run.entry.reference, outcome.reason or outcome.status)
+
+    def _paused_meanwhile(self, run: ActiveRun) -> Outcome | None:
+        """A one-shot goes on: it has no other time."""
+        recurring = run.trigger is Trigger.SCHEDULE and not isinstance(run.entry.schedule, Once)
+        paused = recurring and self._desk.is_paused(run.entry)
+        return Outcome(Status.CANCELLED, error="The job was paused while this run waited its turn.") if paused else None
+
+    def start(self, run: ActiveRun, choice: ModelChoice | None) -> None:
+        desk, entry = self._desk, run.entry
+        with desk.database.transaction():
+            model = f"{choice.provider.name}/{choice.model}" if choice else None
+            desk.ledger.start(run.id, model, late=run.late or now() - run.claimed_at > LATE_AFTER)
+            if run.trigger is Trigger.SCHEDULE and entry.state.repeat:
+                desk.catalog.save(entry, replace(entry.state, fired=entry.state.fired + 1))
+                desk.changed(entry)
+            if run.draft is None and entry.job:
+                desk.alert(entry, None)
+        run.started = True
 
     def _execute(self, plan: Plan, run: ActiveRun) -> Outcome:
         match plan.job.kind:
@@ -62,6 +95,14 @@ class Pipeline:
                 return run_script(plan, run)
             case Kind.AGENT:
                 return run_agent(plan, run, self._desk, self._workers)
+
+
+def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
+    """A locked keyring is waited for. So, for a while, is a missing one: at login it may start after us."""
+    starting = run.trigger is Trigger.SCHEDULE and now() - run.claimed_at < _KEYRING_MAY_START
+    if isinstance(obstacle, KeyringLocked) or (isinstance(obstacle, KeyringMissing) and starting):
+        return Outcome(Status.WAITING, note=f"Waiting for the keyring. {obstacle}")
+    return Outcome(Status.SKIPPED, error=str(obstacle), reason=Reason.BLOCKED_CONFIG)
 
 
 @contextmanager

@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nightdesk.agent.protocol import ModelChoice
+from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.scripts import script_command
-from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import Access, check_access, writable_by_any
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.model_access import choose_model, read_key, read_secret
 from nightdesk.sandbox.grants import Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real
 from nightdesk.sandbox.reach import Reach, Sandbox
 from nightdesk.sandbox.unconfined import Unconfined
-from nightdesk.system import keys
 from nightdesk.system.processes import shell_command
 
 
@@ -30,6 +30,7 @@ class Plan:
     command: list[str] | None = None
     secrets: dict[str, str] = field(default_factory=dict)
     model: ModelChoice | None = None
+    key: str = field(default="", repr=False)
     note: str | None = None
 
     @property
@@ -37,7 +38,7 @@ class Plan:
         return {"PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"} | self.job.env | self.secrets
 
 
-def preflight(desk: Desk, entry: Entry, sandbox: Sandbox, draft: Job | None = None) -> Plan:
+def preflight(desk: Desk, entry: Entry, sandbox: Sandbox, workers: Workers, draft: Job | None) -> Plan:
     with desk.lock:
         desk.catalog.refresh(entry.profile, entry.id)
         job = draft or entry.job
@@ -49,6 +50,8 @@ def preflight(desk: Desk, entry: Entry, sandbox: Sandbox, draft: Job | None = No
     plan.access, script = check_access(job, entry.folder, entry.profile, desk.home)
     if job.kind is Kind.AGENT:
         plan.model = choose_model(job, entry.profile, desk.settings)
+        ready = workers.key_of(entry.uid, plan.model)
+        plan.key = read_key(desk.home, plan.model.provider) if ready is None else ready
     try:
         plan.sandbox.check()
     except UserError as error:
@@ -58,31 +61,8 @@ def preflight(desk: Desk, entry: Entry, sandbox: Sandbox, draft: Job | None = No
         return plan
     plan.reach = _reach(desk, entry, job, plan.access, script)
     plan.command = script_command(real(script)) if script else shell_command(job.command) if job.command else None
-    plan.secrets = {name: _secret(desk, name) for name in job.secrets}
+    plan.secrets = {name: read_secret(desk.home, name) for name in job.secrets}
     return plan
-
-
-def model_names(job: Job, profile: Profile) -> tuple[str | None, str | None]:
-    """The provider and the model. The profile's model belongs to the profile's provider."""
-    default = profile.file.read()
-    provider = job.provider or default.provider
-    return provider, job.model or (default.model if provider == default.provider else None)
-
-
-def choose_model(job: Job, profile: Profile, settings: Settings) -> ModelChoice:
-    provider, model = model_names(job, profile)
-    if not provider or not model:
-        command = f"nightdesk profile edit {profile.name} --provider NAME --model MODEL"
-        remedy = "Name its model too." if job.provider else f"Connect one in Settings, or run: {command}"
-        raise UserError("No model is set for this job.", remedy, field="model")
-    return model_choice(settings, provider, model)
-
-
-def model_choice(settings: Settings, provider_name: str, model: str) -> ModelChoice:
-    provider = settings.provider(provider_name)
-    if provider.key == "missing":
-        raise provider.missing_key()
-    return ModelChoice(provider, model, keys.account(settings.home, "provider", provider.name))
 
 
 def _reach(desk: Desk, entry: Entry, job: Job, access: Access, script: Path | None) -> Reach:
@@ -109,12 +89,3 @@ def _reach(desk: Desk, entry: Entry, job: Job, access: Access, script: Path | No
         grants.append(Grant(script, False, "script"))
         check_grant(grants[-1], desk.home, entry.profile.folder)
     return reach_of(access.workdir, grants, exposed, desk.home, network=job.network)
-
-
-def _secret(desk: Desk, name: str) -> str:
-    value = keys.ask(keys.Ask("get", keys.account(desk.home, "secret", name)))
-    if value is None:
-        raise UserError(
-            f"The keyring has no secret {name}.", f"Store it with: nightdesk key set {name}", field="secrets"
-        )
-    return value

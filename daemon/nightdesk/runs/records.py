@@ -9,6 +9,7 @@ import msgspec
 class Status(enum.StrEnum):
     CLAIMED = "claimed"
     RUNNING = "running"
+    WAITING = "waiting"
     COMPLETED = "completed"
     FAILED = "failed"
     CANCELLED = "cancelled"
@@ -19,6 +20,7 @@ class Status(enum.StrEnum):
 class Reason(enum.StrEnum):
     MISSED = "missed"
     OVERLAP = "overlap"
+    INACTIVE = "inactive"
     BLOCKED_CONFIG = "blocked_config"
 
 
@@ -48,6 +50,8 @@ class Run(msgspec.Struct, frozen=True):
     """What to know when reading the result, such as a tool that failed."""
     output_path: str | None
     model: str | None
+    retries: int
+    """Model requests that were sent again after a passing fault."""
     turns: int | None
     tokens: int | None
     cost: float | None
@@ -97,3 +101,32 @@ class InboxFilter(msgspec.Struct, frozen=True):
     kinds: tuple[ItemKind, ...] = ()
     unread: bool = False
     limit: int = 50
+
+
+class IncidentState(enum.StrEnum):
+    OPEN = "open"
+    ACKNOWLEDGED = "acknowledged"
+    RECOVERED = "recovered"
+
+
+class Incident(msgspec.Struct, frozen=True):
+    id: int
+    job: str
+    profile: str
+    state: IncidentState
+    error: str
+    count: int
+    run: int
+    acknowledged: bool
+    first_at: datetime
+    last_at: datetime
+    recovered_at: datetime | None
+
+
+class Finding(msgspec.Struct, frozen=True):
+    id: str
+    """The kind of problem."""
+    job: str | None
+    profile: str | None
+    problem: str
+    remedy: str

@@ -40,6 +40,7 @@ def prune(desk: Desk) -> None:
                         (folder / output_file).unlink(missing_ok=True)
                     database.write("DELETE FROM runs WHERE id = ?", (reached,))
                 desk.changes.publish(Changed(jobs={uid}, inbox=True))
+    database.write("DELETE FROM incidents WHERE recovered_at < ? AND NOT acknowledged", (cutoff,))
     database.write(
         "DELETE FROM inbox WHERE run IS NULL AND read AND snoozed_until IS NULL AND created_at < ?", (cutoff,)
     )

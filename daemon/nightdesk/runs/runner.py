@@ -4,7 +4,9 @@ import logging
 import sqlite3
 import threading
 import time
-from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
@@ -13,8 +15,9 @@ from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.delivery import save_output
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.pipeline import LATE_AFTER, Pipeline
-from nightdesk.runs.preflight import choose_model
+from nightdesk.runs.model_access import choose_model, read_key
+from nightdesk.runs.pipeline import Pipeline
+from nightdesk.runs.queues import Lane
 from nightdesk.runs.records import Outcome, Reason, Status, Trigger
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import Millis
@@ -23,7 +26,9 @@ from nightdesk.schedules.schedule import Span
 log = logging.getLogger(__name__)
 
 _REMINDERS_AT_ONCE = 4
+_CATCH_UP_PACE = {Kind.REMINDER: 0.0, Kind.SCRIPT: 0.2, Kind.AGENT: 3.0}
 _STORE_RETRY_SECONDS = 2
+_LONGEST_WAIT_SECONDS = 30
 
 
 class Runner:
@@ -35,26 +40,29 @@ class Runner:
         self._desk = desk
         self._pipeline = Pipeline(desk, sandbox, self.workers)
         self._by_job: dict[int, ActiveRun] = {}
-        self._queues: dict[Kind, deque[ActiveRun]] = {kind: deque() for kind in Kind}
-        self._busy: Counter[Kind] = Counter()
+        self._lanes = {kind: Lane(pace) for kind, pace in _CATCH_UP_PACE.items()}
+        self._started: set[ActiveRun] = set()
+        self._pacing: set[Kind] = set()
         self._closed = False
 
     def claim(
         self, entry: Entry, trigger: Trigger, slot: Millis, *, late: bool = False, draft: Job | None = None
     ) -> int | None:
         """Returns the ledger's row. The run starts only once that is stored."""
+        if self._closed:
+            raise UserError("The daemon is stopping.", "Start it again once its running jobs have finished.")
         with self._desk.database.transaction():
             if entry.uid in self._by_job:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)
             run_id = self._desk.ledger.claim(entry.uid, trigger, slot, late=late)
             if run_id is not None:
-                self._desk.database.after_commit(lambda: self.enqueue(ActiveRun(run_id, entry, trigger, slot, draft)))
+                self._desk.database.after_commit(partial(self.enqueue, ActiveRun(run_id, entry, trigger, late, draft)))
             return run_id
 
     def enqueue(self, run: ActiveRun) -> None:
         self._by_job[run.entry.uid] = run
-        self._queues[run.kind].append(run)
-        self._start_what_fits()
+        self._lanes[run.kind].add(run)
+        self._start_what_fits(run.kind)
 
     def of_job(self, uid: int) -> ActiveRun | None:
         return self._by_job.get(uid)
@@ -64,36 +72,31 @@ class Runner:
 
     def catching_up(self) -> bool:
         """Late runs are still to finish, or reminders are queued."""
-        late = any(run.claimed_at - run.slot > LATE_AFTER for run in self.active())
-        return late or bool(self._queues[Kind.REMINDER])
+        return any(run.late and not run.waits for run in self.active()) or bool(self._lanes[Kind.REMINDER])
 
     def cancel(self, run: ActiveRun, why: str) -> None:
         outcome = Outcome(Status.CANCELLED, error=why)
         with self._desk.lock:
             run.stop(outcome)
-            for queue in self._queues.values():
-                if run in queue:
-                    self._pipeline.record(run, outcome, None)
-                    queue.remove(run)
-                    self._release(run)
+            if self.of_job(run.entry.uid) is run and run not in self._started:
+                self._pipeline.record(run, outcome, None)
+                self._release(run)
 
     def warm(self, entry: Entry) -> None:
         job = entry.job
         # A job's script comes first, and may call the run off.
         if job and job.kind is Kind.AGENT and not (job.script or job.command or self._closed):
-            try:
+            with suppress(UserError):  # its run will report this
                 choice = choose_model(job, entry.profile, self._desk.settings)
-                self.workers.warm(entry.uid, choice, self._limit(Kind.AGENT))
-            except (UserError, OSError):
-                return  # its run will report this
+                key = partial(read_key, self._desk.home, choice.provider)
+                self.workers.warm(entry.uid, choice, key, self._limit(Kind.AGENT))
 
     def close(self, patience: float | None) -> None:
-        """Gives running jobs `patience` seconds. Queued ones stay claimed, for the next daemon to run."""
+        """Gives running jobs `patience` seconds. The others stay on record, for the next daemon to run."""
         with self._desk.lock:
             self._closed = True
-            for queue in self._queues.values():
-                while queue:
-                    self._release(queue.pop())
+            for run in set(self.active()) - self._started:
+                self._release(run)
             running = self.active()
         self.workers.discard_all()
         deadline = None if patience is None else time.monotonic() + patience
@@ -107,29 +110,63 @@ class Runner:
         limits = self._desk.settings.config_or_defaults().limits
         return {Kind.SCRIPT: limits.scripts, Kind.AGENT: limits.agents, Kind.REMINDER: _REMINDERS_AT_ONCE}[kind]
 
-    def _start_what_fits(self) -> None:
-        for kind, queue in self._queues.items():
-            while queue and not self._closed and self._busy[kind] < self._limit(kind):
-                self._busy[kind] += 1
-                threading.Thread(target=self._work, args=(queue.popleft(), kind), daemon=True).start()
+    def _start_what_fits(self, kind: Kind) -> None:
+        lane = self._lanes[kind]
+        while not self._closed and lane.busy < self._limit(kind) and len(lane):
+            if run := lane.take():
+                lane.busy += 1
+                self._started.add(run)
+                threading.Thread(target=self._work, args=(run,), daemon=True).start()
+            else:
+                if kind not in self._pacing:
+                    self._pacing.add(kind)
+                    self._later(lane.held_for(), partial(self._resume_pacing, kind))
+                return
 
-    def _work(self, run: ActiveRun, kind: Kind) -> None:
+    def _resume_pacing(self, kind: Kind) -> None:
+        self._pacing.discard(kind)
+        self._start_what_fits(kind)
+
+    def _later(self, seconds: float, do: Callable[[], object]) -> None:
+        def locked() -> None:
+            with self._desk.lock:
+                do()
+
+        timer = threading.Timer(seconds, locked)
+        timer.daemon = True
+        timer.start()
+
+    def _work(self, run: ActiveRun) -> None:
         outcome, output_file = save_output(run.entry, self._pipeline.carry_out(run))
-        while not self._finish(run, kind, outcome, output_file):
+        while not self._finish(run, outcome, output_file):
             time.sleep(_STORE_RETRY_SECONDS)
 
-    def _finish(self, run: ActiveRun, kind: Kind, outcome: Outcome, output_file: str | None) -> bool:
+    def _finish(self, run: ActiveRun, outcome: Outcome, output_file: str | None) -> bool:
         with self._desk.lock:
+            if outcome.status is Status.WAITING:
+                outcome = run.stopped or outcome
             try:
                 self._pipeline.record(run, outcome, output_file)
-            except sqlite3.OperationalError as error:
+            except sqlite3.DatabaseError as error:
                 log.error("Run %d can't be recorded yet: %s", run.id, error)
                 return False
-            self._busy[kind] -= 1
-            self._release(run)
-            self._start_what_fits()
+            self._lanes[run.kind].busy -= 1
+            self._started.discard(run)
+            if outcome.status is Status.WAITING and not self._closed:
+                # It gives up its place meanwhile, so that it holds up no other job.
+                self._later(min(2 ** run.begin_waiting(), _LONGEST_WAIT_SECONDS), partial(self._try_again, run))
+            else:
+                self._release(run)
+            self._start_what_fits(run.kind)
         return True
 
+    def _try_again(self, run: ActiveRun) -> None:
+        if self.of_job(run.entry.uid) is run:
+            self.enqueue(run)
+
     def _release(self, run: ActiveRun) -> None:
+        self._lanes[run.kind].discard(run)
         del self._by_job[run.entry.uid]
         run.end()
+        if run.trigger is not Trigger.SCHEDULE:
+            self._desk.changed(run.entry)

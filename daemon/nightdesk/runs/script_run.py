@@ -13,7 +13,7 @@ _STDERR_BYTES = 2_000
 
 def run_script(plan: Plan, run: ActiveRun, head: int = HEAD_BYTES, tail: int = TAIL_BYTES) -> Outcome:
     assert plan.command and plan.reach
-    redactor = Redactor(plan.secrets.values())
+    redactor = Redactor([plan.key, *plan.secrets.values()])
     stdout = Capture(head, tail, redactor, echo=run.show)
     stderr = Capture(_STDERR_BYTES, 3 * _STDERR_BYTES, redactor)
     process = plan.sandbox.start(plan.command, plan.reach, plan.env)

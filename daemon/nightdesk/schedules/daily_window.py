@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
+from functools import lru_cache
 
 from nightdesk.errors import UserError
 from nightdesk.schedules.durations import DAY, Millis
@@ -18,8 +19,12 @@ class DailyWindow:
     end: Millis
     """Not included. More than a day if it passes midnight."""
 
+    @property
+    def ends_of_day(self) -> tuple[Millis, Millis]:
+        return self.start, self.end % DAY
+
     def __str__(self) -> str:
-        return f"{clock_time(self.start)}-{clock_time(self.end % DAY)}"
+        return "-".join(map(clock_time, self.ends_of_day))
 
     def current_or_next(self, moment: Millis, zone: tzinfo) -> tuple[Millis, Millis]:
         """The start and end of the first window that ends after `moment`."""
@@ -31,12 +36,17 @@ class DailyWindow:
             midnight += timedelta(days=1)
 
 
+@lru_cache(maxsize=256)
 def parse_window(text: str) -> DailyWindow:
     spelled = re.sub(r"\b24:00$", "00:00", " ".join(text[:100].split()))
     try:
         phrase = read_phrase(spelled)
         if phrase.window and phrase == type(phrase)(window=phrase.window):
-            return DailyWindow(*window_ends(*phrase.window))
+            # In the form 10:00-07:00 both are on the 24-hour clock.
+            plain = re.fullmatch(r"\d\d:\d\d ?- ?\d\d:\d\d", spelled)
+            return DailyWindow(
+                *window_ends(*(end._replace(certain=end.certain or bool(plain)) for end in phrase.window))
+            )
     except UserError:
         pass
     raise UserError(f'"{text}" is not a clear stretch of the day.', 'Write it like "22:00-07:00" or "9am to 5pm".')

@@ -23,20 +23,21 @@ class Database:
         self._writer_thread: int | None = None
         self._idle_readers: list[sqlite3.Connection] = []
         self._in_memory = False
+        self.on_damage: Callable[[], None] = lambda: None
         version = self._version()
         if version > len(MIGRATIONS):
             raise UserError(f"{path} was written by a newer Nightdesk.", "Upgrade Nightdesk to open it.")
         if writable:
-            self._main = _connect(path, "rwc")
+            self._main = connect(path, "rwc")
             self._main.execute("PRAGMA journal_mode = WAL")
         elif version == len(MIGRATIONS):
-            self._main = _connect(path, "ro")
+            self._main = connect(path, "ro")
             return
         else:
             # Reading changes nothing on disk, so a missing or older file is brought up to date in memory.
             self._main, self._in_memory = sqlite3.connect(":memory:", isolation_level=None), True
             if version:
-                with closing(_connect(path, "ro")) as stored:
+                with closing(connect(path, "ro")) as stored:
                     stored.backup(self._main)
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             self._main.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
@@ -78,17 +79,17 @@ class Database:
 
     def write(self, statement: str, values: Sequence[object] = ()) -> list[Row]:
         with self.transaction():
-            return self._main.execute(statement, values).fetchall()
+            return self._fetch(self._main, statement, values)
 
     def read(self, query: str, values: Sequence[object] = ()) -> list[Row]:
         if self._in_memory or self._writer_thread == threading.get_ident():
-            return self._main.execute(query, values).fetchall()
+            return self._fetch(self._main, query, values)
         try:
             reader = self._idle_readers.pop()
         except IndexError:
-            reader = _connect(self._path, "ro")
+            reader = connect(self._path, "ro")
         try:
-            return reader.execute(query, values).fetchall()
+            return self._fetch(reader, query, values)
         finally:
             if len(self._idle_readers) < 2:
                 self._idle_readers.append(reader)
@@ -107,16 +108,32 @@ class Database:
             for connection in (*self._idle_readers, self._main):
                 connection.close()
 
+    def _fetch(self, connection: sqlite3.Connection, statement: str, values: Sequence[object]) -> list[Row]:
+        try:
+            return connection.execute(statement, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                self.on_damage()
+            raise
+
     def _version(self) -> int:
         if not self._path.exists():
             return 0
-        with closing(_connect(self._path, "ro")) as connection:
+        with closing(connect(self._path, "ro")) as connection:
             return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+def connect(path: Path, mode: str) -> sqlite3.Connection:
     connection = sqlite3.connect(
         f"{path.as_uri()}?mode={mode}", uri=True, isolation_level=None, check_same_thread=False, timeout=10
     )
-    connection.execute("PRAGMA cache_size = -512")
+    try:
+        connection.execute("PRAGMA cache_size = -512")
+    except sqlite3.DatabaseError:
+        connection.close()
+        raise
     return connection
+
+
+def is_damage(error: sqlite3.DatabaseError) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

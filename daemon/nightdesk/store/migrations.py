@@ -10,9 +10,12 @@ MIGRATIONS = (
         profile TEXT NOT NULL,
         id TEXT NOT NULL,
         trash TEXT,           -- its folder in the trash, once removed
+        file TEXT,            -- tells its CRON.md again after the folder is renamed
         state BLOB NOT NULL   -- JobState, as JSON
     );
     CREATE UNIQUE INDEX jobs_in_use ON jobs (profile, id) WHERE trash IS NULL;
+
+    CREATE INDEX jobs_by_file ON jobs (file);
 
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -31,6 +34,7 @@ MIGRATIONS = (
         note TEXT,
         output_file TEXT,
         model TEXT,
+        retries INTEGER NOT NULL DEFAULT 0,
         turns INTEGER,
         tokens INTEGER,
         cost REAL
@@ -66,6 +70,21 @@ MIGRATIONS = (
     CREATE INDEX inbox_by_run ON inbox (run);
     CREATE INDEX inbox_unread ON inbox (id, job, kind, read) WHERE NOT read;
     CREATE INDEX inbox_unannounced ON inbox (id) WHERE NOT announced;
+
+    CREATE TABLE incidents (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        signature TEXT NOT NULL,
+        error TEXT NOT NULL,  -- the latest, as it was
+        run INTEGER NOT NULL,
+        count INTEGER NOT NULL DEFAULT 1,
+        acknowledged INTEGER NOT NULL DEFAULT 0,
+        first_at INTEGER NOT NULL,
+        last_at INTEGER NOT NULL,
+        told_at INTEGER,
+        recovered_at INTEGER,
+        UNIQUE (job, signature)
+    );
 
     CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
     """,

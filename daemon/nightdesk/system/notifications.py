@@ -33,18 +33,19 @@ class Notice(msgspec.Struct, frozen=True):
 
 
 class Notifier:
-    def __init__(self, on_choice: Callable[[Notice, Choice], None], on_failure: Callable[[Notice], None]) -> None:
-        """Both are called from another thread."""
+    def __init__(self, on_choice: Callable[[Notice, Choice], None], on_outcome: Callable[[Notice, bool], None]) -> None:
+        """Both are called from another thread. `on_outcome` hears whether the notice was shown."""
         self._on_choice = on_choice
-        self._on_failure = on_failure
+        self._on_outcome = on_outcome
         self._children: list[subprocess.Popen[bytes]] = []
 
     def show(self, notice: Notice) -> None:
         threading.Thread(target=self._show, args=(notice,), daemon=True).start()
 
     def _show(self, notice: Notice) -> None:
-        if not _has_notification_service():
-            return self._on_failure(notice)
+        if not has_notification_service():
+            self._on_outcome(notice, False)
+            return
         command = module_command("nightdesk.system.notification_child")
         child = spawn(command, env=session_environment(), stdin=subprocess.PIPE, stderr=subprocess.DEVNULL)
         assert child.stdin and child.stdout
@@ -56,16 +57,14 @@ class Notifier:
             child.stdin.write(msgspec.json.encode(notice) + b"\n")
             child.stdin.flush()
         shown = _line(child, _PATIENCE_SECONDS) == SHOWN
+        self._on_outcome(notice, shown)
         choice = _line(child, _BUTTONS_WORK_SECONDS).decode().strip() if shown else ""
         self._children.remove(child)
         kill_group(child)
         with suppress(BrokenPipeError), child:
             pass
-        if not shown:
-            self._on_failure(notice)
-        elif choice:
+        if choice:
             self._on_choice(notice, Choice(choice))
-        return None
 
 
 def _dismiss(child: "subprocess.Popen[bytes]") -> None:
@@ -85,5 +84,5 @@ def _line(child: "subprocess.Popen[bytes]", patience: float) -> bytes:
     return line.replace(b"\r", b"")
 
 
-def _has_notification_service() -> bool:
+def has_notification_service() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DBUS_SESSION_BUS_ADDRESS", "DISPLAY")))

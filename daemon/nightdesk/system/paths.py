@@ -17,6 +17,7 @@ class Home:
         self.endpoint = root / "daemon.json"
         self.logs = root / "logs"
         self.log = self.logs / "daemon.log"
+        self.backups = root / "backups"
         self.scratch = root / "tmp"
         self.trash = root / "trash"
         self.profiles = root / "profiles"

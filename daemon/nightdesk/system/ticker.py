@@ -1,6 +1,7 @@
 """A thread that does some work, then sleeps until the time that the work asked for."""
 
 import logging
+import sqlite3
 import threading
 from collections.abc import Callable
 
@@ -10,7 +11,7 @@ from nightdesk.system.clock import now
 
 log = logging.getLogger(__name__)
 
-_FIRST_RETRY, _SLOWEST_RETRY = SECOND, 60 * SECOND
+_FIRST_RETRY, _SLOWEST_RETRY = SECOND, 15 * SECOND
 
 
 class Ticker:
@@ -19,6 +20,8 @@ class Ticker:
         self._alarm = alarm
         self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
         self.stopped = False
+        self.on_failure: Callable[[Exception], None] = lambda error: None
+        """Hears of the first failure in a row."""
 
     def start(self) -> None:
         self._thread.start()
@@ -35,8 +38,10 @@ class Ticker:
         while not self.stopped:
             try:
                 wake, retry = self._tick(), _FIRST_RETRY
-            except Exception:
-                if not self.stopped:
-                    log.exception("The %s failed, and will try again", self._thread.name)
+            except Exception as error:
+                if not self.stopped and retry == _FIRST_RETRY:
+                    expected = isinstance(error, OSError | sqlite3.DatabaseError)
+                    log.error("The %s failed, and will try again: %s", self._thread.name, error, exc_info=not expected)
+                    self.on_failure(error)
                 wake, retry = now() + retry, min(2 * retry, _SLOWEST_RETRY)
             self._alarm.wait(wake)

@@ -65,15 +65,19 @@ class EditorPage(Page):
         return self._open and bool(self.form.changes())
 
     def when_free_to_leave(self, leave: Callable[[], object]) -> None:
-        def discard() -> None:
-            self._open = False
+        if self.has_unsaved_edits():
+            self.shell.bring_to_front()
+            choices = {"Discard": leave, "Save": lambda: self.save(leave)}
+            ask(self, "Save your changes?", "This job has changes that aren't saved.", choices, "Save")
+        else:
             leave()
 
-        if not self.has_unsaved_edits():
-            return discard()
-        self.shell.bring_to_front()
-        choices = {"Discard": discard, "Save": lambda: self.save(leave)}
-        return ask(self, "Save your changes?", "This job has changes that aren't saved.", choices, "Save")
+    def left(self) -> None:
+        """A test that nobody can see or stop any more must not go on."""
+        self._open = False
+        if (run := self.test_view.run) and run.finished_at is None:
+            self.link.ask(requests.CancelRun(run.id), failed=lambda _: None, slow=True)
+        self.test_view.show_message("")
 
     def refresh(self) -> None:
         if self._open:
@@ -83,7 +87,9 @@ class EditorPage(Page):
         def saved(job: JobDetail) -> None:
             self._open = False
             self.shell.job_saved(job, new=self.job is None)
-            afterwards() if afterwards else self.shell.show_job(job.uid)
+            self.shell.show_job(job.uid)
+            if afterwards:
+                afterwards()
 
         (settings, text), changes = self.form.values(), self.form.changes()
         request: requests.Request[JobDetail] = requests.CreateJob(settings, text)
@@ -100,11 +106,11 @@ class EditorPage(Page):
         clear(self._holder)
         self.form = JobForm(kind, settings, text)
         self.form.edited.connect(self._checker.start)
+        self.form.schedule.interpret.connect(self._interpret)
         self._holder.addWidget(self.form)
         self._title.setText(f"Edit “{job.name}”" if job else _NEW[kind])
         self._save.setEnabled(True)
         self._test.setVisible(kind is not Kind.REMINDER)
-        self.test_view.stop_following()
         for part in (self.conflict, self.problem, self.access, self._test_card):
             part.hide()
         self._scroll.verticalScrollBar().setValue(0)
@@ -119,7 +125,7 @@ class EditorPage(Page):
         blank = {name for name, field in self.form.inputs.items() if not field.value() and not self._submitted}
         errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
         general = self.form.show_errors(errors)
-        self.form.schedule.show_preview(check.preview)
+        self.form.schedule.show_preview(check.preview, may_ask="schedule" in errors and self.mirror.has_model())
         if general:
             self.problem.say(general[0], tone="bad")
         else:
@@ -142,6 +148,13 @@ class EditorPage(Page):
             field: QWidget = self.form.inputs[error.field or ""]
             field.setFocus()
             QTimer.singleShot(0, field, lambda: self._scroll.ensureWidgetVisible(field))
+
+    def _interpret(self) -> None:
+        field = self.form.schedule
+        request = requests.InterpretSchedule(
+            field.edit.text(), str(self.form.values()[0].get("timezone") or "") or None
+        )
+        self.link.ask(request, field.use_reading, failed=field.show_refusal, asker=field, slow=True)
 
     def _try(self) -> None:
         def show(run: Run) -> None:

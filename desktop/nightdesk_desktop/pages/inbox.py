@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests
 from nightdesk.api.shared import InboxFilter, InboxItem, ItemKind, Kind
-from nightdesk.api.views import JobInfo
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
@@ -172,7 +171,7 @@ class InboxPage(Page):
         )
         self.link.drop((self, "run"))
         if item.run and item.kind is not ItemKind.ALERT:
-            job = self._job_of(item)
+            job = self.mirror.job(item.profile, item.job)
             kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
             self.link.load(requests.GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
         if not item.read:
@@ -193,11 +192,6 @@ class InboxPage(Page):
         for button in (self._snooze, self._done):
             button.setVisible(item.kind is ItemKind.REMINDER and not item.done)
 
-    def _job_of(self, item: InboxItem) -> JobInfo | None:
-        return next(
-            (job for job in self.mirror.jobs.values() if (job.profile, job.id) == (item.profile, item.job)), None
-        )
-
     def _snoozes(self) -> list[Action]:
         assert self.item
         return [
@@ -214,6 +208,6 @@ class InboxPage(Page):
         actions = [
             Action("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
         ]
-        if job := self._job_of(self.item):
+        if job := self.mirror.job(self.item.profile, self.item.job):
             actions.append(Action("Go to the job", "jobs", partial(self.shell.show_job, job.uid)))
         return actions

@@ -6,12 +6,13 @@ from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests, wording
 from nightdesk.api.shared import Kind, Reason, Run, Status
-from nightdesk.api.views import JobDetail, JobInfo, State
+from nightdesk.api.views import Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
+    STRETCH,
     Button,
     Elided,
     Glyph,
@@ -19,6 +20,7 @@ from nightdesk_desktop.widgets.basics import (
     card,
     column,
     frame,
+    line_edit,
     menu_button,
     row,
     shortcut,
@@ -37,6 +39,7 @@ _LOOKS = {
     Status.UNKNOWN: ("alert", "bad"),
     Status.RUNNING: ("play", "accent"),
     Status.CLAIMED: ("clock", "accent"),
+    Status.WAITING: ("clock", "warn"),
     Status.CANCELLED: ("stop", "muted"),
 }
 
@@ -71,16 +74,27 @@ class JobPage(Page):
         self.history.chosen.connect(self._show_run)
         self.history.near_end.connect(self._load_more)
         self.run_view, self._empty, self._stack = RunView(self.link), Empty("clock"), QStackedWidget()
+        self._why, self._answer = line_edit("Why didn't it run at", "Why didn't it run at…  9am"), Banner()
+        self._why.setFixedWidth(230)
+        self._why.returnPressed.connect(self._ask_why)
         history = frame(column(self.history, margin=6), "card")
         history.setFixedWidth(244)
         self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
-        body = column(self.problem, self._facts, self._stack, gap=12, grow=self._stack)
+        body = column(
+            self.problem,
+            self._facts,
+            row(Label("History", "heading"), STRETCH, self._why),
+            self._answer,
+            self._stack,
+            gap=12,
+            grow=self._stack,
+        )
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)
         shortcut(self, "Esc", window.show_jobs)
-        shortcut(self, "Ctrl+R", self._buttons[0].click)
+        shortcut(self, "Ctrl+R", lambda: self.link.ask(requests.RunJob(self._job().reference)))
         shortcut(self, "Ctrl+E", self._buttons[2].click)
 
     def set_job(self, uid: int) -> None:
@@ -90,7 +104,9 @@ class JobPage(Page):
             self.run_view.show_message("")
             for label in (self.access, self.spending):
                 label.clear()
-            self.problem.say(None)
+            self._why.clear()
+            for banner in (self.problem, self._answer):
+                banner.say(None)
         if self.isVisible():
             self.refresh()
 
@@ -112,10 +128,21 @@ class JobPage(Page):
         self._empty.say(
             "It hasn't run yet",
             "Each run, and each time that was skipped, will be listed here.",
-            next(iter(quick), None),
+            next((action for action in quick if action.icon == "play"), None),
         )
         self.link.load(requests.ShowJob(job.reference), self._show_detail, (self, "detail"))
         self.link.load(requests.ListRuns(job.reference, limit=self._limit), self._show_runs, (self, "runs"))
+
+    def _ask_why(self) -> None:
+        def show(found: Explanation) -> None:
+            self._answer.say(words.without_commands(found.answer), tone="info", icon="clock")
+            if found.run:
+                self.history.select(found.run)
+
+        self._answer.say(None)
+        if self._why.text().strip():
+            request = requests.ExplainTime(self._job().reference, self._why.text())
+            self.link.ask(request, show, failed=lambda error: self._answer.say(str(error)), topic=self._answer)
 
     def _job(self) -> JobInfo:
         return self.mirror.jobs[self._uid]

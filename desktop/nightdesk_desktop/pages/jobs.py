@@ -14,6 +14,7 @@ from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, frame, line_edit, pop_up, row, shortcut
 from nightdesk_desktop.widgets.notices import Empty
+from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.rows import ROOT, Index
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ _SORT_KEYS: tuple[Callable[[JobInfo], Any], ...] = (
 # A failure differs in height too, not in colour alone.
 _MARKS = {
     Status.COMPLETED: ("good", 10), Status.FAILED: ("bad", 18), Status.UNKNOWN: ("bad", 18),
-    Status.RUNNING: ("accent", 10), Status.CLAIMED: ("accent", 10),
+    Status.WAITING: ("warn", 10), Status.RUNNING: ("accent", 10), Status.CLAIMED: ("accent", 10),
 }  # fmt: skip
 _Role = Qt.ItemDataRole
 
@@ -127,7 +128,10 @@ class JobsPage(Page):
         header = row(
             Label("Jobs", "title"), STRETCH, self.search, Button("New job", window.choose_new_job, "plus", "primary")
         )
-        self.lay_out(header, frame(column(self._stack, margin=4), "card"))
+        listing = frame(column(self._stack, margin=4), "card")
+        self.quick_add = QuickAdd(self.link, lambda job: window.job_saved(job, new=True))
+        self.lay_out(header, column(self.quick_add, listing, gap=12, grow=listing))
+        shortcut(self, "Ctrl+K", self.quick_add.edit.setFocus)
         self.setFocusProxy(self.table)
         self.refresh_on(self.mirror.jobs_changed)
         shortcut(self, "Ctrl+F", self.search.setFocus)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import SignalInstance
+from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QScrollArea, QWidget
 
@@ -35,6 +35,16 @@ class Page(QWidget):
         """A hidden page does no work. It catches up when it is shown."""
         for signal in signals:
             signal.connect(self._refresh_if_visible)
+
+    def refresh_soon_on(self, *signals: SignalInstance) -> None:
+        """For a page that is costly to refresh: at most once a second, however busy the jobs are."""
+        timer = QTimer(self, singleShot=True, interval=1000)
+        self.refresh_on(timer.timeout)
+        for signal in signals:
+            signal.connect(lambda *_: timer.start() if self.isVisible() and not timer.isActive() else None)
+
+    def left(self) -> None:
+        """Another page, or another job on this one, has taken its place."""
 
     def refresh(self) -> None:
         """Shows the present state."""

@@ -15,6 +15,7 @@ from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.providers import ProvidersCard
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, card, check_box, column, row, scrolling
+from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.inputs import SpinBox
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
@@ -65,6 +66,7 @@ class SettingsPage(Page):
                 "Show log",
                 lambda: self.link.ask(requests.ReadLog(), lambda log: window.show_text("Log", log, at_end=True)),
             ),
+            Button("Back up…", lambda: choose_path(self, "Put the backup in", self._back_up, folder=True)),
             Button("Open data folder", lambda: open_locally(str(self.link.home.root))),
             STRETCH,
         )
@@ -94,6 +96,15 @@ class SettingsPage(Page):
         else:
             self.daemon.setText("Not running.")
 
+    def _back_up(self, folder: str) -> None:
+        say = self.shell.toast.say
+        say("Backing up…")
+        self.link.ask(
+            requests.WriteBackup(folder),
+            lambda done: say(f"Wrote {words.short_path(done.path)}. It holds no keys."),
+            slow=True,
+        )
+
     def _time(self, name: str, hour: int) -> QTimeEdit:
         edit = QTimeEdit(QTime(hour, 0))
         edit.setKeyboardTracking(False)
@@ -103,9 +114,8 @@ class SettingsPage(Page):
         return edit
 
     def _set_quiet_hours(self) -> None:
-        # With am and pm, since the parser doesn't guess which half of the day 11:00 is in.
-        start, end = (edit.time().toString("h:mmap") for edit in self.quiet_ends)
-        self._set("quiet_hours", f"{start} to {end}" if self.quiet.isChecked() else "")
+        window = "-".join(edit.time().toString("HH:mm") for edit in self.quiet_ends)
+        self._set("quiet_hours", window if self.quiet.isChecked() else "")
 
     def _set(self, name: str, value: Any) -> None:
         self.link.drop(self)

@@ -26,6 +26,7 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
+from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
 
 if TYPE_CHECKING:
@@ -74,8 +75,9 @@ class StartPage(Page):
         self._intro = Label(
             "Nightdesk runs things for you on a schedule, and keeps the results on this computer.", "muted", wrap=True
         )
+        self._quick_add = QuickAdd(self.link, lambda job: window.job_saved(job, new=True))
         body = column(
-            self._intro, kinds, 4, Label("Or start from a template", "heading"), self._templates, 4, self._first_steps,
+            self._intro, self._quick_add, kinds, 4, Label("Or start from a template", "heading"), self._templates, 4, self._first_steps,
             STRETCH, gap=12,
         )  # fmt: skip
         self.lay_out(row(self._title, STRETCH), scrolling(body, 900))
@@ -84,8 +86,8 @@ class StartPage(Page):
     def refresh(self) -> None:
         first = not self.mirror.jobs
         self._title.setText("Welcome to Nightdesk" if first else "New job")
-        self._intro.setVisible(first)
-        self._first_steps.setVisible(first)
+        for part in (self._intro, self._quick_add, self._first_steps):
+            part.setVisible(first)
         connected = self.mirror.has_model()
         self._agent_text.setText(
             "A task in your own words, done with your files."

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QListWidget,
@@ -24,8 +24,6 @@ from nightdesk_desktop.widgets.rows import Index
 
 if TYPE_CHECKING:
     from nightdesk_desktop.window import Window
-
-_AT_MOST_EVERY_MS = 1000
 
 
 class DayColumn(QListWidget):
@@ -112,16 +110,10 @@ class WeekPage(Page):
         self._stack.addWidget(self.empty)
         self._stack.addWidget(frame(grid))
         self.lay_out(row(Label("The week ahead", "title"), STRETCH), frame(column(self._stack), "card"))
-        self._later = QTimer(self, singleShot=True, interval=_AT_MOST_EVERY_MS)
-        self.refresh_on(self._later.timeout)
-        self.mirror.jobs_changed.connect(self._refresh_soon)
+        self.refresh_soon_on(self.mirror.jobs_changed)
 
     def refresh(self) -> None:
         self.link.load(GetAgenda(), self._show, self)
-
-    def _refresh_soon(self) -> None:
-        if self.isVisible() and not self._later.isActive():
-            self._later.start()
 
     def _show(self, agenda: list[AgendaDay]) -> None:
         for view, day in zip(self.days, agenda, strict=True):

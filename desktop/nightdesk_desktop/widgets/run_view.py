@@ -52,12 +52,12 @@ class RunView(QWidget):
         before, self.run, self._kind = self.run, run, kind
         same = before is not None and before.id == run.id
         going = run.finished_at is None
-        spent = f"{run.tokens:,} tokens, cost {wording.money(run)}" if run.tokens else ""
+        spent = wording.spent_words(run)
         self.facts.say(
             "  ·  ".join(filter(None, (wording.outcome(run).capitalize(), wording.took(run), run.model, spent)))
         )
         self.facts.setHidden(kind is Kind.REMINDER and run.status is Status.COMPLETED and not run.late)
-        self.note.say(run.note)
+        self.note.say(None if run.reason else run.note)
         self._stop.setVisible(going)
         for tool in self._tools:
             tool.setVisible(run.output_path is not None)

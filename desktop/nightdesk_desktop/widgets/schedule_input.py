@@ -5,8 +5,10 @@ from itertools import pairwise
 from PySide6.QtCore import QDate, Qt, QTime, Signal
 from PySide6.QtWidgets import QDateEdit, QTimeEdit, QWidget
 
+from nightdesk.api import wording
 from nightdesk.api.shared import WEEKDAYS, Field, ordinal
-from nightdesk.api.views import Preview
+from nightdesk.api.views import Preview, Reading
+from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.widgets.basics import STRETCH, Button, remark, row
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput, SpinBox
@@ -77,6 +79,8 @@ class Picker(QWidget):
 
 
 class ScheduleInput(LineInput):
+    interpret = Signal()
+
     def __init__(self, field: Field) -> None:
         self._pick = Button("Pick…", self._toggle_picker, "week")
         self._pick.setCheckable(True)
@@ -85,15 +89,37 @@ class ScheduleInput(LineInput):
         self.picker.hide()
         self.picker.picked.connect(self.set_value)
         self.parts.insertWidget(2, self.picker)
+        self._ask, self._asked = Button("Ask the model what this means", self._ask_model, "agent"), remark("hint")
+        self._ask.hide()
+        self._offered: str | None = None
+        self.edit.textEdited.connect(lambda: self._asked.say(None))
+        self.parts.addLayout(row(self._ask, STRETCH))
+        self.parts.addWidget(self._asked)
         self.parts.addWidget(self.understood)
         self.parts.addWidget(self.times)
 
-    def show_preview(self, preview: Preview | None) -> None:
+    def show_preview(self, preview: Preview | None, *, may_ask: bool) -> None:
+        self._ask.setVisible(may_ask and self.edit.text() != self._offered)
         self.understood.say(preview.description and f"Understood as: {preview.description}" if preview else None)
         times = preview.times if preview else []
         seconds = any((b - a).total_seconds() % 60 for a, b in pairwise(times))
         shown = [words.moment(time, seconds=seconds).replace(" ", "\u00a0") for time in times]
         self.times.say("Next: " + "  ·  ".join(shown) if len(shown) > 1 else None)
+
+    def use_reading(self, reading: Reading) -> None:
+        if self.edit.text() == self._offered:
+            cost = f" ({wording.spent_words(reading.spent)})" if reading.spent else ""
+            self._asked.say(f"The model reworded “{self._offered}”{cost}. Check that it is what you meant.", "hint")
+            self.set_value(reading.schedule)
+
+    def show_refusal(self, error: UserError) -> None:
+        self._asked.say(words.without_commands(str(error)), "error")
+
+    def _ask_model(self) -> None:
+        self._offered = self.edit.text()
+        self._ask.hide()
+        self._asked.say("Asking the model…", "hint")
+        self.interpret.emit()
 
     def _toggle_picker(self) -> None:
         self.picker.setVisible(self._pick.isChecked())

@@ -11,6 +11,7 @@ from typing import cast
 from nightdesk.api.requests import Answer, Request
 from nightdesk.api.service.state import HANDLERS, Service
 from nightdesk.errors import UserError, from_os_error
+from nightdesk.store.database import is_damage
 
 # Importing a module registers its handlers.
 for _module in iter_modules([os.path.dirname(__file__)]):
@@ -30,5 +31,8 @@ def explained() -> Iterator[None]:
         yield
     except OSError as error:
         raise from_os_error(error, "use a file") from error
-    except sqlite3.OperationalError as error:
+    except sqlite3.DatabaseError as error:
+        if is_damage(error):
+            remedy = "The daemon goes back to the last backup when it starts: nightdesk daemon start"
+            raise UserError("The database is damaged.", remedy) from error
         raise UserError(f"The database failed: {error}.", "Check the free disk space and the permissions.") from error

@@ -5,20 +5,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from nightdesk.api.requests import CheckDraft, Draft, ListTemplates, TryDraft
-from nightdesk.api.service.editing import check_needs
+from nightdesk.api.service.editing import check_needs, kept_schedule
 from nightdesk.api.service.listing import schedule_words
+from nightdesk.api.service.runs import refuse_if_not_by_hand
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import DraftCheck, Preview, Template
 from nightdesk.errors import UserError
 from nightdesk.jobs.cron_md import CronMd
-from nightdesk.jobs.entry import DRAFT_ID, Entry, zone_of
+from nightdesk.jobs.entry import DRAFT_ID, Entry
 from nightdesk.jobs.fields import FIELDS, convert, make_job, settings_of
-from nightdesk.jobs.job import Kind
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.profiles.settings import Profile
 from nightdesk.runs.access import describe_access
-from nightdesk.runs.preflight import choose_model
+from nightdesk.runs.model_access import choose_model
 from nightdesk.runs.records import Run, Trigger
-from nightdesk.schedules.parse import parse_future
+from nightdesk.schedules.durations import parse_duration
 from nightdesk.system.clock import now
 from nightdesk_assets import template_paths
 
@@ -75,6 +77,8 @@ def try_draft(service: Service, request: TryDraft) -> Run:
     desk, job = service.desk, make_job(request.draft.settings, request.draft.text)
     with desk.lock:
         saved, profile, folder = _place(service, request.draft)
+        for each in (job, saved.job if saved else None):
+            refuse_if_not_by_hand(each)
         if job.workdir == "." and saved is None:
             raise UserError("The job has no folder of its own yet.", "Save it first.", field="workdir")
         check_needs(desk, job, folder, profile, FIELDS)
@@ -92,9 +96,7 @@ def _place(service: Service, draft: Draft) -> tuple[Entry | None, Profile, Path]
 
 
 def _preview(draft: Draft, saved: Entry | None) -> Preview:
-    text, zone = (convert(name, draft.settings.get(name, "")) for name in ("schedule", "timezone"))
-    if saved and (text, zone) == (saved.state.schedule, saved.state.timezone):
-        schedule = saved.schedule
-    else:
-        schedule = parse_future(text, zone_of(zone), now()) if text else None
-    return Preview(schedule_words(schedule), schedule.upcoming(now(), _PREVIEWED) if schedule else [])
+    job = Job(**{name: convert(name, draft.settings.get(name, "")) for name in (*TIMING_KEYS, "repeat", "jitter")})
+    times, _ = planned(job, now(), kept_schedule(saved, job))
+    words = schedule_words(times, job.repeat, parse_duration(job.jitter) if job.jitter else 0)
+    return Preview(words, times.upcoming(now(), min(_PREVIEWED, job.repeat or _PREVIEWED)) if times else [])

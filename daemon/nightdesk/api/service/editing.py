@@ -21,19 +21,20 @@ from nightdesk.api.service.listing import detail, revision
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import JobDetail
 from nightdesk.errors import UserError
+from nightdesk.jobs.catalog import schedule_of
 from nightdesk.jobs.cron_md import CronMd
-from nightdesk.jobs.entry import Entry, zone_of
-from nightdesk.jobs.fields import FIELDS, Typed, as_typed, convert, make_job
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.fields import FIELDS, Typed, as_typed, make_job
 from nightdesk.jobs.ids import free_id, name_from
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.scripts import script_command
+from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.profiles.settings import Profile
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import check_access
 from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import parse_duration
-from nightdesk.schedules.parse import parse_future
-from nightdesk.schedules.schedule import Once
+from nightdesk.schedules.schedule import Once, Schedule
 from nightdesk.system.clock import now
 from nightdesk.system.files import read_text, write_whole
 from nightdesk.system.paths import JOB_FILE
@@ -47,7 +48,7 @@ def create_job(service: Service, request: CreateJob) -> JobDetail:
     profile = desk.settings.profile(request.profile)
     job = make_job(request.settings, request.text)
     name = job.name or name_from(job.text.strip() or Path(job.script or "").stem or job.command or "")
-    settings = {**request.settings, "name": name, "kind": as_typed(job.kind), **_fixed_schedule(job)}
+    settings = {**request.settings, "name": name, "kind": as_typed(job.kind), **planned(job, now())[1]}
     file = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, _with_line_end(job.text))
     data = file.encode()
     with desk.lock:
@@ -157,6 +158,8 @@ def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes, fil
 
 def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:
     before = CronMd.split(read_text(entry.path))
+    if entry.job and text and not entry.job.text.strip():
+        changes = {"kind": as_typed(entry.job.kind), **changes}  # a note must not make a script an agent job
     file = before.changed(changes, None if text is None else _with_line_end(text))
     try:
         job = file.job()
@@ -164,8 +167,10 @@ def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str |
         raise error if entry.job else file.locate(error) from None
     if entry.job is None and changes.keys() == {"enabled"} and entry.error:
         raise entry.error
-    if "schedule" in changes and convert("schedule", changes["schedule"]) != entry.state.schedule:
-        file = file.changed(_fixed_schedule(job))
+    rearmed = "schedule" in changes and isinstance(entry.schedule, Once)
+    if rearmed or any(key in changes and getattr(job, key) != getattr(entry.state, key) for key in TIMING_KEYS):
+        _, absolute = planned(job, now(), None if rearmed else kept_schedule(entry, job))
+        file = file.changed({key: typed for key, typed in absolute.items() if key in changes})
     check_needs(desk, job, entry.folder, entry.profile, changes)
     if file != before:
         write_whole(entry.path, file.encode())
@@ -175,13 +180,11 @@ def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str |
                 desk.alert(entry, None)  # the next run says whether the obstacle is still there
 
 
-def _fixed_schedule(job: Job) -> dict[str, Typed]:
-    """A one-shot is written as an absolute time, so that it means the same whenever it is read."""
-    try:
-        schedule = parse_future(job.schedule, zone_of(job.timezone), now()) if job.schedule else None
-    except UserError as error:
-        raise error.about("schedule") from None
-    return {"schedule": schedule.absolute_text()} if isinstance(schedule, Once) else {}
+def kept_schedule(entry: Entry | None, job: Job) -> Schedule | None:
+    """The entry's schedule, with its anchor, if `job` leaves its text as it is."""
+    if entry is None or job.schedule != entry.state.schedule:
+        return None
+    return schedule_of(replace(entry.state, timezone=job.timezone))
 
 
 def check_needs(desk: Desk, job: Job, folder: Path, profile: Profile, changed: Collection[str]) -> None:

@@ -16,8 +16,8 @@ from nightdesk.jobs.fields import settings_of
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import describe_access
-from nightdesk.runs.preflight import choose_model, model_names
-from nightdesk.schedules.durations import DAY, Millis
+from nightdesk.runs.model_access import choose_model, model_names
+from nightdesk.schedules.durations import DAY, Millis, describe_duration
 from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
 from nightdesk.schedules.zones import to_datetime
@@ -61,7 +61,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
     desk, job, state, schedule = service.desk, entry.job, entry.state, entry.schedule
     active, recent = service.active_run(entry), desk.ledger.recent_statuses(entry.uid, RECENT)
     resumes = due.paused_until(entry, desk.all_paused_until)
-    next_due = desk.next_due(entry) if job else None
+    next_due = desk.next_run(entry)
     return JobInfo(
         id=entry.id,
         name=entry.name,
@@ -75,10 +75,13 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         error=str(entry.error) if entry.error else None if state.file_broken else state.alerted,
         path=str(entry.path),
         uid=entry.uid,
-        state=State.RUNNING if active else _resting_state(entry, resumes),
-        schedule_words=schedule_words(schedule) if job or schedule else "Not known",
+        state=State.RUNNING if active and (active.started or not active.waits) else _resting_state(service, entry),
+        schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter)
+        if job or schedule
+        else "Not known",
         paused_until=pause_end(resumes),
         paused_alone=state.paused_until > now(),
+        manual_run=bool(job and job.manual_run),
         sandbox=job.sandbox if job else True,
         active_run=active.id if active else None,
         recent=recent,
@@ -94,6 +97,8 @@ def detail(service: Service, entry: Entry) -> JobDetail:
             choose_model(job, entry.profile, service.desk.settings)
     except UserError as error:
         warning = str(error)
+    if service.engine and service.engine.life.stopping:
+        warning = "The daemon is stopping, so nothing will fire until it is started again."
     return JobDetail(
         **asdict(summary(service, entry)),
         text=job.text if job else "",
@@ -111,23 +116,26 @@ def revision(entry: Entry) -> str:
     return hashlib.sha256(repr(entry.job or entry.stamp).encode()).hexdigest()[:16]
 
 
-def schedule_words(schedule: Schedule | None) -> str:
+def schedule_words(schedule: Schedule | None, repeat: int | None = None, jitter: Millis = 0) -> str:
     if schedule is None:
         return "Only when run by hand"
     elsewhere = str(schedule.zone) != str(local_zone()) and not isinstance(schedule, Interval)
-    return schedule.describe() + (f" ({schedule.zone})" if elsewhere else "")
+    parts = [schedule.describe() + (f" ({schedule.zone})" if elsewhere else "")]
+    parts += ["once" if repeat == 1 else f"{repeat:,} times"] if repeat else []
+    parts += [f"up to {describe_duration(jitter)} later"] if jitter else []
+    return ", ".join(parts)
 
 
 def pause_end(until: Millis) -> datetime | None:
     return local_time(until) if now() < until < due.FOREVER else None
 
 
-def _resting_state(entry: Entry, resumes: Millis) -> State:
+def _resting_state(service: Service, entry: Entry) -> State:
     if entry.job is None:
         return State.BROKEN
-    if entry.state.finished:
+    if due.is_finished(entry, service.desk.all_paused_until) and not service.active_run(entry):
         return State.FINISHED
-    if resumes > now():
+    if service.desk.is_paused(entry):
         return State.PAUSED
     if entry.state.alerted and not entry.state.file_broken:
         return State.BLOCKED

@@ -3,11 +3,12 @@
 import re
 import threading
 import time
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from nightdesk.agent.protocol import ListModels, ModelChoice, Order, Task
+from nightdesk.agent.protocol import Access, ListModels, ModelChoice, Order, Spent, Step, Task
 from nightdesk.agent.workers import Worker
 from nightdesk.api.requests import (
     AddProvider,
@@ -22,7 +23,7 @@ from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
-from nightdesk.runs.preflight import model_choice
+from nightdesk.runs.model_access import model_choice, read_key
 from nightdesk.store.changes import Changed
 from nightdesk.system import keys
 
@@ -58,7 +59,7 @@ def remove_provider(service: Service, request: RemoveProvider) -> ProviderInfo:
 
 @handles
 def list_models(service: Service, request: ListProviderModels) -> list[str]:
-    return _ask_worker(model_choice(service.desk.settings, request.name, ""), ListModels()).splitlines()
+    return ask_worker(service, model_choice(service.desk.settings, request.name, ""), ListModels()).splitlines()
 
 
 @handles
@@ -77,7 +78,7 @@ def try_provider(service: Service, request: TryProvider) -> ProviderTest:
         model = offered[0]
     started = time.monotonic()
     task = Task("", "Reply with the one word: ready", max_turns=2, max_tokens=20_000, bare=True)
-    reply = _ask_worker(model_choice(service.desk.settings, name, model), task)
+    reply = ask_worker(service, model_choice(service.desk.settings, name, model), task)
     return ProviderTest(name, model, reply.strip()[:200], round(time.monotonic() - started, 2))
 
 
@@ -132,12 +133,14 @@ def _info(service: Service, name: str) -> ProviderInfo:
     return ProviderInfo(**asdict(service.desk.settings.provider(name)))
 
 
-def _ask_worker(choice: ModelChoice, order: Order) -> str:
-    worker = Worker(choice)
+def ask_worker(
+    service: Service, choice: ModelChoice, order: Order, progress: Callable[[Step | Spent], None] = lambda _: None
+) -> str:
+    worker = Worker(Access(choice, read_key(service.desk.home, choice.provider)))
     timer = threading.Timer(_TRIAL_SECONDS, worker.kill)
     timer.daemon = True
     timer.start()
-    finished = worker.carry_out(order)
+    finished = worker.carry_out(order, progress)
     if timer.finished.is_set():
         raise UserError(f'"{choice.provider.name}" gave no answer in {_TRIAL_SECONDS} seconds.', "Check its URL.")
     timer.cancel()

@@ -20,6 +20,7 @@ from nightdesk.api.views import Chunk, Output
 from nightdesk.errors import UserError
 from nightdesk.jobs.catalog import AmbiguousName
 from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.difference import difference
 from nightdesk.runs.records import Run, Trigger
@@ -34,6 +35,7 @@ def run_job(service: Service, request: RunJob) -> Run:
         entry = service.find(request.job, request.profile)
         if entry.error:
             raise entry.error
+        refuse_if_not_by_hand(entry.job)
         run_id = service.live().runner.claim(entry, Trigger.MANUAL, now())
         assert run_id
         return service.desk.ledger.get(run_id)
@@ -43,7 +45,7 @@ def run_job(service: Service, request: RunJob) -> Run:
 def await_run(service: Service, request: AwaitRun) -> Run:
     active = _active(service, request.run)
     if active:
-        active.wait()
+        active.wait_until_ended_or_held()
     return service.desk.ledger.get(active.id if active else request.run)
 
 
@@ -113,6 +115,11 @@ def follow_output(service: Service, request: FollowOutput) -> Chunk:
 @handles
 def get_transcript(service: Service, request: GetTranscript) -> list[Step]:
     return service.desk.ledger.steps(service.desk.ledger.get(request.run).id)
+
+
+def refuse_if_not_by_hand(job: Job | None) -> None:
+    if job and not job.manual_run:
+        raise UserError("This job can't be started by hand.", "To allow it, turn on manual_run (Allow Run now).")
 
 
 def _active(service: Service, run_id: int) -> ActiveRun | None:

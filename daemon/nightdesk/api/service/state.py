@@ -8,6 +8,8 @@ from nightdesk.api.client import NotRunning
 from nightdesk.jobs.entry import Entry
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
+from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.sandbox.reach import Sandbox
 
 if TYPE_CHECKING:
     from nightdesk.api.engine import Engine
@@ -22,6 +24,9 @@ class Service:
         if self.engine is None:
             raise NotRunning
         return self.engine
+
+    def sandbox(self) -> Sandbox:
+        return self.engine.runner.sandbox if self.engine else system_sandbox()
 
     def find(self, job: str, profile: str | None) -> Entry:
         with self.desk.lock:

@@ -10,7 +10,6 @@ from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import DaemonStatus
 from nightdesk.errors import UserError
 from nightdesk.jobs.due import FOREVER
-from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.schedules.durations import parse_duration
 from nightdesk.schedules.zones import to_millis
 from nightdesk.system.clock import local_time, now
@@ -21,7 +20,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
     desk, engine = service.desk, service.engine
     with desk.lock:
         entries = desk.catalog.entries()
-    next_due = min(filter(None, (desk.next_due(entry) for entry in entries if entry.job)), default=None)
+    next_due = min(filter(None, map(desk.next_run, entries)), default=None)
     readers = [
         desk.settings.config.read,
         *(desk.settings.profile(name).file.read for name in desk.home.profile_names()),
@@ -38,10 +37,11 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         active_runs=len(service.active_runs()),
         unread=unread,
         unread_problems=unread_problems,
+        stopping=bool(engine and engine.life.stopping),
         paused=desk.all_paused_until > now(),
         paused_until=pause_end(desk.all_paused_until),
         next_run_at=local_time(next_due) if next_due else None,
-        sandbox_problem=_problem((engine.runner.sandbox if engine else system_sandbox()).check),
+        sandbox_problem=_problem(service.sandbox().check),
         problems=[
             *filter(None, map(_problem, readers)),
             *(f"{entry.reference}: {entry.error}" for entry in entries if entry.error),

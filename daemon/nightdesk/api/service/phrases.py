@@ -1,0 +1,59 @@
+"""Schedules from loose words: a reminder in one line, and a model's reading of a refused phrase."""
+
+from contextlib import suppress
+
+from nightdesk.agent.protocol import Spent, Step, Task
+from nightdesk.api.requests import InterpretSchedule, PreviewSchedule, ReadReminder
+from nightdesk.api.service.listing import preview_schedule
+from nightdesk.api.service.providers import ask_worker
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.views import Reading
+from nightdesk.errors import UserError
+from nightdesk.jobs.entry import zone_of
+from nightdesk.jobs.job import Job
+from nightdesk.runs.model_access import choose_model
+from nightdesk.schedules.one_line import split_line
+from nightdesk.schedules.parse import MAX_LENGTH
+from nightdesk.schedules.words import long_date
+from nightdesk.schedules.zones import to_datetime
+from nightdesk.system.clock import now
+
+_INSTRUCTIONS = """\
+Rewrite the user's schedule in one of these forms, and reply with that line alone:
+every 2h | in 30m | tomorrow at 10:00 | 2027-03-15 09:00 | every day at 9am and 5pm | every weekday at 8am | \
+every other Friday at 5pm | every 30 minutes from 9am to 5pm on weekdays | second tuesday of every month at 9am | \
+a five-field cron line
+If it is not a schedule, reply: unclear
+Today is {today}."""
+
+
+@handles
+def read_reminder(service: Service, request: ReadReminder) -> Reading:
+    text, schedule = split_line(request.line, zone_of(None), now())
+    return Reading(schedule, preview_schedule(service, PreviewSchedule(schedule)), text)
+
+
+@handles
+def interpret_schedule(service: Service, request: InterpretSchedule) -> Reading:
+    """The model is asked once, and only about what the parser refuses. Its answer gets no more trust than typing."""
+
+    def read(schedule: str, spent: Spent | None = None) -> Reading:
+        return Reading(schedule, preview_schedule(service, PreviewSchedule(schedule, request.timezone)), spent=spent)
+
+    with suppress(UserError):
+        return read(request.schedule)
+    settings = service.desk.settings
+    choice = choose_model(Job(), settings.profile(request.profile), settings)
+    today = long_date(to_datetime(now(), zone_of(request.timezone)))
+    task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000, bare=True)
+    news: list[Step | Spent] = []
+    answer = ask_worker(service, choice, task, news.append).strip().strip("`\"'").strip()
+    with suppress(UserError):
+        reading = read(answer, [spent for spent in news if isinstance(spent, Spent)][-1])
+        if reading.preview.times:
+            return reading
+    raise UserError(
+        f'The model could not make a schedule of it either: it answered "{answer[:80]}".',
+        'Write it like "every weekday at 9am".',
+        field="schedule",
+    )

@@ -1,0 +1,65 @@
+"""Finding out what is wrong, and backing up."""
+
+import os
+
+from nightdesk.api import requests
+from nightdesk.cli.command import JOB, Options, argument, command, positive
+from nightdesk.cli.console import moment, table
+from nightdesk.cli.session import Session
+from nightdesk.runs.records import Finding, Incident, IncidentState
+
+
+@command("doctor", examples=["doctor"])
+def doctor(session: Session, options: Options) -> int:
+    """Look for whatever keeps jobs from running. Changes nothing, and exits 1 on a finding."""
+
+    def for_people(findings: list[Finding]) -> str:
+        described = (f"{f'{f.job}: ' if f.job else ''}{f.problem}\n  {f.remedy}" for f in findings)
+        return "\n\n".join(described) or "All is well."
+
+    findings = session.call(requests.Diagnose(session.profile))
+    session.show(findings, for_people)
+    return int(bool(findings))
+
+
+@command(
+    "why", JOB, argument("time", metavar="TIME"), examples=["why disk-space 9am", 'why disk-space "yesterday 14:30"']
+)
+def why(session: Session, options: Options) -> None:
+    """Say what became of a job at a time, such as why it didn't run."""
+    session.show(
+        session.call(requests.ExplainTime(options.job, options.time, session.profile)), lambda found: found.answer
+    )
+
+
+@command(
+    "incidents",
+    argument("--state", type=IncidentState, choices=IncidentState, help="only those in this state"),
+    examples=["incidents --state open", "incidents ack 3"],
+)
+def incidents(session: Session, options: Options) -> None:
+    """List failures, grouped by job and error."""
+
+    def for_people(found: list[Incident]) -> str:
+        rows = [(i.id, i.job, i.state, i.count, moment(i.last_at), i.error) for i in found]
+        return table(("ID", "JOB", "STATE", "TIMES", "LAST", "ERROR"), rows, "No incidents.")
+
+    session.show(session.call(requests.ListIncidents(options.state, session.profile)), for_people)
+
+
+@command("incidents ack", argument("incident", metavar="ID", type=positive), examples=["incidents ack 3"])
+def acknowledge(session: Session, options: Options) -> None:
+    """Stop being told about this error of this job. A different error still notifies."""
+    incident = session.call(requests.AcknowledgeIncident(options.incident))
+    session.show(incident, lambda incident: f"You won't be told again when {incident.job} fails this way.")
+
+
+@command(
+    "backup",
+    argument("path", metavar="PATH", nargs="?", default=".", help="a .tar.gz file, or a folder to put one in"),
+    examples=["backup ~/Backups"],
+)
+def backup(session: Session, options: Options) -> None:
+    """Write jobs, settings, history and results into one archive. It holds no keys."""
+    written = session.call(requests.WriteBackup(os.path.abspath(os.path.expanduser(options.path))))
+    session.show(written, lambda written: f"Wrote {written.path} ({written.bytes / 1e6:,.1f} MB).")

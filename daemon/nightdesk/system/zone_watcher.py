@@ -1,0 +1,33 @@
+"""Notices that the computer's time zone was changed. Where no file holds it, the clock's own checks do."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from nightdesk.system.clock import ZONE_FILE
+
+
+class ZoneWatcher(events.FileSystemEventHandler):
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self._on_change = on_change
+        self._observer = Observer()
+
+    def start(self) -> None:
+        self._observer.start()
+        replaced: list[type[events.FileSystemEvent]] = [
+            events.FileCreatedEvent,
+            events.FileMovedEvent,
+            events.FileClosedEvent,
+        ]
+        with suppress(OSError):
+            self._observer.schedule(self, os.path.realpath(ZONE_FILE.parent), event_filter=replaced)
+
+    def stop(self) -> None:
+        self._observer.stop()
+
+    def on_any_event(self, event: events.FileSystemEvent) -> None:
+        if os.path.basename(event.dest_path or event.src_path) == ZONE_FILE.name:
+            self._on_change()

@@ -1,0 +1,112 @@
+"""What needs attention, and the failures on record."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QLayout
+
+from nightdesk.api import requests
+from nightdesk.api.shared import Finding, Incident, IncidentState
+from nightdesk_desktop import words
+from nightdesk_desktop.link import Health
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, clear, column, row, scrolling
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_MOST_SHOWN = 20
+_LOOKS = {
+    IncidentState.OPEN: ("failure", "bad"),
+    IncidentState.ACKNOWLEDGED: ("failure", "muted"),
+    IncidentState.RECOVERED: ("check", "good"),
+}
+_IN_SETTINGS = ("key", "model", "no_sandbox", "low_disk", "settings")
+
+
+class HealthPage(Page):
+    section = "Health"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._findings, self._incidents = column(gap=14), column(gap=14)
+        self._shown: dict[QLayout, object] = {}
+        self._findings.addWidget(Label("Checking…", "muted"))
+        hint = Label(
+            "Failures with the same error count as one incident, and notify you at most once an hour.",
+            "hint",
+            wrap=True,
+        )
+        body = column(
+            card(Label("Checks", "heading"), self._findings),
+            card(column(Label("Incidents", "heading"), hint, gap=3), self._incidents),
+            STRETCH,
+            gap=12,
+        )
+        self.lay_out(row(Label("Health", "title"), STRETCH, Button("Check again", self.refresh)), scrolling(body))
+        self.refresh_on(self.link.health_changed)
+        self.refresh_soon_on(self.mirror.jobs_changed, self.mirror.settings_changed)
+
+    def refresh(self) -> None:
+        if self.link.health is Health.UP:
+            self.link.ask(
+                requests.Diagnose(), self._show_findings, failed=lambda _: None, topic=self._findings, slow=True
+            )
+            self.link.load(requests.ListIncidents(limit=_MOST_SHOWN), self._show_incidents, self._incidents)
+        else:
+            problem = "The background service can't be reached, so nothing can be checked."
+            self._show_findings([Finding("daemon_down", None, None, problem, "See the banner above.")])
+
+    def _is_new(self, place: QLayout, content: object) -> bool:
+        """Rebuilding the same rows would take the keyboard's focus away."""
+        if self._shown.get(place) == content:
+            return False
+        self._shown[place] = content
+        clear(place)
+        return True
+
+    def _show_findings(self, findings: list[Finding]) -> None:
+        if not self._is_new(self._findings, findings):
+            return
+        for finding in findings[:_MOST_SHOWN]:
+            name, buttons = self._job_of(finding)
+            if finding.id in _IN_SETTINGS:
+                buttons = [Button("Open Settings", self.shell.show_settings)]
+            problem = Label(words.one_line(finding.problem, 300), wrap=True)
+            text = column(
+                *([Elided(name, "strong")] if name else []),
+                problem,
+                Label(words.without_commands(finding.remedy), "hint", wrap=True),
+                gap=2,
+            )
+            self._findings.addLayout(row(column(Glyph("alert", "warn"), STRETCH), text, *buttons, gap=10, grow=text))
+        if len(findings) > _MOST_SHOWN:
+            self._findings.addWidget(
+                Label(f"{len(findings) - _MOST_SHOWN:,} more show as these are put right.", "hint")
+            )
+        if not findings:
+            self._findings.addLayout(
+                row(Glyph("check", "good"), Label("All is well: every job has what it needs."), STRETCH, gap=10)
+            )
+
+    def _show_incidents(self, incidents: list[Incident]) -> None:
+        if not self._is_new(self._incidents, incidents):
+            return
+        for incident in incidents:
+            name, buttons = self._job_of(incident)
+            if incident.state is IncidentState.OPEN:
+                buttons.insert(0, Button("Stop telling me", partial(self._acknowledge, incident)))
+            facts = f"{incident.state.capitalize()}  ·  {words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
+            text = column(Elided(name, "strong"), Elided(incident.error), Elided(facts, "hint"), gap=2)
+            self._incidents.addLayout(
+                row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
+            )
+        if not incidents:
+            self._incidents.addWidget(Label("No job has failed.", "muted"))
+
+    def _job_of(self, about: Finding | Incident) -> tuple[str, list[Button]]:
+        job = self.mirror.job(about.profile, about.job)
+        return (job.name, [Button("Open job", partial(self.shell.show_job, job.uid))]) if job else (about.job or "", [])
+
+    def _acknowledge(self, incident: Incident) -> None:
+        self.link.ask(requests.AcknowledgeIncident(incident.id), lambda _: self.refresh())
