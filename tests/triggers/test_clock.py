@@ -171,8 +171,12 @@ def test_times_outside_the_active_hours_are_on_record_and_nothing_is_caught_up_t
     sim.jump(at("12:30"))
     sim.live_until(at("10:00", 8))
     assert sim.story() == [
-        "Wed 09:00 inactive", "Wed 10:00 completed", "Wed 11:00 missed", "Wed 12:00 inactive x22", "Thu 10:00 completed",
-    ]  # fmt: skip
+        "Wed 09:00 inactive",
+        "Wed 10:00 completed",
+        "Wed 11:00 missed",
+        "Wed 12:00 inactive x22",
+        "Thu 10:00 completed",
+    ]
     assert "active hours" in why(sim, "3am")
 
 

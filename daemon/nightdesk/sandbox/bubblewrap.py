@@ -15,6 +15,7 @@ from nightdesk.sandbox import places
 from nightdesk.sandbox.places import inside
 from nightdesk.sandbox.reach import Reach
 from nightdesk.sandbox.seccomp import no_unix_sockets
+from nightdesk.system.capture import Capture, collect
 from nightdesk.system.processes import kill_group, spawn
 
 assert sys.platform == "linux"
@@ -30,6 +31,15 @@ _ETC_FOR_NETWORK = (
 )  # fmt: skip
 # Not at /tmp: grants may be mounted there, and must not be mounted through links that a run left.
 _SCRATCH = "/scratch"
+# --die-with-parent has a gap: a sandbox that is still being set up when its parent dies lives on. So a
+# shell watches our end of its stdin, and kills the process group, which holds the sandbox's first process.
+_GUARD = """
+{ read -r _ </proc/$$/fd/0; kill -KILL 0; } >/dev/null 2>&1 &
+(exec "$@" <"$0")
+code=$?
+{ kill -KILL $!; wait; } 2>/dev/null
+exit $code
+"""
 _PASSED_ON = ("USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ")
 
 
@@ -46,11 +56,10 @@ class Bubblewrap:
                 "Scripts and tools need the bubblewrap sandbox, which is not installed.",
                 "Install it, for example with: sudo apt install bubblewrap",
             )
-        with _start(program, ["true"], Reach(Path("/")), {}, b"") as trial:
-            _, complaint = trial.communicate()
-        if trial.returncode:
+        complaint = Capture(1000, 0)
+        if collect(_start(program, ["true"], Reach(Path("/")), {}, b""), Capture(0, 0), complaint):
             raise UserError(
-                f"The bubblewrap sandbox doesn't work here: {complaint.decode(errors='replace').strip()}.",
+                f"The bubblewrap sandbox doesn't work here: {complaint.text().strip()}.",
                 "Allow it to make user namespaces. On Ubuntu that takes an AppArmor profile: see docs/sandbox.md.",
             )
         self._program = program
@@ -88,12 +97,11 @@ def _start(
             options += ["--share-net", "--seccomp", str(passed[0])]
         # Options go through a file, so that secrets show in no process list.
         passed.append(in_memory(b"".join(os.fsencode(option) + b"\0" for option in options)))
-        return spawn(
-            [program, "--args", str(passed[-1]), "--", *command],
-            env={},
-            stdin=in_memory(stdin) if stdin else subprocess.DEVNULL,
-            pass_fds=passed,
-        )
+        sandboxed = [program, "--args", str(passed[-1]), "--", *command]
+        if stdin:
+            passed.append(in_memory(stdin))
+        source = f"/proc/self/fd/{passed[-1]}" if stdin else os.devnull
+        return spawn(["/bin/sh", "-c", _GUARD, source, *sandboxed], env={}, stdin=subprocess.PIPE, pass_fds=passed)
 
 
 def _environment(reach: Reach) -> dict[str, str]:

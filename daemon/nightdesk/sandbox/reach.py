@@ -29,7 +29,7 @@ class Sandbox(Protocol):
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes = b""
     ) -> "subprocess.Popen[bytes]":
-        """The process may end with the calling thread, so wait for it there."""
+        """The process ends, with all its descendants, if its stdin is closed or the caller dies."""
 
     def kill(self, process: "subprocess.Popen[bytes]") -> None:
         """Ends the process and all its descendants."""

@@ -13,6 +13,7 @@ from nightdesk.schedules.words import WEEKDAYS
 _MOST_WORDS_OF_TIME = 14
 _EXAMPLE = 'Write it like "call the bank tomorrow at 10" or "stretch every 2 hours".'
 _DAYS = [day.lower() for day in (*WEEKDAYS, "tomorrow", "tonight")]
+_FILLERS = ("the", "of", "and", "on", "at", "&")
 _ASKING = re.compile(r"^(please )?(remind me\b|reminder\b:?) ?", re.IGNORECASE)
 _JOINING = re.compile(r"^(to|that|about|[-:,]) |,? [-:]$|,$", re.IGNORECASE)
 # Left in the text, these would mean that only a part of the schedule was understood.
@@ -32,7 +33,7 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
         for before in range(size + 1):
             end = len(words) - (size - before)
             schedule = " ".join(words[:before] + words[end:]).strip(",:")
-            if _is_schedule(schedule, zone, now):
+            if not (before and words[before - 1].lower() in _FILLERS) and _is_schedule(schedule, zone, now):
                 parse_future(schedule, zone, now)
                 return _text(" ".join(words[before:end])), schedule
     raise UserError("It doesn't say when, or not clearly.", _EXAMPLE)
@@ -40,7 +41,7 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
 
 def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:
     # "the" and "of" at its edge belong to the text, though the parser would pass over them.
-    if re.search(r"^(and|of|&) |(^| )(the|of|and|on|at|&)$", text, re.IGNORECASE):
+    if re.match("(and|of|&) ", text, re.IGNORECASE) or text.rpartition(" ")[2].lower() in _FILLERS:
         return False
     try:
         parse_phrase(text, zone, now)

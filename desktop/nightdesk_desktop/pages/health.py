@@ -96,7 +96,8 @@ class HealthPage(Page):
             name, buttons = self._job_of(incident)
             if incident.state is IncidentState.OPEN:
                 buttons.insert(0, Button("Stop telling me", partial(self._acknowledge, incident)))
-            facts = f"{incident.state.capitalize()}  ·  {words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
+            times = f"{words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
+            facts = f"{incident.state.capitalize()}  ·  {times}"
             text = column(Elided(name, "strong"), Elided(incident.error), Elided(facts, "hint"), gap=2)
             self._incidents.addLayout(
                 row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)

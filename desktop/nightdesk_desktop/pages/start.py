@@ -77,9 +77,17 @@ class StartPage(Page):
         )
         self._quick_add = QuickAdd(self.link, lambda job: window.job_saved(job, new=True))
         body = column(
-            self._intro, self._quick_add, kinds, 4, Label("Or start from a template", "heading"), self._templates, 4, self._first_steps,
-            STRETCH, gap=12,
-        )  # fmt: skip
+            self._intro,
+            self._quick_add,
+            kinds,
+            4,
+            Label("Or start from a template", "heading"),
+            self._templates,
+            4,
+            self._first_steps,
+            STRETCH,
+            gap=12,
+        )
         self.lay_out(row(self._title, STRETCH), scrolling(body, 900))
         self.refresh_on(self.link.health_changed, self.mirror.status_changed)
 
