@@ -20,6 +20,8 @@ def read_text(path: Path) -> str:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise too_large(path.name)
+    if b"\r" in data and b"\n" not in data:
+        raise UserError(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
     try:
         return data.decode()
     except UnicodeDecodeError as error:

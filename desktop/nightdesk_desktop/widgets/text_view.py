@@ -169,6 +169,8 @@ def _dress(document: QTextDocument) -> None:
         if isinstance(table, QTextTable):
             look = table.format()
             look.setBorderCollapse(True)
+            look.setBorder(1)
+            look.setBorderStyle(look.BorderStyle.BorderStyle_Solid)
             look.setBorderBrush(theme.colour("line"))
             look.setCellPadding(6)
             look.setTopMargin(8)
