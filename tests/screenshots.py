@@ -4,10 +4,14 @@ With no argument it makes the README's. With a folder it puts every screen there
 """
 
 import os
+import random
 import shutil
+import sqlite3
 import sys
 import tempfile
 import time
+from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
 from PySide6.QtGui import QColor, QFont, QPainter
@@ -58,7 +62,20 @@ def fill(lab, model):
     lab.use_model(model, "openai", "gpt-4o-mini")
     (lab.profile.workspace / "admin.md").write_text("- [ ] Renew the passport\n")
     for template in lab.call(requests.ListTemplates()):
-        lab.create(template.text, **template.settings)
+        if "watcher" not in template.id:
+            lab.create(template.text, **template.settings)
+    lab.call(requests.WriteNotepad("unfinished-tasks", "mentioned", "passport, landlord"))
+    lab.cli("mcp", "add", "calendar", "--command", "python3 calendar_server.py")
+    made_up = random.Random(1)
+    with closing(sqlite3.connect(lab.home.database)) as database, database:
+        for (job,) in database.execute(
+            "SELECT uid FROM jobs WHERE id IN ('morning-digest', 'unfinished-tasks')"
+        ).fetchall():
+            for ago in range(1, 31):
+                tokens, day = made_up.randint(9_000, 40_000), date.today() - timedelta(days=ago)
+                database.execute(
+                    "INSERT INTO spending VALUES ('default', ?, ?, ?, ?, 0, 0)", (str(day), job, tokens, tokens * 4e-6)
+                )
     lab.create(
         name="Back up photos",
         schedule="every day at 2am",
@@ -87,7 +104,7 @@ def empty_screens(ui, shoot):
     ui.click("Connect")
     shoot("connect-error")
     ui.click("Cancel")
-    for section in ("Inbox", "Week", "Health", "Settings"):
+    for section in ("Inbox", "Week", "Usage", "Health", "Settings"):
         ui.nav(section)
         shoot(f"{section.lower()}-empty")
     ui.window.new_job(Kind.REMINDER)
@@ -105,7 +122,7 @@ def full_screens(ui, shoot):
     def job(name):
         ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == name))
 
-    for section in ("Week", "Health", "Settings", "Jobs"):
+    for section in ("Week", "Usage", "Health", "Settings", "Jobs"):
         ui.nav(section)
         shoot(section.lower())
     ui.type("Quick reminder", "call the dentist on Monday at 9:30")
@@ -119,6 +136,10 @@ def full_screens(ui, shoot):
     job("unfinished-tasks")
     ui.click("Transcript")
     shoot("job-transcript")
+    ui.click("Notepad")
+    ui.click_row(ui.find("Notes"), 0)
+    shoot("notepad")
+    ui.click("Close")
     ui.click("Edit")
     ui.sees("Understood as")
     shoot("editor-agent")
@@ -136,6 +157,15 @@ def full_screens(ui, shoot):
     shoot("editor-script")
     job("call-the-bank")
     shoot("job-new")
+    ui.nav("Settings")
+    shoot("settings-all", ui.page.findChild(QScrollArea).widget())
+    ui.click("Add an MCP server…")
+    shoot("mcp")
+    ui.click("Cancel")
+    ui.lab.call(requests.EditProfile("default", model="gpt-4o"))
+    job("morning-digest")
+    shoot("job-drift")
+    ui.lab.call(requests.SettleDrift("move"))
     ui.app.tray.fill_menu()
     shoot("tray", ui.app.tray.menu)
     ui.app.quit()

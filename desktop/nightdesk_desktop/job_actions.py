@@ -47,7 +47,9 @@ class JobActions:
         return Action("Edit", "edit", lambda: self._app.open().edit_job(job.reference))
 
     def more(self, job: JobInfo) -> list[Action]:
+        force = Action("Run even if unchanged", "play", lambda: self._ask(requests.RunJob(job.reference, force=True)))
         return [
+            *[force] * (job.monitored and job.manual_run),
             Action("Duplicate", "copy", lambda: self._duplicate(job)),
             Action("Open folder", "folder", lambda: open_locally(os.path.dirname(job.path))),
             Action("Delete", "trash", lambda: self.delete(job)),

@@ -37,7 +37,7 @@ class Mirror(QObject):
         link.health_changed.connect(self._reload)
 
     def has_model(self) -> bool:
-        return bool(self.profile and self.profile.provider and self.profile.model)
+        return bool(self.profile and (self.profile.jobs_model or (self.profile.provider and self.profile.model)))
 
     def job(self, profile: str | None, job_id: str | None) -> JobInfo | None:
         return next((job for job in self.jobs.values() if (job.profile, job.id) == (profile, job_id)), None)

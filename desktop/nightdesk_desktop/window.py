@@ -24,6 +24,7 @@ from nightdesk_desktop.pages.jobs import JobsPage
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.settings import SettingsPage
 from nightdesk_desktop.pages.start import StartPage
+from nightdesk_desktop.pages.usage import UsagePage
 from nightdesk_desktop.pages.week import WeekPage
 from nightdesk_desktop.sidebar import Sidebar
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, frame, row, shortcut
@@ -54,6 +55,7 @@ class Window(QWidget):
                 "Jobs": self.show_jobs,
                 "Inbox": self.show_inbox,
                 "Week": lambda: self.go(WeekPage),
+                "Usage": lambda: self.go(UsagePage),
                 "Health": lambda: self.go(HealthPage),
                 "Settings": self.show_settings,
             }

@@ -59,12 +59,56 @@ def test_the_other_providers_carry_a_tool_call(live, model, provider):
     assert (output, run.tokens) == ("saw True", 220)
 
 
+def converse(model, protocol, name, **task):
+    """In this process, for what depends on the provider's own URL or needs many cases."""
+    url = model.url if protocol not in ("anthropic", "gemini") else f"http://{model.host}"
+    choice = ModelChoice(Provider("p", protocol, url, "none", None), name)
+    task = Task("", "Hi", 2, 100_000, **task)
+
+    async def allow(_):
+        pass
+
+    talk = conversation.Conversation(models.connect(choice, "k"), choice, task, Redactor(), lambda _: None, allow)
+    return asyncio.run(talk.hold())
+
+
 def test_openais_own_server_is_spoken_to_in_the_responses_format(model):
-    choice = ModelChoice(Provider("openai", "openai-responses", model.url, "none", None), "test-model")
     model.script = [Call("fail", reason="no notes")]
-    task = Task("", "Hi", 2, 1000)
-    finished = asyncio.run(conversation.converse(models.connect(choice, "k"), choice, task, Redactor(), lambda _: None))
-    assert (model.seen[0].path, finished.error) == ("/v1/responses", "The agent gave up: no notes")
+    assert converse(model, "openai-responses", "test-model").error == "The agent gave up: no notes"
+    assert model.seen[0].path == "/v1/responses"
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("protocol", "name", "effort", "sent"),
+    [
+        ("openai-responses", "o3", "max", '"effort":"high"'),
+        ("openai-responses", "o3", "none", '"effort":"low"'),
+        ("anthropic", "claude-sonnet-4-5", "low", '"budget_tokens"'),
+        ("gemini", "gemini-2.5-flash", "none", '"thinking_budget":0'),
+        ("ollama", "qwen3", "xhigh", '"reasoning_effort":"high"'),
+        ("openai-responses", "gpt-4o", "high", None),
+    ],
+)
+def test_the_reasoning_effort_is_clamped_to_what_the_model_can_do(model, protocol, name, effort, sent):
+    finished = converse(model, protocol, name, effort=effort)
+    raw = model.seen[0].raw.replace(" ", "").replace("thinkingBudget", "thinking_budget")
+    assert sent in raw if sent else "effort" not in raw and "takes no reasoning effort" in finished.note
+
+
+def test_a_server_that_refuses_an_effort_is_asked_again_without(model):
+    model.script = [Refuse(400, "does not support thinking"), Say("hi")]
+    finished = converse(model, "ollama", "llama3", effort="high")
+    assert finished.text == "hi" and "reasoning_effort" not in model.seen[1].body
+
+
+@pytest.mark.parametrize("protocol", ["openai-chat", "anthropic", "gemini"])
+@pytest.mark.parametrize(("status", "requests"), [(400, 1), (401, 1), (404, 1), (408, 2), (429, 2), (500, 2), (503, 2)])
+def test_only_passing_faults_are_retried_and_none_becomes_the_answer(model, monkeypatch, protocol, status, requests):
+    monkeypatch.setattr("random.uniform", lambda *_: 0)
+    model.script = [Refuse(status, "their words"), Refuse(401, "their words")]
+    finished = converse(model, protocol, "test-model", patience=5, no_retry_after=2**40)
+    assert (finished.text, len(model.seen)) == ("", requests) and "their words" in finished.error
 
 
 def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
@@ -96,7 +140,7 @@ def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
 def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
     agent.run(agent.create("Look", mode="manual", web="true"))
     offered = {tool["function"]["name"] for tool in model.seen[0].body["tools"]}
-    assert offered == {"read_file", "list_files", "shell", "fetch", "fail"}
+    assert offered == {"read_file", "list_files", "shell", "fetch", "notepad", "fail"}
 
 
 @pytest.mark.parametrize(("limit", "named"), [({"max_turns": "3"}, "3 turns"), ({"max_tokens": "300"}, "300 tokens")])

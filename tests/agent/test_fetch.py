@@ -27,7 +27,7 @@ def sites():
 
 
 def test_a_named_host_gives_readable_text(sites):
-    assert asyncio.run(fetch(f"http://{sites[0].host}/to//page", [sites[0].host])) == "# Grüße"
+    assert asyncio.run(fetch(f"http://{sites[0].host}/to//page", [sites[0].host], public=False)) == "# Grüße"
 
 
 def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(sites):
@@ -38,12 +38,12 @@ def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(
         (f"http://{one.host}/to/http://{other.host}/", [one.host]),
     ]:
         with pytest.raises(UserError, match=r"private address|may not fetch"):
-            asyncio.run(fetch(url, hosts))
+            asyncio.run(fetch(url, hosts, public=not hosts))
     assert other.asked == [] and len(one.asked) == 1
 
 
 def test_a_page_is_bounded_after_unpacking(sites):
-    page = asyncio.run(fetch(f"http://{sites[0].host}/bomb", [sites[0].host]))
+    page = asyncio.run(fetch(f"http://{sites[0].host}/bomb", [sites[0].host], public=False))
     assert len(page) < MAX_BYTES + 100 and page.endswith("were read.]")
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from nightdesk.api import requests
 from nightdesk.api.shared import LOCAL_SERVERS
+from tests.support.lab import commit
 from tests.support.model_server import Refuse, Say
 
 KEY = "sk-test-0123456789abcdef"
@@ -49,12 +50,14 @@ def test_the_workspace_is_chosen_and_start_at_login_can_be_declined(ui, lab):
 def test_every_template_really_works(live, model):
     live.use_model(model)
     (live.profile.workspace / "today.md").write_text("- [ ] call")
+    commit(live.profile.workspace)
     outputs = {}
     for template in live.json("templates"):
-        job = live.json("create", template["settings"]["schedule"], "--template", template["id"])
+        page = ["--monitor-url", f"{model.url}/models"] * (template["id"] == "page-watcher")
+        job = live.json("create", template["settings"]["schedule"], "--template", template["id"], *page)
         run, outputs[job["id"]] = live.run(job["id"])
         assert run.status == "completed" and job["next_run_at"], run.error
-    assert len(outputs) == 6 and "./today.md" in model.seen[0].raw
+    assert len(outputs) == 8 and "./today.md" in model.seen[0].raw
     for limit, expected in (("0", "% full"), ("101", "")):
         live.cli("edit", "disk-watchdog", "--env", f"LIMIT={limit}")
         run, output = live.run("disk-watchdog")

@@ -31,6 +31,13 @@ def is_alive(process):
     return False
 
 
+def commit(folder):
+    """Commits all that is in the folder, and returns the SHA."""
+    git = "git -c user.name=t -c user.email=t@example.com"
+    steps = f"{git} init -q && {git} add -A && {git} commit -qm change && {git} rev-parse HEAD"
+    return subprocess.run(steps, shell=True, cwd=folder, check=True, capture_output=True, text=True).stdout.strip()
+
+
 def clean_environment(root):
     kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG")}
     return kept | {"HOME": str(root / "home"), "NIGHTDESK_HOME": str(root / "data"), "TZ": "Europe/Berlin"}

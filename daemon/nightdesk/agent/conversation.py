@@ -1,62 +1,121 @@
 """One fresh conversation with a model, reported step by step."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack
 from typing import Any
 
-from pydantic_ai import Agent, RunUsage, Tool, UsageLimits, exceptions, messages
+from pydantic_ai import Agent, Tool, UsageLimits, exceptions, messages
 from pydantic_ai.models import Model
 from pydantic_ai.models.test import TestModel
 
-from nightdesk.agent.models import explain_failure
-from nightdesk.agent.protocol import Finished, ModelChoice, Report, Spent, Step, Task
-from nightdesk.agent.retries import Retrying
-from nightdesk.agent.tools import GaveUp, tools_for
+from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
+from nightdesk.agent.models import connect
+from nightdesk.agent.protocol import Finished, ModelChoice, Step, Task
+from nightdesk.agent.requester import Refused, Requester, Unavailable
+from nightdesk.agent.tools import GaveUp, bounded, tools_for
+from nightdesk.errors import UserError
 from nightdesk.system.capture import Redactor
 
-_CUT = "The reply was cut off at the model's length limit."
+_PATIENCE_BEFORE_FALLBACK_SECONDS = 10
 
 
-async def rehearse() -> None:
+async def rehearse(model: Model, choice: ModelChoice) -> None:
     """A run against no model loads what pydantic-ai would otherwise load once the job is due."""
+    worst_cost(model, choice, 1)
     await _agent(TestModel(call_tools=[]), "", tools_for(Task("", "", 1, 1), Redactor())).run("")
 
 
-async def converse(
-    model: Model, choice: ModelChoice, task: Task, redactor: Redactor, report: Callable[[Report], None]
-) -> Finished:
-    def on_retry(error: exceptions.ModelAPIError, seconds: float) -> None:
-        report(
-            Step(
-                "retry",
-                redactor.text(f"{explain_failure(error, choice)} Trying again in {seconds:.0f} s."),
-                failed=True,
+class Conversation:
+    def __init__(self, model: Model, choice: ModelChoice, task: Task, redactor: Redactor, tell: Tell, ask: Ask) -> None:
+        self._task, self._redactor, self._tell = task, redactor, tell
+        self._meter = Meter(task, tell, ask)
+        self._results: list[Step] = []
+        self._tools = tools_for(task, redactor)
+        self._choice, self._model = choice, self._with_fallback(model, choice)
+
+    async def hold(self) -> Finished:
+        async with AsyncExitStack() as servers:
+            if self._task.servers:
+                from nightdesk.agent.mcp_tools import tools_of
+
+                try:
+                    for server in self._task.servers:
+                        self._tools += await tools_of(server, servers, self._redactor)
+                except UserError as error:
+                    return Finished(error=str(error), blocked=True)
+            reply, failure = await self._reply_or_failure()
+        return Finished(reply, failure, self._note())
+
+    async def delegate(self, task: str) -> str:
+        """Hand a sub-task to a fresh agent with the same tools. It sees only this text."""
+        try:
+            return bounded(await self._talk(task, self._tools, "delegate: "), self._redactor) or "(no reply)"
+        except GaveUp as reason:
+            raise exceptions.ToolFailed(f"The delegate gave up: {reason}") from None
+
+    async def _reply_or_failure(self) -> tuple[str, str | None]:
+        delegating = [Tool(self.delegate, sequential=True, strict=False)] if self._task.delegate else []
+        try:
+            reply = await self._talk(self._task.prompt, [*self._tools, *delegating])
+        except GaveUp as reason:
+            return "", f"The agent gave up: {reason}"
+        except LimitReached as limit:
+            return "", f"The run reached its limit of {limit} if it needs more."
+        except (Unavailable, Refused) as error:
+            return "", str(error)
+        except exceptions.FallbackExceptionGroup as errors:
+            return "", " The fallback too: ".join(map(str, errors.exceptions))
+        except exceptions.AgentRunError as error:
+            return "", f"The model's reply could not be used: {error.message}"
+        # Saying nothing is a result only after work that succeeded.
+        if not reply.strip() and (not self._results or self._results[-1].failed):
+            return "", "The model gave an empty reply."
+        return reply, None
+
+    async def _talk(self, prompt: str, tools: Sequence[Tool[Any]], speaker: str = "") -> str:
+        agent = _agent(self._model, self._task.instructions, tools)
+        async with agent.iter(prompt, usage_limits=UsageLimits(request_limit=None)) as run:
+            async for node in run:
+                for kind, text, tool, failed in _steps(node):
+                    step = Step(
+                        kind, self._redactor.text(text), self._redactor.text(f"{speaker}{tool or ''}") or None, failed
+                    )
+                    self._tell(step)
+                    self._results += [step] if kind == "result" else []
+        assert run.result
+        if run.result.response.finish_reason == "length":
+            self._meter.notes.add(
+                f"{'A delegate’s' if speaker else 'The'} reply was cut off at the model's length limit."
             )
+        return run.result.output or ""
+
+    def _with_fallback(self, model: Model, choice: ModelChoice) -> Model:
+        task = self._task
+
+        def requester(model: Model, choice: ModelChoice, patience: float) -> Requester:
+            return Requester(model, choice, task, self._meter, patience, self._note_retry)
+
+        if task.fallback is None:
+            return requester(model, choice, task.patience)
+        from pydantic_ai.models.fallback import FallbackModel
+
+        return FallbackModel(
+            requester(model, choice, min(task.patience, _PATIENCE_BEFORE_FALLBACK_SECONDS)),
+            requester(connect(task.fallback.choice, task.fallback.key), task.fallback.choice, task.patience),
+            fallback_on=(Unavailable,),
         )
 
-    agent = _agent(Retrying(model, task, on_retry), task.instructions, tools_for(task, redactor))
-    limits = UsageLimits(request_limit=task.max_turns, total_tokens_limit=task.max_tokens)
-    usage = RunUsage()
-    results: list[Step] = []
-    try:
-        async with agent.iter(task.prompt, usage_limits=limits, usage=usage) as run:
-            async for node in run:
-                for step in _steps(node, redactor):
-                    report(step)
-                    results += [step] if step.kind == "result" else []
-                if Agent.is_call_tools_node(node):
-                    report(_spent(usage))
-    except GaveUp as reason:
-        return Finished(error=f"The agent gave up: {reason}")
-    except exceptions.UsageLimitExceeded:
-        return Finished(error=_limit_reached(task, usage))
-    except exceptions.ModelAPIError as error:
-        return Finished(error=explain_failure(error, choice))
-    except exceptions.UnexpectedModelBehavior as error:
-        return Finished(error=f"The model's reply could not be used: {error.message}")
-    finally:
-        report(_spent(usage))
-    assert run.result
-    return _finished(run.result.output or "", results, cut=run.result.response.finish_reason == "length")
+    def _note_retry(self, words: str) -> None:
+        self._tell(Step("retry", self._redactor.text(words), failed=True))
+
+    def _note(self) -> str | None:
+        notes, failures = sorted(self._meter.notes), [step for step in self._results if step.failed]
+        if self._meter.spent.model not in (None, self._choice.name):
+            notes.append(f"{self._choice.name} was unavailable, so {self._meter.spent.model} answered.")
+        if failures:
+            last = f"The last, {failures[-1].tool}: {failures[-1].text[:200]}"
+            notes.append(f"{len(failures)} of {len(self._results)} tool calls failed. {last}")
+        return " ".join(notes) or None
 
 
 def _agent(model: Model, instructions: str, tools: Sequence[Tool[Any]]) -> Agent[Any, str | None]:
@@ -65,38 +124,17 @@ def _agent(model: Model, instructions: str, tools: Sequence[Tool[Any]]) -> Agent
     return Agent(model, instructions=instructions, tools=tools, output_type=output, retries=3, name="nightdesk")
 
 
-def _steps(node: Any, redactor: Redactor) -> Iterator[Step]:
+def _steps(node: Any) -> Iterator[tuple[Any, str, str | None, bool]]:
+    """The kind, text and tool of each, and whether it failed."""
     if Agent.is_call_tools_node(node):
         for part in node.model_response.parts:
             if isinstance(part, messages.ToolCallPart):
-                yield Step("call", redactor.text(part.args_as_json_str()), redactor.text(part.tool_name))
+                yield "call", part.args_as_json_str(), part.tool_name, False
             elif isinstance(part, messages.TextPart) and part.content.strip():
-                yield Step("reply", redactor.text(part.content))
+                yield "reply", part.content, None, False
     elif Agent.is_model_request_node(node):
         for sent in node.request.parts:
             if isinstance(sent, messages.ToolReturnPart):
-                yield Step("result", redactor.text(str(sent.content)), sent.tool_name, sent.outcome != "success")
+                yield "result", str(sent.content), sent.tool_name, sent.outcome != "success"
             elif isinstance(sent, messages.RetryPromptPart):
-                yield Step("result", redactor.text(sent.model_response()), sent.tool_name, failed=True)
-
-
-def _spent(usage: RunUsage) -> Spent:
-    return Spent(usage.requests, usage.total_tokens, None if usage.cost is None else float(usage.cost))
-
-
-def _limit_reached(task: Task, usage: RunUsage) -> str:
-    if usage.total_tokens > task.max_tokens:
-        return f"The run reached its limit of {task.max_tokens:,} tokens. Raise max_tokens if it needs more."
-    return f"The run reached its limit of {task.max_turns} turns. Raise max_turns if it needs more."
-
-
-def _finished(reply: str, results: list[Step], *, cut: bool) -> Finished:
-    failures = [step for step in results if step.failed]
-    notes = [_CUT] if cut else []
-    if failures:
-        last = failures[-1]
-        notes.append(f"{len(failures)} of {len(results)} tool calls failed. The last, {last.tool}: {last.text[:200]}")
-    # Saying nothing is a result only after work that succeeded.
-    if not reply.strip() and (not results or results[-1].failed):
-        return Finished(error="The model gave an empty reply.", note=" ".join(notes) or None)
-    return Finished(reply, note=" ".join(notes) or None)
+                yield "result", sent.model_response(), sent.tool_name, True

@@ -3,8 +3,10 @@
 import asyncio
 import ipaddress
 import socket
+import sys
 import zlib
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 import httpx2
 
@@ -29,13 +31,13 @@ def is_public(address: str) -> bool:
     return found.is_global and not found.is_multicast
 
 
-async def fetch(address: str, hosts: Sequence[str]) -> str:
-    """With `hosts`, only those; without, any public address."""
+async def fetch(address: str, hosts: Sequence[str], *, public: bool) -> str:
+    """It may go to `hosts`, private ones too, and with `public` to any public address."""
     try:
         url = httpx2.URL(address)
         async with asyncio.timeout(MAX_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
-                found = await _get(url, await _allowed_addresses(url, hosts))
+                found = await _get(url, await _allowed_addresses(url, hosts, public=public))
                 if isinstance(found, str):
                     return found
                 url = found
@@ -46,16 +48,17 @@ async def fetch(address: str, hosts: Sequence[str]) -> str:
     raise UserError(f"{address} redirects more than {MAX_REDIRECTS} times.")
 
 
-async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str]) -> list[str]:
+async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str], *, public: bool) -> list[str]:
     if url.scheme not in ("http", "https") or not url.host:
         raise UserError("Only http and https addresses can be fetched.")
     port = url.port or (443 if url.scheme == "https" else 80)
     host = f"[{url.host}]" if ":" in url.host else url.host
-    if hosts and not {host, f"{host}:{port}"} & {name.lower() for name in hosts}:
+    named = {host, f"{host}:{port}"} & {name.lower() for name in hosts}
+    if not named and not public:
         raise UserError(f"This job may not fetch from {host}:{port}.", f"Its hosts are: {', '.join(hosts)}.")
     found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, port, type=socket.SOCK_STREAM)
     addresses = [str(entry[4][0]) for entry in found]
-    if not hosts and not all(map(is_public, addresses)):
+    if not named and not all(map(is_public, addresses)):
         raise UserError(f"{host} is a private address.", "A job may fetch from it only if its hosts name it.")
     return addresses
 
@@ -103,3 +106,12 @@ def _readable(response: httpx2.Response, body: bytes) -> str:
 
         text = markdownify(text, heading_style="ATX", strip=["img"], escape_underscores=False).strip()
     return text + (f"\n[Only the first {MAX_BYTES:,} bytes were read.]" if len(body) > MAX_BYTES else "")
+
+
+if __name__ == "__main__":
+    # A job's monitor_url. The user named it, so its own host may be a private one.
+    try:
+        page = asyncio.run(fetch(sys.argv[1], [urlsplit(sys.argv[1]).netloc.rpartition("@")[2]], public=True))
+    except UserError as refusal:
+        sys.exit(str(refusal))
+    sys.stdout.buffer.write(page.encode(errors="replace"))

@@ -5,13 +5,19 @@ from typing import Any, Literal
 
 import msgspec
 
-from nightdesk.profiles.providers import Provider
+from nightdesk.profiles.providers import Price, Provider
 from nightdesk.sandbox.reach import Reach
 
 
 class ModelChoice(msgspec.Struct, frozen=True):
     provider: Provider
     model: str
+    price: Price | None = None
+    """The user's own."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider.name}/{self.model}"
 
 
 class Access(msgspec.Struct, frozen=True):
@@ -21,11 +27,25 @@ class Access(msgspec.Struct, frozen=True):
     key: str
 
 
+class ToolServer(msgspec.Struct, frozen=True):
+    """An MCP server: a command with its reach, or a URL."""
+
+    name: str
+    command: tuple[str, ...] = ()
+    reach: Reach | None = None
+    env: dict[str, str] = {}
+    url: str = ""
+    token: str = ""
+
+
 class Task(msgspec.Struct, frozen=True, tag=True):
     instructions: str
     prompt: str
     max_turns: int
     max_tokens: int
+    max_cost: float | None = None
+    effort: str | None = None
+    fallback: Access | None = None
     reach: Reach | None = None
     """None leaves out the file and shell tools."""
     may_write: bool = False
@@ -33,6 +53,10 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     secrets: tuple[str, ...] = ()
     web: bool = False
     hosts: tuple[str, ...] = ()
+    notepad: str = ""
+    """The path of the run's channel to it."""
+    servers: tuple[ToolServer, ...] = ()
+    delegate: bool = False
     patience: float = 0
     """For how many seconds a request that meets a passing fault is tried again."""
     no_retry_after: float = 0
@@ -58,16 +82,31 @@ class Spent(msgspec.Struct, frozen=True, tag=True):
     turns: int
     tokens: int
     cost: float | None
+    unpriced: int = 0
+    unpriced_remote: int = 0
+    model: str | None = None
+    """The one that answered last."""
+
+
+class Reserve(msgspec.Struct, frozen=True, tag=True):
+    """The most that the next request could use. The worker waits for a line; to refuse, the daemon ends it."""
+
+    tokens: int
+    cost: float | None
+    remote: bool
 
 
 class Finished(msgspec.Struct, frozen=True, tag=True):
     text: str = ""
     error: str | None = None
     note: str | None = None
+    blocked: bool = False
+    """Something was missing, and no model was called."""
 
 
 Order = Task | ListModels
-Report = Step | Spent | Finished
+Progress = Step | Spent | Reserve
+Report = Progress | Finished
 
 
 def encode(message: object) -> bytes:

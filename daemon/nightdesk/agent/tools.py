@@ -2,24 +2,31 @@
 
 import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
 from nightdesk.agent.protocol import Task
 from nightdesk.errors import UserError
+from nightdesk.sandbox.bin import notepad_file
 from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.sandbox.places import own_code
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.processes import shell_command, standalone_command
 
-FILE_OPERATIONS = Path(__file__).with_name("file_operations.py")
+FILE_OPERATIONS = own_code() / "sandbox" / "bin" / "file_operations.py"
 _HEAD_BYTES, _TAIL_BYTES = 24_000, 8_000
 
 
 class GaveUp(Exception):
     pass
+
+
+def bounded(text: str, redactor: Redactor) -> str:
+    shortened = Capture(_HEAD_BYTES, _TAIL_BYTES)
+    shortened.add(redactor.text(text).encode())
+    return shortened.text()
 
 
 def tools_for(task: Task, redactor: Redactor) -> list[Tool[Any]]:
@@ -33,8 +40,9 @@ def tools_for(task: Task, redactor: Redactor) -> list[Tool[Any]]:
         functions += [box.write_file, box.edit_file] if task.may_write else []
     if task.web or task.hosts:
         functions.append(box.fetch)
+    functions += [box.notepad, box.fail]
     # One at a time, in the model's order: a write and the command that needs it often come together.
-    return [Tool(function, sequential=True, strict=False) for function in (*functions, box.fail)]
+    return [Tool(function, sequential=True, strict=False) for function in functions]
 
 
 class _Toolbox:
@@ -72,19 +80,24 @@ class _Toolbox:
         from nightdesk.agent.fetch import fetch
 
         try:
-            page = await fetch(url, self._task.hosts)
+            page = await fetch(url, self._task.hosts, public=not self._task.hosts)
         except UserError as error:
             raise ToolFailed(str(error)) from None
-        shortened = Capture(_HEAD_BYTES, _TAIL_BYTES)
-        shortened.add(self._redactor.text(page).encode())
-        return shortened.text()
+        return bounded(page, self._redactor)
+
+    def notepad(self, action: Literal["get", "set", "delete", "list"], key: str = "", value: str = "") -> str:
+        """Keys and values that this job keeps from run to run."""
+        try:
+            return notepad_file.use(self._task.notepad, action, key, self._redactor.text(value)) or "Done."
+        except notepad_file.NotepadError as error:
+            raise ToolFailed(str(error)) from None
 
     def fail(self, reason: str) -> str:
         """End the run as failed, if the task can't be done."""
         raise GaveUp(reason)
 
     def _file_operation(self, operation: str, **arguments: object) -> str:
-        command = standalone_command(FILE_OPERATIONS.resolve(), operation)
+        command = standalone_command(FILE_OPERATIONS, operation)
         code, out, err = self._confined(command, json.dumps(arguments).encode())
         if code:
             raise ToolFailed(err)

@@ -8,7 +8,7 @@ import threading
 import traceback
 from queue import SimpleQueue
 
-from nightdesk.agent.protocol import Access, Finished, ListModels, Order, Report, decode, encode
+from nightdesk.agent.protocol import Access, Finished, ListModels, Order, Report, Reserve, decode, encode
 from nightdesk.system.capture import Redactor
 
 
@@ -33,21 +33,26 @@ async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
     choice, key = access.choice, access.key
     model = models.connect(choice, key)
     if lines.empty():
-        await conversation.rehearse()
+        await conversation.rehearse(model, choice)
     gc.freeze()
     gc.enable()
     order = decode(lines.get(), Order)
     redactor = Redactor([key, *getattr(order, "secrets", ())])
+
+    async def ask(request: Reserve) -> None:
+        _report(request)
+        await asyncio.to_thread(lines.get)
+
     try:
         if isinstance(order, ListModels):
             finished = await models.list_models(model, choice)
         else:
-            finished = await conversation.converse(model, choice, order, redactor, _report)
+            finished = await conversation.Conversation(model, choice, order, redactor, _report, ask).hold()
     except Exception as error:  # noqa: BLE001 - whatever a library raised may quote the key
         print(redactor.text(traceback.format_exc()), file=sys.stderr)
         finished = Finished(error=f"The agent failed: {type(error).__name__}: {error}")
     text, failure = redactor.text(finished.text), finished.error and redactor.text(finished.error)
-    _report(Finished(text, failure, finished.note))
+    _report(Finished(text, failure, finished.note, finished.blocked))
 
 
 def _report(report: Report) -> None:

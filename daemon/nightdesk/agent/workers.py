@@ -6,7 +6,17 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
-from nightdesk.agent.protocol import Access, Finished, ModelChoice, Order, Report, Spent, Step, decode, encode
+from nightdesk.agent.protocol import (
+    Access,
+    Finished,
+    ModelChoice,
+    Order,
+    Progress,
+    Report,
+    Reserve,
+    decode,
+    encode,
+)
 from nightdesk.errors import UserError
 from nightdesk.system.capture import Capture, Redactor
 from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
@@ -27,7 +37,7 @@ class Worker:
         self._reader.start()
         self._send(access)
 
-    def carry_out(self, order: Order, progress: Callable[[Step | Spent], None] = lambda _: None) -> Finished:
+    def carry_out(self, order: Order, progress: Callable[[Progress], None] = lambda _: None) -> Finished:
         """A worker takes one order, and is ended afterwards."""
         assert self._process.stdout
         try:
@@ -39,6 +49,8 @@ class Worker:
                 if isinstance(report, Finished):
                     return report
                 progress(report)
+                if isinstance(report, Reserve):
+                    self._send(True)
         finally:
             self.close()
         if complaint := self._stderr.text().strip():

@@ -73,6 +73,7 @@ class Engine:
                 with suppress(UserError):  # the whole profile has gone
                     desk.catalog.refresh(desk.settings.profile(profile), job_id, force=True)
             if not touched:
+                desk.take_snapshots()
                 desk.changes.publish(Changed(status=True))
 
     def _notify(self, notice: Notice) -> None:

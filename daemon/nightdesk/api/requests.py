@@ -26,8 +26,11 @@ from nightdesk.api.views import (
     ProviderTest,
     Reading,
     Template,
+    Tools,
+    Usage,
 )
 from nightdesk.jobs.fields import Typed
+from nightdesk.profiles.settings import McpServer
 from nightdesk.runs.records import Finding, InboxFilter, InboxItem, Incident, IncidentState, Run
 
 Answer = TypeVar("Answer")
@@ -222,6 +225,7 @@ class TryDraft(Live[Run], frozen=True):
 class RunJob(Live[Run], frozen=True):
     job: str
     profile: str | None = None
+    force: bool = False
 
 
 class AwaitRun(Live[Run], frozen=True):
@@ -387,3 +391,55 @@ class EditProfile(Write[ProfileInfo], frozen=True):
     model: str | None = None
     mode: str | None = None
     workspace: str | None = None
+    jobs_model: str | None = None
+    monthly_budget: str | None = None
+    monthly_tokens: str | None = None
+
+
+class SettleDrift(Write[list[str]], frozen=True):
+    """Answered with the ids of the jobs that were kept or moved."""
+
+    choice: Literal["keep", "move"]
+    job: str | None = None
+    profile: str | None = None
+
+
+class SetPrice(Write[None], frozen=True):
+    """In US dollars for a million tokens. With both empty, the price list applies again."""
+
+    name: str
+    model: str
+    input: str = ""
+    output: str = ""
+
+
+# What agent jobs have beyond their keys.
+
+
+class ReadNotepad(Request[dict[str, str]], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class WriteNotepad(Write[None], frozen=True):
+    job: str
+    key: str
+    value: str | None
+    """None deletes the key."""
+    profile: str | None = None
+
+
+class GetUsage(Request[Usage], frozen=True):
+    days: int = 31
+    profile: str | None = None
+
+
+class ListTools(Request[Tools], frozen=True):
+    profile: str | None = None
+
+
+class SetMcpServer(Write[None], frozen=True):
+    name: str
+    server: McpServer | None
+    """None removes it."""
+    profile: str | None = None

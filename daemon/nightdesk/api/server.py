@@ -65,7 +65,7 @@ class Server:
                 try:
                     call = msgspec.json.decode(data, type=wire.Call)
                     request: Request[Any] = msgspec.json.decode(call.params, type=_METHODS[call.method])
-                except (KeyError, ValueError, RecursionError, msgspec.DecodeError) as error:
+                except (KeyError, UserError, ValueError, RecursionError, msgspec.DecodeError) as error:
                     problem = wire.failure(UserError(f"The request is not valid: {error}."), wire.INVALID_REQUEST)
                     connection.send_bytes(wire.message(id=call and call.id, error=problem))
                     continue

@@ -1,8 +1,9 @@
 """The daemon's own types and tables that clients use too. The app imports them from here."""
 
-from nightdesk.jobs.fields import FIELDS, Field, Typed, as_typed
+from nightdesk.jobs.fields import FIELDS, Field, Typed, as_typed, convert
 from nightdesk.jobs.job import Form, Group, Kind
 from nightdesk.profiles.providers import LOCAL_SERVERS, PRESETS
+from nightdesk.profiles.settings import McpServer
 from nightdesk.runs.records import (
     Finding,
     InboxFilter,
@@ -13,6 +14,7 @@ from nightdesk.runs.records import (
     Reason,
     Run,
     Status,
+    dollars,
 )
 from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk.store.changes import Changed
@@ -39,6 +41,7 @@ __all__ = [
     "IncidentState",
     "ItemKind",
     "Kind",
+    "McpServer",
     "Notice",
     "Notifier",
     "Reason",
@@ -46,6 +49,8 @@ __all__ = [
     "Status",
     "Typed",
     "as_typed",
+    "convert",
+    "dollars",
     "has_display",
     "ordinal",
 ]  # fmt: skip

@@ -8,8 +8,8 @@ import msgspec
 from nightdesk.agent.protocol import Spent
 from nightdesk.jobs.fields import Typed
 from nightdesk.jobs.job import Kind
-from nightdesk.profiles.settings import Mode
-from nightdesk.runs.records import Status, Totals
+from nightdesk.profiles.settings import McpServer, Mode
+from nightdesk.runs.records import DaySpend, Status, Totals
 
 
 class Owner(enum.StrEnum):
@@ -64,6 +64,8 @@ class JobInfo(msgspec.Struct, frozen=True, kw_only=True):
     paused_until: datetime | None
     paused_alone: bool
     """Paused for a while on its own, not by Pause all."""
+    drifted: bool
+    monitored: bool
     manual_run: bool
     sandbox: bool
     active_run: int | None
@@ -127,6 +129,31 @@ class ProfileInfo(msgspec.Struct, frozen=True):
     mode: Mode
     workspace: str
     path: str
+    jobs_model: str | None
+    monthly_budget: float
+    monthly_tokens: int
+    drifted: list[str]
+    """The jobs that are blocked because the default model has changed."""
+
+
+class Usage(msgspec.Struct, frozen=True):
+    days: list[DaySpend]
+    cost: float
+    """This month's, as are the three after it."""
+    monthly_budget: float
+    unpriced_tokens: int
+    monthly_tokens: int
+
+
+class SkillInfo(msgspec.Struct, frozen=True):
+    name: str
+    description: str
+
+
+class Tools(msgspec.Struct, frozen=True):
+    servers: dict[str, McpServer]
+    skills: list[SkillInfo]
+    skills_folder: str
 
 
 class DraftCheck(msgspec.Struct):
@@ -134,6 +161,7 @@ class DraftCheck(msgspec.Struct):
     """By key; "text" for the body, and "" for the job as a whole."""
     preview: Preview | None = None
     access: str = ""
+    projection: str = ""
     warning: str | None = None
 
 

@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 
 from nightdesk.agent.protocol import Spent, Step
-from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger
+from nightdesk.api.views import Usage
+from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger, dollars
 
 _REASONS = {
     Reason.MISSED: "missed",
     Reason.OVERLAP: "skipped, still running",
     Reason.BLOCKED_CONFIG: "blocked",
+    Reason.UNCHANGED: "unchanged",
+    Reason.MODEL_DRIFT: "blocked, model changed",
+    Reason.BUDGET: "blocked, budget used",
     Reason.INACTIVE: "skipped, outside its hours",
 }
 _STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
@@ -33,10 +37,6 @@ def took(run: Run) -> str:
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"
     return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"
 
 
 def money(run: Run | Spent) -> str:
@@ -72,6 +72,8 @@ def without_output(run: Run) -> str:
     """Why a run has nothing to show."""
     if run.reason is Reason.MISSED:
         return f"It was missed. {run.note or 'Nightdesk was not running.'}"
+    if run.reason is Reason.UNCHANGED:
+        return "Its monitor saw no change, so no model was asked."
     if run.reason is Reason.INACTIVE:
         return "It was skipped because it was outside the job's active hours."
     if run.reason is Reason.OVERLAP:
@@ -81,3 +83,22 @@ def without_output(run: Run) -> str:
 
 def spent_words(spent: Run | Spent) -> str:
     return f"{spent.tokens:,} tokens, cost {money(spent)}" if spent.tokens else ""
+
+
+def month_so_far(usage: Usage) -> str:
+    unpriced = (
+        f", and {usage.unpriced_tokens:,} of {usage.monthly_tokens:,} tokens of remote models with no known price"
+    )
+    return (
+        f"This month: {dollars(usage.cost)} of {dollars(usage.monthly_budget)}{unpriced * bool(usage.unpriced_tokens)}."
+    )
+
+
+def projection(runs: int, past: Totals, *, monitored: bool) -> str:
+    """What a month of a schedule would cost, going by the job's past runs."""
+    count = f"{'At most' if monitored else 'About'} {runs:,} run{'s' * (runs != 1)} in the next 30 days"
+    if not past.runs:
+        return f"{count}. Their cost shows here once the job has run."
+    if past.unpriced_tokens:
+        return f"{count}: about {past.tokens * runs // past.runs:,} tokens, at an unknown price."
+    return f"{count}: about {dollars(past.cost * runs / past.runs)}, going by its past runs."

@@ -134,8 +134,9 @@ def _interpreted(session: Session, options: Options) -> str:
 
 def _settings(options: Options) -> dict[str, Typed]:
     given = {name: as_typed(value) for name in FIELDS if (value := getattr(options, name)) is not None}
-    if options.script and os.path.isfile(options.script):
-        given["script"] = os.path.abspath(options.script)
+    for name, typed in given.items():
+        if FIELDS[name].form is Form.FILE and os.path.isfile(str(typed)):
+            given[name] = os.path.abspath(str(typed))
     return given
 
 

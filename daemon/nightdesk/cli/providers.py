@@ -63,6 +63,23 @@ def test(session: Session, options: Options) -> None:
     )
 
 
+@command(
+    "provider price",
+    _NAME,
+    argument("model", metavar="MODEL"),
+    argument("--input", default="", metavar="USD", help="for a million tokens that it reads"),
+    argument("--output", default="", metavar="USD", help="for a million tokens that it writes"),
+    examples=["provider price studio qwen3-8b --input 0 --output 0"],
+)
+def price(session: Session, options: Options) -> None:
+    """Set a model's price. With neither flag, clear it."""
+    request = requests.SetPrice(options.name, options.model, options.input, options.output)
+    session.call(request)
+    session.show(
+        request, lambda _: "The price is set, for runs from now on." if options.input else "The price is cleared."
+    )
+
+
 @command("provider remove", _NAME, examples=["provider remove studio"])
 def remove(session: Session, options: Options) -> None:
     """Remove a provider and its key."""

@@ -14,10 +14,16 @@ from nightdesk.runs.records import Reason, Run, Status
 _TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or a run's number")
 
 
-@command("run", JOB, switch("--wait", "wait for its end, and print its result"), examples=["run disk-space --wait"])
+@command(
+    "run",
+    JOB,
+    switch("--wait", "wait for its end, and print its result"),
+    switch("--force", "run it whatever its monitor says"),
+    examples=["run disk-space --wait"],
+)
 def run_job(session: Session, options: Options) -> int:
     """Run a job now, paused or not. Starts the daemon if need be."""
-    run = session.call(requests.RunJob(options.job, session.profile))
+    run = session.call(requests.RunJob(options.job, session.profile, options.force))
     if options.wait:
         run = session.call(requests.AwaitRun(run.id))
         text = session.call(requests.GetOutput(run.id)).text
@@ -28,7 +34,9 @@ def run_job(session: Session, options: Options) -> int:
         _remark_on(run)
     else:
         session.show(run, lambda _: f"Started run {run.id}. Follow it with: nightdesk output {run.id} --follow")
-    return int(run.finished_at is not None and run.status is not Status.COMPLETED)
+    return int(
+        run.finished_at is not None and run.status is not Status.COMPLETED and run.reason is not Reason.UNCHANGED
+    )
 
 
 @command("cancel", _TARGET, examples=["cancel disk-space"])

@@ -47,8 +47,11 @@ class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
     alerted: str | None = None
     """The obstacle that the user was last told of."""
     file_broken: bool = False
-    seen_script: tuple[str, str] | None = None
-    """The script's path and digest, as the user last accepted it."""
+    seen_scripts: dict[str, str] = {}
+    """The digest of each script, as the user last accepted it."""
+    snapshot: tuple[str, str] | None = None
+    """The profile's default provider and model when the job was made."""
+    pinned_model: str | None = None
 
 
 @dataclass(eq=False)

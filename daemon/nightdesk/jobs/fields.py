@@ -70,6 +70,8 @@ def make_job(typed: Mapping[str, Typed], text: str) -> Job:
             raise UserError(f'"{name}" does not apply to {job.kind} jobs.', "Remove it, or change kind.", field=name)
     if job.script and job.command:
         raise UserError("A job has a script or a command, not both.", "Remove one of them.", field="command")
+    if sum(map(bool, (job.monitor_url, job.monitor_command, job.monitor_script))) > 1:
+        raise UserError("A job has one monitor.", "Keep the page, the command or the script.", field="monitor_command")
     if job.kind is Kind.SCRIPT and not (job.script or job.command):
         raise UserError("This script job has nothing to run.", "Give it a script or a command.", field="command")
     if job.kind is not Kind.SCRIPT and not text.strip():
@@ -84,6 +86,8 @@ def as_typed(value: Any) -> Typed:
         return list(value)
     if isinstance(value, dict):
         return value
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
@@ -113,6 +117,18 @@ def _count(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,11}|[1-9][0-9]{0,2}([,_][0-9]{3}){1,3}", text):
         raise UserError(f'"{text}" is not a whole number above 0.', "Write it like 25.")
     return int(re.sub("[,_]", "", text))
+
+
+def _dollars(text: str) -> float:
+    if not re.fullmatch(r"\$? ?([0-9]{1,7}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?", text):
+        raise UserError(f'"{text}" is not an amount of dollars.', "Write it like 5 or 0.25.")
+    return float(text.removeprefix("$"))
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[^\s/]+\S*", text):
+        raise UserError(f'"{text}" is not a web address.', "Start it with https://.")
+    return text
 
 
 def _duration(text: str) -> str:
@@ -145,6 +161,8 @@ _READERS: dict[Form, Callable[[str], object]] = {
     Form.COUNT: _count,
     Form.DURATION: _duration,
     Form.HOURS: _hours,
+    Form.DOLLARS: _dollars,
+    Form.URL: _url,
     Form.ZONE: _zone,
     Form.FOLDER: lambda text: text if text == "." else _full_path(text),
     Form.SCHEDULE: lambda text: None if text.lower() == "manual" else text,

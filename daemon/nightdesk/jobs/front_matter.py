@@ -15,7 +15,9 @@ from nightdesk.jobs.fields import Typed
 _STAND_INS = {"*": "\U0010fffa", "@": "\U0010fffb", ":": "\U0010fffc", "#": "\U0010fffd"}
 _SYNTAX = re.compile(r"[*@:]|#(?=\d)")
 _SHOW = str.maketrans({stand_in: character for character, stand_in in _STAND_INS.items()})
-_LOOSE_VALUE = re.compile(r"""^( *(?:schedule|name|description|command) *:[ \t]+)([^\s"'|>\[{&!#].*)""", re.MULTILINE)
+_LOOSE_VALUE = re.compile(
+    r"""^( *(?:schedule|name|description|command|monitor_command) *:[ \t]+)([^\s"'|>\[{&!#].*)""", re.MULTILINE
+)
 
 
 class LineError(UserError):

@@ -24,6 +24,16 @@ class Deliver(enum.StrEnum):
     LOCAL = "local"
 
 
+class Effort(enum.StrEnum):
+    NONE = "none"
+    MINIMAL = "minimal"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    XHIGH = "xhigh"
+    MAX = "max"
+
+
 class Form(enum.StrEnum):
     """How a key's value is written and asked for."""
 
@@ -39,6 +49,8 @@ class Form(enum.StrEnum):
     CHOICE = "choice"
     SWITCH = "switch"
     COUNT = "count"
+    DOLLARS = "dollars"
+    URL = "url"
     NAMES = "names"
     PATHS = "paths"
     PAIRS = "pairs"
@@ -50,6 +62,9 @@ class Group(enum.StrEnum):
     WORK = "Work"
     REACH = "Access"
     MODEL = "Model"
+    LIMITS = "Limits"
+    CONTEXT = "Context"
+    MONITOR = "Monitor"
     RESULTS = "Results"
 
 
@@ -136,10 +151,43 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Provider", "Who serves the model. With none, the profile's.", Form.TEXT, Group.MODEL, AGENT)] = None
     model: Annotated[str | None, Key(
         "Model", "The model's name. With none, the profile's.", Form.TEXT, Group.MODEL, AGENT)] = None
+    reasoning_effort: Annotated[Effort | None, Key(
+        "Reasoning effort", "How hard the model thinks, as far as it can.", Form.CHOICE, Group.MODEL, AGENT)] = None
+    fallback: Annotated[str | None, Key(
+        "Fallback", "A model, or provider/model, for when the first stays unavailable.",
+        Form.TEXT, Group.MODEL, AGENT)] = None
+
     max_turns: Annotated[int, Key(
-        "Turn limit", "The most model requests in one run.", Form.COUNT, Group.MODEL, AGENT)] = 25
+        "Turn limit", "The most model requests in one run.", Form.COUNT, Group.LIMITS, AGENT)] = 25
     max_tokens: Annotated[int, Key(
-        "Token limit", "The most tokens in one run, read and written.", Form.COUNT, Group.MODEL, AGENT)] = 300_000
+        "Token limit", "The most tokens in one run, read and written.", Form.COUNT, Group.LIMITS, AGENT)] = 300_000
+    max_cost: Annotated[float | None, Key(
+        "Cost limit", "The most US dollars in one run.", Form.DOLLARS, Group.LIMITS, AGENT)] = None
+    monthly_budget: Annotated[float | None, Key(
+        "Monthly budget", "The most US dollars in a calendar month.", Form.DOLLARS, Group.LIMITS, AGENT)] = None
+
+    continuity: Annotated[bool, Key(
+        "Remember the last report", "It gets its last report, and is asked not to repeat it.",
+        Form.SWITCH, Group.CONTEXT, AGENT)] = False
+    context_from: Annotated[tuple[str, ...], Key(
+        "Reports of other jobs", "The ids of jobs whose last reports it gets.", Form.NAMES, Group.CONTEXT, AGENT)] = ()
+    skills: Annotated[tuple[str, ...], Key(
+        "Skills", "Names of folders in the profile's skills.", Form.NAMES, Group.CONTEXT, AGENT, "skill")] = ()
+    mcp: Annotated[tuple[str, ...], Key(
+        "MCP servers", "Names of the profile's MCP servers, whose tools it gets.",
+        Form.NAMES, Group.CONTEXT, AGENT)] = ()
+    delegate: Annotated[bool, Key(
+        "Delegate", "It may hand sub-tasks to a fresh agent, under the same limits.",
+        Form.SWITCH, Group.CONTEXT, AGENT)] = False
+
+    monitor_url: Annotated[str | None, Key(
+        "Page to watch", "The model is woken only when this page's text has changed.",
+        Form.URL, Group.MONITOR, AGENT)] = None
+    monitor_command: Annotated[str | None, Key(
+        "Command to watch", "The model is woken only when this prints something else.",
+        Form.COMMAND, Group.MONITOR, AGENT)] = None
+    monitor_script: Annotated[str | None, Key(
+        "Script to watch", "The same, for a script file.", Form.FILE, Group.MONITOR, AGENT)] = None
 
     deliver: Annotated[Deliver, Key(
         "Results", "notify: a file, the inbox and a notification. local: the file only.",
@@ -150,3 +198,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     text: str = ""
     """The file's body: the prompt, or the reminder's words."""
+
+    @property
+    def has_monitor(self) -> bool:
+        return bool(self.monitor_url or self.monitor_command or self.monitor_script)

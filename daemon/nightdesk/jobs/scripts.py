@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from nightdesk.errors import UserError
+from nightdesk.jobs.job import Job
 from nightdesk.profiles.settings import Profile
 
 _BY_EXTENSION = {
@@ -19,14 +20,20 @@ _BY_EXTENSION = {
 }
 
 
-def find_script(name: str, job_folder: Path, profile: Profile) -> Path:
+def script_files(job: Job, job_folder: Path, profile: Profile) -> dict[str, Path]:
+    """By the key that names each."""
+    named = {"script": job.script, "monitor_script": job.monitor_script}
+    return {key: _find(key, name, job_folder, profile) for key, name in named.items() if name}
+
+
+def _find(key: str, name: str, job_folder: Path, profile: Profile) -> Path:
     given = Path(os.path.expanduser(name))
     folders = (job_folder, profile.folder.scripts, profile.workspace())
     for path in [given] if given.is_absolute() else [folder / given for folder in folders]:
         if os.path.isfile(path):
             return Path(os.path.normpath(path))
     remedy = "Check the path." if given.is_absolute() else f"Put it in {profile.folder.scripts}, or give its full path."
-    raise UserError(f'The script "{name}" was not found.', remedy, field="script")
+    raise UserError(f'The script "{name}" was not found.', remedy, field=key)
 
 
 def script_command(script: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """Where models are served, and where their keys come from."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import msgspec
@@ -34,11 +34,19 @@ LOCAL_SERVERS = {
 }
 
 
+class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """US dollars for a million tokens."""
+
+    input: Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+    output: Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+
+
 class ProviderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A provider's table in config.toml. It never holds the key itself."""
 
     base_url: str | None = None
     key_env: str | None = None
+    prices: dict[str, Price] = {}
     keyring: bool = False
     """A key was stored. Without this mark a local server never waits for the keyring."""
 
@@ -49,6 +57,10 @@ class Provider(msgspec.Struct, frozen=True):
     base_url: str
     key: Literal["keyring", "environment", "missing", "none"]
     key_env: str | None
+
+    @property
+    def is_local(self) -> bool:
+        return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", urlsplit(self.base_url).hostname or ""))
 
     def missing_key(self) -> UserError:
         if self.key_env:

@@ -1,6 +1,7 @@
 """The installation's config.toml and each profile's profile.toml."""
 
 import enum
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -47,11 +48,36 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             parse_window(self.quiet_hours)
 
 
+class McpServer(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    command: tuple[str, ...] = ()
+    url: str | None = None
+    token: str | None = None
+    """The name of the secret that is sent to `url` as a bearer token."""
+    env: dict[str, str] = {}
+    secrets: tuple[str, ...] = ()
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    network: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.command) == bool(self.url) or not (self.url or "http://").startswith(("http://", "https://")):
+            raise UserError("An MCP server needs a command or an http(s) URL, and not both.", "Give one of them.")
+        if not all(re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) for name in (*self.secrets, self.token or "_")):
+            raise UserError("A secret is given by its name, like API_TOKEN.", "Store its value in the keyring first.")
+        if not all(Path(path).expanduser().is_absolute() for path in (*self.read, *self.write)):
+            raise UserError("An MCP server's path is relative.", "Give the full path, starting with / or ~/.")
+
+
 class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     provider: str | None = None
     model: str | None = None
     mode: Mode = Mode.AUTO
     workspace: str | None = None
+    jobs_model: str | None = None
+    monthly_budget: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 20.0
+    monthly_tokens: Annotated[int, msgspec.Meta(ge=0)] = 20_000_000
+    """For remote models with no known price."""
+    mcp: dict[str, McpServer] = {}
 
 
 class Profile:

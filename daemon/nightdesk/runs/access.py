@@ -9,8 +9,7 @@ from pathlib import Path
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
-from nightdesk.jobs.scripts import find_script
-from nightdesk.profiles.settings import Mode, Profile
+from nightdesk.profiles.settings import McpServer, Mode, Profile
 from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.sandbox.places import real
 from nightdesk.schedules.words import listed
@@ -40,8 +39,8 @@ def access_of(job: Job, folder: Path, profile: Profile) -> Access:
     )
 
 
-def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> tuple[Access, Path | None]:
-    """Refuses what is missing or can't be granted. Returns the access and the script's file."""
+def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> Access:
+    """Refuses what is missing or can't be granted."""
     access = access_of(job, folder, profile)
     if not job.sandbox and _mode(job, profile) is Mode.MANUAL:
         raise UserError(
@@ -53,7 +52,11 @@ def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> tuple[
                 check_grant(grant, home, profile.folder)
     if job.workdir != "." and not os.path.isdir(access.workdir):
         raise UserError(f"{access.workdir} is not a folder.", "Create it, or choose another.", field="workdir")
-    return access, find_script(job.script, folder, profile) if job.script else None
+    return access
+
+
+def server_grants(server: McpServer) -> list[Grant]:
+    return [Grant(_path(path), path in server.write, "mcp") for path in (*server.read, *server.write)]
 
 
 def writable_by_any(entries: Iterable[Entry], profiles: Iterable[Profile]) -> list[Path]:
@@ -63,6 +66,7 @@ def writable_by_any(entries: Iterable[Entry], profiles: Iterable[Profile]) -> li
     for profile in profiles:
         with suppress(UserError):  # a broken profile runs nothing
             folders.add(profile.workspace())
+            folders.update(_path(path) for server in profile.file.read().mcp.values() for path in server.write)
     return [real(folder) for folder in folders]
 
 
@@ -81,7 +85,9 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
     may += [f"fetch pages from {listed(job.hosts)}"] if job.hosts else ["fetch public web pages"] * job.web
     may += ["use the network, this computer and your LAN included"] * job.network
     may += [f"use the secret{'s' * (len(job.secrets) > 1)} {listed(job.secrets)}"] if job.secrets else []
-    offline = "" if job.network or job.web or job.hosts else ", and has no network"
+    may += [f"use the tools of {listed(job.mcp)}, with their own access"] if job.mcp else []
+    may += ["watch one web page"] * bool(job.monitor_url)
+    offline = "" if job.network or job.web or job.hosts or job.mcp or job.monitor_url else ", and has no network"
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
     return f"May {'; '.join(may)}. It sees none of your other files{offline}.{sent}"
 

@@ -11,7 +11,9 @@ from nightdesk.system.clock import now
 
 
 class ActiveRun:
-    def __init__(self, run_id: int, entry: Entry, trigger: Trigger, late: bool, draft: Job | None = None) -> None:
+    def __init__(
+        self, run_id: int, entry: Entry, trigger: Trigger, late: bool, draft: Job | None = None, *, force: bool = False
+    ) -> None:
         self.id = run_id
         self.entry = entry
         self.trigger = trigger
@@ -20,6 +22,10 @@ class ActiveRun:
         self.draft = draft
         """What a test run runs, in place of the job's file."""
         self.kind = draft.kind if draft else entry.state.kind
+        self.force = force
+        """It runs whatever its monitor says."""
+        self.on_completion: Callable[[], object] = lambda: None
+        """Stored together with its end, and only if it completes."""
         self.started = False
         self.waits = 0
         """How often it has found the keyring shut."""

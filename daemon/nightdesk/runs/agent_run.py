@@ -4,73 +4,90 @@ import dataclasses
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec.structs import replace
-
 from nightdesk.agent import prompt
-from nightdesk.agent.protocol import Access, Spent, Step, Task
+from nightdesk.agent.protocol import Finished, Progress, Reserve, Spent, Step, Task
 from nightdesk.agent.workers import Workers
 from nightdesk.jobs.due import FOREVER
-from nightdesk.jobs.entry import zone_of
+from nightdesk.runs import briefing
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Status, Trigger
-from nightdesk.runs.script_run import run_script
+from nightdesk.runs.records import Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.spending import NOTHING
 from nightdesk.schedules.durations import SECOND, parse_duration
-from nightdesk.schedules.zones import to_datetime
+from nightdesk.system.capture import Redactor
 from nightdesk.system.clock import now
 
-_PROMPT_HEAD_BYTES, _PROMPT_TAIL_BYTES = 24_000, 8_000
 _PATIENCE_SECONDS, _PATIENCE_WHILE_WATCHED_SECONDS = 600, 20
 
 
-def run_agent(plan: Plan, run: ActiveRun, desk: Desk, workers: Workers) -> Outcome:
-    assert plan.model
-    text = plan.job.text.strip()
-    # A second is left over, so that the run fails with the provider's words and not as a time-out.
-    no_retry_after = min(now() + parse_duration(plan.job.timeout), desk.next_run(run.entry) or FOREVER) / SECOND - 1
-    patience = _PATIENCE_SECONDS if run.trigger is Trigger.SCHEDULE else _PATIENCE_WHILE_WATCHED_SECONDS
-    if plan.command:
-        before = run_script(plan, run, _PROMPT_HEAD_BYTES, _PROMPT_TAIL_BYTES)
-        if before.status is not Status.COMPLETED:
-            return before
-        text = prompt.with_data(text, "Output of the job's script", before.text)
+class AgentRun:
+    def __init__(self, desk: Desk, budgets: Budgets, plan: Plan, run: ActiveRun) -> None:
+        self._desk, self._budgets, self._plan, self._run = desk, budgets, plan, run
+        self._ends = now() + parse_duration(plan.job.timeout)
+        self._spent = NOTHING
 
-    def progress(news: Step | Spent) -> None:
-        desk.ledger.progress(run.id, news)
-        if isinstance(news, Step):
-            run.show(_live_line(news).encode())
+    def execute(self, workers: Workers, gate_data: dict[str, str]) -> Outcome:
+        plan, run = self._plan, self._run
+        assert plan.model
+        with TemporaryDirectory(dir=self._desk.home.scratch, ignore_cleanup_errors=True) as scratch:
+            task = self._task(gate_data, Path(scratch))
+            self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
+            worker = workers.take(run.entry.uid, plan.model)
+            try:
+                with run.stoppable(worker.kill):
+                    return self._outcome(worker.carry_out(task, self._hear))
+            except Skip as refusal:
+                if not self._spent.turns:
+                    raise
+                return Outcome(Status.FAILED, error=f"The run was stopped. {refusal}")
+            finally:
+                self._budgets.release(run)
 
-    desk.home.scratch.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=desk.home.scratch, ignore_cleanup_errors=True) as scratch:
-        task = replace(_task(plan, text, Path(scratch)), patience=patience, no_retry_after=no_retry_after)
-        progress(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
-        worker = workers.take(run.entry.uid, Access(plan.model, plan.key))
-        with run.stoppable(worker.kill):
-            finished = worker.carry_out(task, progress)
-    note = " ".join(filter(None, (plan.note, finished.note))) or None
-    if finished.error is None:
-        return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
-    return run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)
+    def _hear(self, news: Progress) -> None:
+        if isinstance(news, Reserve):
+            self._budgets.reserve(self._run, self._plan.job, news)
+        elif isinstance(news, Spent):
+            self._budgets.spend(self._run, self._plan.job, self._spent, news)
+            self._spent = news
+        else:
+            self._desk.ledger.progress(self._run.id, news)
+            self._run.show(_live_line(news).encode())
 
+    def _outcome(self, finished: Finished) -> Outcome:
+        note = " ".join(filter(None, (self._plan.note, finished.note))) or None
+        if finished.error is None:
+            return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
+        if finished.blocked:
+            return Outcome(Status.SKIPPED, error=finished.error, reason=Reason.BLOCKED_CONFIG)
+        return self._run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)
 
-def _task(plan: Plan, text: str, scratch: Path) -> Task:
-    assert plan.access
-    job, access = plan.job, plan.access
-    moment = to_datetime(now(), zone_of(job.timezone))
-    folder = access.workdir if plan.reach else None
-    return Task(
-        prompt.instructions(moment, folder, access.paths(writable=False), access.paths(writable=True)),
-        text,
-        job.max_turns,
-        job.max_tokens,
-        reach=plan.reach and dataclasses.replace(plan.reach, scratch=scratch),
-        may_write=bool(access.paths(writable=True)),
-        env=plan.env,
-        secrets=tuple(plan.secrets.values()),
-        web=job.web,
-        hosts=job.hosts,
-    )
+    def _task(self, gate_data: dict[str, str], scratch: Path) -> Task:
+        desk, plan, run = self._desk, self._plan, self._run
+        assert plan.needs
+        job, redactor = plan.job, Redactor(plan.secrets)
+        return Task(
+            redactor.text(briefing.instructions(plan)),
+            redactor.text(briefing.task_text(desk, plan, run.entry, gate_data)),
+            job.max_turns,
+            job.max_tokens,
+            max_cost=job.max_cost,
+            effort=job.reasoning_effort,
+            fallback=plan.fallback,
+            reach=plan.reach and dataclasses.replace(plan.reach, scratch=scratch),
+            may_write=bool(plan.needs.access.paths(writable=True)),
+            env=plan.env,
+            secrets=tuple(plan.secrets),
+            web=job.web,
+            hosts=job.hosts,
+            notepad=str(desk.notepads.channel(run.id)),
+            servers=tuple(plan.servers),
+            delegate=job.delegate,
+            patience=_PATIENCE_SECONDS if run.trigger is Trigger.SCHEDULE else _PATIENCE_WHILE_WATCHED_SECONDS,
+            # A second is left over, so that the run fails with the provider's words and not as a time-out.
+            no_retry_after=min(self._ends, desk.next_run(run.entry) or FOREVER) / SECOND - 1,
+        )
 
 
 def _live_line(step: Step) -> str:

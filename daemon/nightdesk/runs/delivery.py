@@ -33,11 +33,16 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
 
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     entry, job = run.entry, run.entry.job or Job()
-    if outcome.reason is Reason.BLOCKED_CONFIG or outcome.status is Status.WAITING:
+    if (outcome.reason and outcome.reason.needs_the_user) or outcome.status is Status.WAITING:
         desk.alert(entry, outcome.error or outcome.note, run.id)
+    elif run.started and entry.job:
+        desk.alert(entry, None)
+    if outcome.reason is Reason.UNCHANGED:
+        desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:
         report_failure(desk, entry, run.id, "failed", outcome.error or "", outcome.text)
     elif outcome.status is Status.COMPLETED:
+        run.on_completion()
         desk.incidents.recovered(entry.uid)
         if not outcome.silent and job.deliver is Deliver.NOTIFY:
             kind = ItemKind.REMINDER if job.kind is Kind.REMINDER else ItemKind.RESULT

@@ -1,9 +1,11 @@
 """One data folder, opened: its settings, jobs, ledger and inbox, and the rules that join them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from nightdesk.errors import UserError
 from nightdesk.jobs import due
 from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
@@ -14,8 +16,11 @@ from nightdesk.runs import script_trust
 from nightdesk.runs.inbox import Inbox
 from nightdesk.runs.incidents import Incidents
 from nightdesk.runs.ledger import Ledger
+from nightdesk.runs.model_access import with_snapshot
+from nightdesk.runs.notepad import Notepads
 from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
 from nightdesk.runs.restoring import write_off_the_gap
+from nightdesk.runs.spending import Spending
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Once
 from nightdesk.store.backups import Backups
@@ -40,6 +45,8 @@ class Desk:
         self.ledger = Ledger(home, self.database, self.changes)
         self.inbox = Inbox(self.database, self.changes)
         self.incidents = Incidents(self.database, self.changes)
+        self.notepads = Notepads(home, self.database, self.changes)
+        self.spending = Spending(self.database)
         self.trash = Trash(home, self.database)
         self.catalog = Catalog(self.settings, self.database, self if owner else None)
         self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
@@ -107,6 +114,15 @@ class Desk:
             self.inbox.add(ItemKind.ALERT, f"{entry.name} can't run", obstacle, entry.uid, run)
         self.changes.publish(Changed(jobs={entry.uid}))
 
+    def take_snapshot(self, entry: Entry) -> None:
+        with suppress(UserError):  # a broken profile.toml blocks the job by itself
+            self.catalog.save(entry, with_snapshot(entry))
+
+    def take_snapshots(self) -> None:
+        """Jobs that were made with no default model take the first one that is set."""
+        for entry in self.catalog.entries():
+            self.take_snapshot(entry)
+
     def changed(self, entry: Entry) -> None:
         self.database.after_commit(lambda: self.on_timing_change(entry))
         self.changes.publish(Changed(jobs={entry.uid}))
@@ -131,6 +147,7 @@ class Desk:
                 self.alert(entry, None)
                 self._mention_lost_one_shot(entry)
             self.catalog.save(entry, script_trust.first_sight(entry))
+            self.take_snapshot(entry)
         if entry.stamp is not None:
             self.catalog.save(entry, replace(entry.state, file_broken=entry.job is None))
         self.changed(entry)

@@ -8,13 +8,15 @@ from nightdesk.errors import UserError
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Kind
-from nightdesk.jobs.scripts import script_command
 from nightdesk.profiles.providers import Provider
 from nightdesk.runs import script_trust
-from nightdesk.runs.access import check_access, writable_by_any
+from nightdesk.runs.budgets import budgets_of, refuse_if_spent
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.model_access import choose_model, read_key, read_secret
-from nightdesk.runs.records import Finding, Status
+from nightdesk.runs.gate import NOISY_AFTER, is_noisy
+from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
+from nightdesk.runs.needs import find_needs
+from nightdesk.runs.preflight import exposed_folders
+from nightdesk.runs.records import Finding, Skip, Status
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.system.clock import now
@@ -31,6 +33,12 @@ _BY_FIELD = {
     "write": "path",
     "model": "model",
     "provider": "model",
+    "key": "key",
+    "secrets": "key",
+    "monitor_script": "script",
+    "skills": "skill",
+    "mcp": "mcp",
+    "context_from": "context_from",
 }
 
 
@@ -45,7 +53,7 @@ class Doctor:
         self._acknowledged = desk.incidents.acknowledged_jobs()
         # The keyring is asked once for each key, however many jobs use it.
         self._key_trouble = cache(self._read_key)
-        self._exposed = cache(lambda: writable_by_any(self._entries, self._profiles))
+        self._exposed = cache(lambda: exposed_folders(desk))
 
     def findings(self) -> list[Finding]:
         per_job = (finding for entry in self._entries for finding in self._of_job(entry))
@@ -97,6 +105,9 @@ class Doctor:
             yield found("last_run_failed", f"Its last run failed. {(last.error or '')[:300]}", remedy)
         if due.is_finished(entry, desk.all_paused_until) or not entry.state.enabled:
             return
+        if entry.job and entry.job.has_monitor and is_noisy(desk, entry.uid):
+            problem = f"Its monitor has changed on each of its last {NOISY_AFTER} looks, so it saves nothing."
+            yield found("noisy_monitor", problem, "Leave times, counters and the like out of what it prints.")
         next_run = desk.next_run(entry)
         if entry.schedule and next_run is None and desk.all_paused_until != due.FOREVER:
             yield found(
@@ -120,22 +131,25 @@ class Doctor:
                 )
             else:
                 yield found(
-                    _BY_FIELD.get(error.field or "", "key" if error.field in ("key", "secrets") else "settings"),
+                    error.reason if isinstance(error, Skip) else _BY_FIELD.get(error.field or "", "settings"),
                     error.cause,
                     error.remedy,
                 )
 
     def _check_needs(self, entry: Entry) -> None:
-        job = entry.job
+        desk, job = self._desk, entry.job
         if job is None or job.kind is Kind.REMINDER:
             return
-        _, script = check_access(job, entry.folder, entry.profile, self._desk.home)
-        if script:
-            script_command(script)
-            if script_trust.is_privileged(job) and entry.uid:
-                script_trust.check(entry, script, self._exposed())
-        provider = [choose_model(job, entry.profile, self._desk.settings).provider] if job.kind is Kind.AGENT else []
-        for key in (*provider, *job.secrets):
+        needs = find_needs(desk, job, entry.folder, entry.profile)
+        if entry.uid:
+            script_trust.check(entry, job, needs.scripts, self._exposed)
+        keys: list[Provider | str] = [*job.secrets]
+        if job.kind is Kind.AGENT:
+            first = choose_model(job, entry.profile, desk.settings, entry.state)
+            keys += [choice.provider for choice in (first, choose_fallback(job, first, desk.settings)) if choice]
+            keys += [name for server in needs.servers.values() for name in (*server.secrets, server.token) if name]
+            refuse_if_spent([budget for budget in budgets_of(desk, entry, job) if budget.spent])
+        for key in keys:
             if error := self._key_trouble(key):
                 raise error
 

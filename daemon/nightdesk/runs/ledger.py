@@ -14,6 +14,8 @@ from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.paths import Home
 
+REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
+"""A run that had something to say."""
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
         started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost
@@ -65,8 +67,8 @@ class Ledger:
                 if news.kind == "retry":
                     self._write("UPDATE runs SET retries = retries + 1 WHERE id = ?", (run,))
             else:
-                values = (news.turns, news.tokens, news.cost, run)
-                self._write("UPDATE runs SET turns = ?, tokens = ?, cost = ? WHERE id = ?", values)
+                values = (news.turns, news.tokens, news.cost, news.model, run)
+                self._write("UPDATE runs SET turns = ?, tokens = ?, cost = ?, model = ? WHERE id = ?", values)
 
     def finish(self, run: int, outcome: Outcome, output_file: str | None = None) -> int:
         """Returns the row that holds the outcome, which is an earlier one if a skip was folded into it."""
@@ -110,9 +112,13 @@ class Ledger:
         )
         return next(iter(self._select(query, job, before)), None)
 
+    def last_report(self, job: int) -> Run | None:
+        return next(iter(self._select(f"AND job = ? AND {REPORT} ORDER BY runs.id DESC LIMIT 1", job)), None)
+
     def last_ended(self, job: int) -> list[Run]:
         """The latest run that got to an end of its own, if there is one."""
-        ended = "status IN ('completed', 'failed', 'unknown') AND started_at NOT NULL AND trigger != 'test'"
+        ended = "(status IN ('completed', 'failed', 'unknown') AND started_at NOT NULL OR reason = 'unchanged')"
+        ended += " AND trigger != 'test'"
         return self._select(f"AND job = ? AND {ended} ORDER BY runs.id DESC LIMIT 1", job)
 
     def covering(self, job: int, first: Millis, last: Millis) -> Run | None:

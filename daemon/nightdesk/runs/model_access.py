@@ -2,24 +2,64 @@
 
 import os
 
+from msgspec.structs import replace
+
 from nightdesk.agent.protocol import ModelChoice
 from nightdesk.errors import UserError
-from nightdesk.jobs.job import Job
+from nightdesk.jobs.entry import Entry, JobState
+from nightdesk.jobs.job import Job, Kind
 from nightdesk.profiles.providers import Provider
 from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.runs.records import Reason, Skip
 from nightdesk.system import keys
 from nightdesk.system.paths import Home
 
 
-def model_names(job: Job, profile: Profile) -> tuple[str | None, str | None]:
-    """The provider and the model. The profile's model belongs to the profile's provider."""
-    default = profile.file.read()
-    provider = job.provider or default.provider
-    return provider, job.model or (default.model if provider == default.provider else None)
+def default_model(profile: Profile) -> tuple[str, str] | None:
+    settings = profile.file.read()
+    return (settings.provider, settings.model) if settings.provider and settings.model else None
 
 
-def choose_model(job: Job, profile: Profile, settings: Settings) -> ModelChoice:
-    provider, model = model_names(job, profile)
+def with_snapshot(entry: Entry) -> JobState:
+    """The state with the profile's default as it stood when the job was made, or was given a new pin."""
+    state, job = entry.state, entry.job
+    if job is None or job.kind is not Kind.AGENT:
+        return state
+    repinned = job.model != state.pinned_model and (state.snapshot is None or job.model != state.snapshot[1])
+    snapshot = default_model(entry.profile) if repinned or state.snapshot is None else state.snapshot
+    return replace(state, snapshot=snapshot, pinned_model=job.model)
+
+
+def has_drifted(job: Job, profile: Profile, state: JobState) -> bool:
+    unpinned = job.kind is Kind.AGENT and not job.model and not profile.file.read().jobs_model
+    return unpinned and state.snapshot is not None and state.snapshot != default_model(profile)
+
+
+def model_names(job: Job, profile: Profile, settings: Settings, state: JobState) -> tuple[str | None, str | None]:
+    """The provider and the model: the job's pin, else the profile's jobs_model, else the snapshot."""
+    own = profile.file.read()
+    provider, model = state.snapshot or (own.provider, own.model)
+    if job.model:
+        return job.provider or provider, job.model
+    if own.jobs_model:
+        provider, model = split_model(own.jobs_model, own.provider, settings)
+    return (provider, model) if job.provider in (None, provider) else (job.provider, None)
+
+
+def split_model(text: str, provider: str | None, settings: Settings) -> tuple[str | None, str]:
+    """provider/model if it starts with an added provider's name, else a model of `provider`."""
+    prefix, _, rest = text.partition("/")
+    return (prefix, rest) if rest and prefix in settings.config.read().providers else (provider, text)
+
+
+def choose_model(job: Job, profile: Profile, settings: Settings, state: JobState | None = None) -> ModelChoice:
+    state = state or JobState()
+    if state.snapshot and has_drifted(job, profile, state):
+        now = "/".join(default_model(profile) or ["none"])
+        cause = f"The default model has changed from {'/'.join(state.snapshot)} to {now}, and this job names no model."
+        remedy = "Keep it on the old one or move it to the new one on its page, or run: nightdesk drift keep|move"
+        raise Skip(Reason.MODEL_DRIFT, cause, remedy, field="model")
+    provider, model = model_names(job, profile, settings, state)
     if not provider or not model:
         command = f"nightdesk profile edit {profile.name} --provider NAME --model MODEL"
         remedy = "Name its model too." if job.provider else f"Connect one in Settings, or run: {command}"
@@ -27,11 +67,18 @@ def choose_model(job: Job, profile: Profile, settings: Settings) -> ModelChoice:
     return model_choice(settings, provider, model)
 
 
+def choose_fallback(job: Job, first: ModelChoice, settings: Settings) -> ModelChoice | None:
+    if job.fallback is None:
+        return None
+    provider, model = split_model(job.fallback, None, settings)
+    return model_choice(settings, provider or first.provider.name, model)
+
+
 def model_choice(settings: Settings, provider_name: str, model: str) -> ModelChoice:
     provider = settings.provider(provider_name)
     if provider.key == "missing":
         raise provider.missing_key()
-    return ModelChoice(provider, model)
+    return ModelChoice(provider, model, settings.config.read().providers[provider_name].prices.get(model))
 
 
 def read_key(home: Home, provider: Provider) -> str:

@@ -1,4 +1,4 @@
-"""The one path of every run, whatever triggered it: preflight, execute, record, deliver."""
+"""The one path of every run, whatever triggered it: preflight, gate, execute, record, deliver."""
 
 import logging
 import sqlite3
@@ -8,16 +8,17 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from nightdesk.agent.protocol import ModelChoice
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError, from_os_error
 from nightdesk.jobs.job import Kind
 from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.agent_run import run_agent
+from nightdesk.runs.agent_run import AgentRun
+from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.delivery import deliver
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.gate import pass_gate
 from nightdesk.runs.preflight import Plan, preflight
-from nightdesk.runs.records import Outcome, Reason, Status, Trigger
+from nightdesk.runs.records import Outcome, Reason, Skip, Status, Trigger
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
@@ -37,14 +38,17 @@ class Pipeline:
         self._desk = desk
         self._sandbox = sandbox
         self._workers = workers
+        self._budgets = Budgets(desk)
         self._awake = StayAwake()
 
     def carry_out(self, run: ActiveRun) -> Outcome:
         try:
-            plan = preflight(self._desk, run.entry, self._sandbox, self._workers, run.draft)
+            plan = preflight(self._desk, run, self._sandbox, self._workers)
             if called_off := run.stopped or self._paused_meanwhile(run):
                 return called_off
-            self.start(run, plan.model)
+            if plan.model:
+                self._budgets.check(run.entry, plan.job)
+            self.start(run, plan.model.choice.name if plan.model else None)
             with _time_limit(run, plan.job.timeout), self._awake.held():
                 return self._execute(plan, run)
         except UserError as obstacle:
@@ -61,6 +65,9 @@ class Pipeline:
         with self._desk.database.transaction():
             claimed_as = run.id
             self._desk.database.after_rollback(lambda: setattr(run, "id", claimed_as))
+            self._desk.notepads.close_channel(run.entry.uid, run.id, keep=run.draft is None)
+            if outcome.reason and run.started:
+                self._count(run, -1)
             if outcome.status is Status.WAITING:
                 self._desk.ledger.hold(run.id, outcome.note)
             else:
@@ -75,17 +82,20 @@ class Pipeline:
         paused = recurring and self._desk.is_paused(run.entry)
         return Outcome(Status.CANCELLED, error="The job was paused while this run waited its turn.") if paused else None
 
-    def start(self, run: ActiveRun, choice: ModelChoice | None) -> None:
+    def start(self, run: ActiveRun, model: str | None) -> None:
         desk, entry = self._desk, run.entry
         with desk.database.transaction():
-            model = f"{choice.provider.name}/{choice.model}" if choice else None
             desk.ledger.start(run.id, model, late=run.late or now() - run.claimed_at > LATE_AFTER)
-            if run.trigger is Trigger.SCHEDULE and entry.state.repeat:
-                desk.catalog.save(entry, replace(entry.state, fired=entry.state.fired + 1))
-                desk.changed(entry)
-            if run.draft is None and entry.job:
+            self._count(run, 1)
+            if run.waits:
                 desk.alert(entry, None)
         run.started = True
+
+    def _count(self, run: ActiveRun, step: int) -> None:
+        """Towards the job's `repeat`."""
+        if run.trigger is Trigger.SCHEDULE and run.entry.state.repeat:
+            self._desk.catalog.save(run.entry, replace(run.entry.state, fired=max(0, run.entry.state.fired + step)))
+            self._desk.changed(run.entry)
 
     def _execute(self, plan: Plan, run: ActiveRun) -> Outcome:
         match plan.job.kind:
@@ -94,7 +104,9 @@ class Pipeline:
             case Kind.SCRIPT:
                 return run_script(plan, run)
             case Kind.AGENT:
-                return run_agent(plan, run, self._desk, self._workers)
+                agent = AgentRun(self._desk, self._budgets, plan, run)
+                gate = pass_gate(self._desk, plan, run)
+                return gate.closed or agent.execute(self._workers, gate.data)
 
 
 def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
@@ -102,7 +114,11 @@ def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
     starting = run.trigger is Trigger.SCHEDULE and now() - run.claimed_at < _KEYRING_MAY_START
     if isinstance(obstacle, KeyringLocked) or (isinstance(obstacle, KeyringMissing) and starting):
         return Outcome(Status.WAITING, note=f"Waiting for the keyring. {obstacle}")
-    return Outcome(Status.SKIPPED, error=str(obstacle), reason=Reason.BLOCKED_CONFIG)
+    return Outcome(
+        Status.SKIPPED,
+        error=str(obstacle),
+        reason=obstacle.reason if isinstance(obstacle, Skip) else Reason.BLOCKED_CONFIG,
+    )
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """What is on record about runs and their results."""
 
 import enum
-from datetime import datetime
+from datetime import date, datetime
 
 import msgspec
+
+from nightdesk.errors import UserError
 
 
 class Status(enum.StrEnum):
@@ -21,7 +23,22 @@ class Reason(enum.StrEnum):
     MISSED = "missed"
     OVERLAP = "overlap"
     INACTIVE = "inactive"
+    UNCHANGED = "unchanged"
     BLOCKED_CONFIG = "blocked_config"
+    MODEL_DRIFT = "model_drift"
+    BUDGET = "budget"
+
+    @property
+    def needs_the_user(self) -> bool:
+        return self in (Reason.BLOCKED_CONFIG, Reason.MODEL_DRIFT, Reason.BUDGET)
+
+
+class Skip(UserError):
+    """An obstacle that has a reason of its own in the ledger."""
+
+    def __init__(self, reason: Reason, cause: str, remedy: str, *, field: str | None = None) -> None:
+        super().__init__(cause, remedy, field=field)
+        self.reason = reason
 
 
 class Trigger(enum.StrEnum):
@@ -130,3 +147,18 @@ class Finding(msgspec.Struct, frozen=True):
     profile: str | None
     problem: str
     remedy: str
+
+
+class DaySpend(msgspec.Struct, frozen=True):
+    id: str
+    day: date
+    job: str
+    profile: str
+    tokens: int
+    cost: float | None
+    """None if no token had a known price."""
+    unpriced_tokens: int
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"

@@ -16,8 +16,8 @@ CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known ho
 
 def recover(desk: Desk, runner: Runner) -> None:
     """A run that never started can still run. One that did may have had effects, so it never does."""
-    shutil.rmtree(desk.home.scratch, ignore_errors=True)
     with desk.database.transaction():
+        desk.database.after_commit(lambda: shutil.rmtree(desk.home.scratch, ignore_errors=True))
         entries = {(entry.profile.name, entry.id): entry for entry in desk.catalog.entries()}
         for run in desk.ledger.unfinished():
             entry = entries.get((run.profile, run.job))
@@ -35,6 +35,7 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
     desk.ledger.finish(run.id, Outcome(Status.UNKNOWN, error=CUT_SHORT))
     if entry is None:
         return
+    desk.notepads.close_channel(entry.uid, run.id, keep=run.trigger is not Trigger.TEST)
     for partial_file in entry.output_folder.glob(".*.partial"):
         partial_file.unlink()
     if entry.job and entry.job.kind is Kind.REMINDER:

@@ -1,16 +1,18 @@
 """Bounds history and output. It never touches a definition, an unread or snoozed result, or a job's last run."""
 
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.ledger import REPORT
 from nightdesk.schedules.durations import DAY
 from nightdesk.store.changes import Changed
 from nightdesk.system.clock import now
 
 _BATCH = 200
-_EXPIRED = """
+_EXPIRED = f"""
     SELECT id, output_file FROM runs
     WHERE job = ?1 AND id > ?2 AND finished_at NOT NULL
         AND id < (SELECT max(id) FROM runs WHERE job = ?1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND output_file NOT NULL ORDER BY id DESC LIMIT 1)
+        AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND {REPORT} ORDER BY id DESC LIMIT 1)
         AND (id <= ?3 OR finished_at < ?4)
         AND NOT EXISTS (SELECT 1 FROM inbox WHERE run = runs.id AND (NOT read OR snoozed_until NOT NULL))
     ORDER BY id LIMIT ?5

@@ -46,7 +46,14 @@ class Runner:
         self._closed = False
 
     def claim(
-        self, entry: Entry, trigger: Trigger, slot: Millis, *, late: bool = False, draft: Job | None = None
+        self,
+        entry: Entry,
+        trigger: Trigger,
+        slot: Millis,
+        *,
+        late: bool = False,
+        draft: Job | None = None,
+        force: bool = False,
     ) -> int | None:
         """Returns the ledger's row. The run starts only once that is stored."""
         if self._closed:
@@ -56,7 +63,9 @@ class Runner:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)
             run_id = self._desk.ledger.claim(entry.uid, trigger, slot, late=late)
             if run_id is not None:
-                self._desk.database.after_commit(partial(self.enqueue, ActiveRun(run_id, entry, trigger, late, draft)))
+                self._desk.database.after_commit(
+                    partial(self.enqueue, ActiveRun(run_id, entry, trigger, late, draft, force=force))
+                )
             return run_id
 
     def enqueue(self, run: ActiveRun) -> None:
@@ -84,10 +93,10 @@ class Runner:
 
     def warm(self, entry: Entry) -> None:
         job = entry.job
-        # A job's script comes first, and may call the run off.
-        if job and job.kind is Kind.AGENT and not (job.script or job.command or self._closed):
+        # A job's monitor or script comes first, and may call the run off.
+        if job and job.kind is Kind.AGENT and not (job.has_monitor or job.script or job.command or self._closed):
             with suppress(UserError):  # its run will report this
-                choice = choose_model(job, entry.profile, self._desk.settings)
+                choice = choose_model(job, entry.profile, self._desk.settings, entry.state)
                 key = partial(read_key, self._desk.home, choice.provider)
                 self.workers.warm(entry.uid, choice, key, self._limit(Kind.AGENT))
 

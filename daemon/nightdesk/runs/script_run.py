@@ -1,6 +1,7 @@
 """Executes a job's script or command."""
 
 import signal
+from collections.abc import Callable
 
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
@@ -11,10 +12,17 @@ HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _STDERR_BYTES = 2_000
 
 
-def run_script(plan: Plan, run: ActiveRun, head: int = HEAD_BYTES, tail: int = TAIL_BYTES) -> Outcome:
+def run_script(
+    plan: Plan,
+    run: ActiveRun,
+    head: int = HEAD_BYTES,
+    tail: int = TAIL_BYTES,
+    tap: Callable[[bytes], None] | None = None,
+) -> Outcome:
     assert plan.command and plan.reach
-    redactor = Redactor([plan.key, *plan.secrets.values()])
+    redactor = Redactor(plan.secrets)
     stdout = Capture(head, tail, redactor, echo=run.show)
+    stdout.tap = tap
     stderr = Capture(_STDERR_BYTES, 3 * _STDERR_BYTES, redactor)
     process = plan.sandbox.start(plan.command, plan.reach, plan.env)
     with run.stoppable(lambda: plan.sandbox.kill(process)):

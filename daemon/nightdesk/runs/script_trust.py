@@ -1,11 +1,11 @@
 """Keeps one run from planting code for a job that has more reach.
 
-A job with secrets, the network or no sandbox runs its script only as the user last saw it, wherever
-another run could have changed that file.
+A job with secrets, the network or no sandbox runs its scripts only as the user last saw them, wherever
+another run could have changed those files.
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,53 +14,59 @@ from msgspec.structs import replace
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry, JobState
 from nightdesk.jobs.job import Job
-from nightdesk.jobs.scripts import find_script
+from nightdesk.jobs.scripts import script_files
+from nightdesk.sandbox.grants import Exposed
 from nightdesk.sandbox.places import inside, real
 
 
-class ScriptChanged(UserError):
-    def __init__(self, entry: Entry, script: Path) -> None:
-        super().__init__(
-            f"{script} has changed, in a folder that jobs can write to, and this job has more than the usual access.",
-            f"Read it, then accept it on the job's page or with: nightdesk trust {entry.reference}",
-            field="script",
-        )
-
-
-def is_privileged(job: Job) -> bool:
-    return bool(job.script and (job.secrets or job.network or not job.sandbox))
+def is_privileged(job: Job | None) -> bool:
+    return bool(job and (job.secrets or job.network or not job.sandbox))
 
 
 def first_sight(entry: Entry) -> JobState:
     """Naming a script in the job is the user's word that it may run as it is."""
-    assert entry.job
-    seen = entry.state.seen_script
-    if is_privileged(entry.job) and (seen is None or seen[0] != entry.job.script):
-        with suppress(UserError, OSError):  # preflight reports a missing script
-            return accepted(entry)
+    with suppress(UserError, OSError):  # preflight reports a missing script
+        if is_privileged(entry.job):
+            seen = entry.state.seen_scripts
+            return replace(
+                entry.state,
+                seen_scripts={name: seen.get(name) or _digest(path) for name, path in _named(entry).items()},
+            )
     return entry.state
 
 
 def accepted(entry: Entry) -> JobState:
-    if entry.job is None or entry.job.script is None:
+    if not (scripts := _named(entry)):
         raise UserError(f'"{entry.name}" has no script file to accept.', "Nothing needs doing.")
-    script = find_script(entry.job.script, entry.folder, entry.profile)
-    return replace(entry.state, seen_script=(entry.job.script, _digest(script)))
+    return replace(entry.state, seen_scripts={name: _digest(path) for name, path in scripts.items()})
 
 
 def changed_script(entry: Entry) -> Path | None:
     with suppress(UserError, OSError):
-        if entry.job and entry.job.script and is_privileged(entry.job) and accepted(entry) != entry.state:
-            return find_script(entry.job.script, entry.folder, entry.profile)
+        for name, path in _named(entry).items() if is_privileged(entry.job) else ():
+            if entry.state.seen_scripts.get(name) != _digest(path):
+                return path
     return None
 
 
-def check(entry: Entry, script: Path, exposed: Sequence[Path]) -> None:
-    assert entry.job
-    on_the_way = [real(path) for path in (script, *script.parents)]
-    at_risk = any(inside(path, folder) for path in on_the_way for folder in exposed)
-    if at_risk and entry.state.seen_script != (entry.job.script, _digest(script)):
-        raise ScriptChanged(entry, script)
+def check(entry: Entry, job: Job, scripts: Mapping[str, Path], exposed: Exposed) -> None:
+    """`job` may be a draft. A script or an access that only the draft has is the user's own choice."""
+    for key, script in scripts.items() if is_privileged(job) and is_privileged(entry.job) else ():
+        name, on_the_way = getattr(job, key), [real(path) for path in (script, *script.parents)]
+        at_risk = name == getattr(entry.job, key) and any(
+            inside(path, folder) for path in on_the_way for folder in exposed()
+        )
+        if at_risk and entry.state.seen_scripts.get(name) != _digest(script):
+            raise UserError(
+                f"{script} has changed, where jobs can write, and this job has more than the usual access.",
+                f"Read it, then accept it on the job's page or with: nightdesk trust {entry.reference}",
+                field=key,
+            )
+
+
+def _named(entry: Entry) -> dict[str, Path]:
+    files = script_files(entry.job, entry.folder, entry.profile) if entry.job else {}
+    return {getattr(entry.job, key): path for key, path in files.items()}
 
 
 def _digest(script: Path) -> str:

@@ -65,7 +65,7 @@ class Bubblewrap:
         self._program = program
 
     def start(
-        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes = b""
+        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
         self.check()
         assert self._program
@@ -77,7 +77,7 @@ class Bubblewrap:
 
 
 def _start(
-    program: str, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes
+    program: str, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int
 ) -> "subprocess.Popen[bytes]":
     with ExitStack() as cleanup:
 
@@ -99,7 +99,7 @@ def _start(
         passed.append(in_memory(b"".join(os.fsencode(option) + b"\0" for option in options)))
         sandboxed = [program, "--args", str(passed[-1]), "--", *command]
         if stdin:
-            passed.append(in_memory(stdin))
+            passed.append(in_memory(stdin) if isinstance(stdin, bytes) else stdin)
         source = f"/proc/self/fd/{passed[-1]}" if stdin else os.devnull
         return spawn(["/bin/sh", "-c", _GUARD, source, *sandboxed], env={}, stdin=subprocess.PIPE, pass_fds=passed)
 

@@ -17,7 +17,7 @@ class NoSandbox:
         )
 
     def start(
-        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes = b""
+        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
         self.check()
 

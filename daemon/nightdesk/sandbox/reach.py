@@ -27,9 +27,12 @@ class Sandbox(Protocol):
         """Raises UserError, with the remedy, unless this sandbox works here."""
 
     def start(
-        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes = b""
+        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
-        """The process ends, with all its descendants, if its stdin is closed or the caller dies."""
+        """The process ends, with all its descendants, if its own stdin is closed or the caller dies.
+
+        The command reads `stdin`: bytes, or a pipe.
+        """
 
     def kill(self, process: "subprocess.Popen[bytes]") -> None:
         """Ends the process and all its descendants."""

@@ -14,7 +14,7 @@ class Unconfined:
         """Needs nothing."""
 
     def start(
-        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes = b""
+        self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
         assert not stdin, "the supervisor's stdin is its lifeline"
         supervised = standalone_command(places.own_code() / "system" / "supervisor.py", *command)

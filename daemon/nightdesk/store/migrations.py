@@ -86,6 +86,31 @@ MIGRATIONS = (
         UNIQUE (job, signature)
     );
 
+    CREATE TABLE notepad (
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (job, key)
+    );
+
+    CREATE TABLE monitors (
+        job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+        digest TEXT NOT NULL,  -- of the output that a run last completed on
+        text TEXT NOT NULL,
+        changes_in_a_row INTEGER NOT NULL
+    );
+
+    CREATE TABLE spending (
+        profile TEXT NOT NULL,
+        day TEXT NOT NULL,
+        job INTEGER NOT NULL,
+        tokens INTEGER NOT NULL,
+        cost REAL NOT NULL,
+        unpriced INTEGER NOT NULL,
+        unpriced_remote INTEGER NOT NULL,
+        PRIMARY KEY (profile, day, job)
+    ) WITHOUT ROWID;
+
     CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
     """,
 )

@@ -48,6 +48,8 @@ class Capture:
         self._echo = echo
         self._head, self._tail = bytearray(), bytearray()
         self._left_out = 0
+        self.tap: Callable[[bytes], None] | None = None
+        """Sees everything, also what is left out."""
 
     def drain(self, stream: IO[bytes]) -> None:
         held = b""
@@ -57,6 +59,8 @@ class Capture:
         self.add(self._redactor.data(held))
 
     def add(self, data: bytes) -> None:
+        if self.tap:
+            self.tap(data)
         room = self._head_limit - len(self._head)
         if room and data:
             self._head += data[:room]

@@ -126,6 +126,7 @@ class EditorPage(Page):
         errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
         general = self.form.show_errors(errors)
         self.form.schedule.show_preview(check.preview, may_ask="schedule" in errors and self.mirror.has_model())
+        self.form.schedule.projection.say(check.projection)
         if general:
             self.problem.say(general[0], tone="bad")
         else:

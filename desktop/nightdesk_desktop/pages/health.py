@@ -21,7 +21,7 @@ _LOOKS = {
     IncidentState.ACKNOWLEDGED: ("failure", "muted"),
     IncidentState.RECOVERED: ("check", "good"),
 }
-_IN_SETTINGS = ("key", "model", "no_sandbox", "low_disk", "settings")
+_IN_SETTINGS = ("key", "model", "mcp", "skill", "no_sandbox", "low_disk", "settings")
 
 
 class HealthPage(Page):

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests, wording
-from nightdesk.api.shared import Kind, Reason, Run, Status
+from nightdesk.api.shared import Kind, Run, Status, dollars
 from nightdesk.api.views import Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.pages.notepad import NotepadDialog
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
@@ -46,9 +47,9 @@ _LOOKS = {
 
 def _look(run: Run) -> Look:
     icon, tone = _LOOKS.get(run.status) or (
-        ("alert", "warn") if run.reason is Reason.BLOCKED_CONFIG else ("forward", "muted")
+        ("alert", "warn") if run.reason and run.reason.needs_the_user else ("forward", "muted")
     )
-    aside = wording.dollars(run.cost) if run.cost is not None else wording.took(run)
+    aside = dollars(run.cost) if run.cost is not None else wording.took(run)
     return Look(icon, tone, words.moment(run.scheduled_at), aside, wording.outcome(run).capitalize())
 
 
@@ -75,6 +76,7 @@ class JobPage(Page):
         self.history.near_end.connect(self._load_more)
         self.run_view, self._empty, self._stack = RunView(self.link), Empty("clock"), QStackedWidget()
         self._why, self._answer = line_edit("Why didn't it run at", "Why didn't it run at…  9am"), Banner()
+        self._notepad = Button("Notepad", lambda: NotepadDialog(self, self.link, self._job()).open(), "result")
         self._why.setFixedWidth(230)
         self._why.returnPressed.connect(self._ask_why)
         history = frame(column(self.history, margin=6), "card")
@@ -84,7 +86,7 @@ class JobPage(Page):
         body = column(
             self.problem,
             self._facts,
-            row(Label("History", "heading"), STRETCH, self._why),
+            row(Label("History", "heading"), STRETCH, self._notepad, self._why),
             self._answer,
             self._stack,
             gap=12,
@@ -116,6 +118,7 @@ class JobPage(Page):
             return
         job = self._job()
         self._title.setText(job.name)
+        self._notepad.setHidden(job.kind is Kind.REMINDER)
         self._facts.setHidden(job.state is State.BROKEN)
         quick = self._actions.quick(job)
         for button, action in zip(self._buttons, [*[*quick, None, None][:2], self._actions.edit(job)], strict=True):
@@ -162,6 +165,13 @@ class JobPage(Page):
             script = job.changed_script
             remedies.append(Action("Read script", "", lambda: self.shell.show_file(script)))
             remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
+        elif job.drifted:
+            remedies.append(
+                Action("Keep the old", "", lambda: self.link.ask(requests.SettleDrift("keep", job.reference)))
+            )
+            remedies.append(
+                Action("Move to the new", "", lambda: self.link.ask(requests.SettleDrift("move", job.reference)))
+            )
         elif job.warning and job.kind is Kind.AGENT:
             remedies.append(Action("Open Settings", "", self.shell.show_settings))
         problem = job.error or job.warning

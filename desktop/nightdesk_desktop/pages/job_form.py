@@ -33,7 +33,10 @@ class JobForm(QWidget):
         self._shown_as: dict[str, Typed] = {}
         self.inputs: dict[str, Input] = {}
         self.schedule = ScheduleInput(FIELDS["schedule"])
-        first = card(*map(self._make, _FIRST[kind]), gap=14)
+        # A watcher is about what it watches.
+        watched = [name for name in settings if FIELDS[name].group is Group.MONITOR]
+        self._first = (*watched, *_FIRST[kind])
+        first = card(*map(self._make, self._first), gap=14)
         if isinstance(name := self.inputs["name"], LineInput):
             name.edit.setPlaceholderText("Made from the text, if left empty")
         self._rest = column(gap=12)
@@ -41,7 +44,7 @@ class JobForm(QWidget):
         self._rest_frame.hide()
         self._more = Button("More options", self._toggle_rest, "down", "flat")
         self.setLayout(column(first, row(self._more, STRETCH), self._rest_frame))
-        self.setFocusProxy(self.inputs[_FIRST[kind][0]])
+        self.setFocusProxy(self.inputs[self._first[0]])
 
     def changes(self) -> dict[str, Typed]:
         """Only what the user touched, so that everything else stays in the file exactly as it is."""
@@ -81,7 +84,7 @@ class JobForm(QWidget):
             self._more.become(Action("More options", "down", self._toggle_rest))
 
     def _others(self) -> set[str]:
-        return {name for name, field in FIELDS.items() if self.kind in field.kinds} - {"kind", *_FIRST[self.kind]}
+        return {name for name, field in FIELDS.items() if self.kind in field.kinds} - {"kind", *self._first}
 
     def _make(self, name: str) -> Input:
         if name == TEXT:

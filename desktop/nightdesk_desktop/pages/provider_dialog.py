@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nightdesk.api import requests
 from nightdesk.api.shared import DEFAULT_PROFILE, LOCAL_SERVERS, PRESETS
-from nightdesk.api.views import LocalServer, ProviderInfo
+from nightdesk.api.views import LocalServer, ProfileInfo, ProviderInfo
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.link import Link
-from nightdesk_desktop.widgets.basics import Button, Label, column, frame, remark, row
-from nightdesk_desktop.widgets.dialogs import Dialog
+from nightdesk_desktop.widgets.basics import Button, Label, check_box, column, frame, remark, row
+from nightdesk_desktop.widgets.dialogs import Dialog, ask
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput
 
 _KEY_HINT = "It goes into your system's keyring, and is never shown again."
@@ -83,7 +83,8 @@ class ProviderDialog(WorkingDialog):
         kind = column(Label("Provider", "strong"), row(self.kind, look, grow=self.kind), gap=5)
         self._access = frame(column(kind, self.name, self.url, self.key, gap=12))
         hint = Label("Jobs use this model unless they name another. One small call tests it.", "hint", wrap=True)
-        self._choice = frame(column(Label("Model", "strong"), self.model, hint, gap=5))
+        self._only_jobs = check_box("Use it for all such jobs from now on, whatever the default is")
+        self._choice = frame(column(Label("Model", "strong"), self.model, hint, self._only_jobs, gap=5))
         self.go.retitle("Connect")
         self.lay_out(self._access, self._choice, self.progress, buttons=[self.go])
         self._choice.hide()
@@ -101,13 +102,20 @@ class ProviderDialog(WorkingDialog):
             self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
         elif model := self.model.currentText().strip():
             use = requests.EditProfile(DEFAULT_PROFILE, self._added, model)
+            if self._only_jobs.isChecked():
+                use = requests.EditProfile(DEFAULT_PROFILE, jobs_model=f"{self._added}/{model}")
             self.work(
                 f"Asking {model} for one word…",
                 requests.TryProvider(self._added, model),
-                lambda _: self.work("Saving…", use, lambda _: self.accept()),
+                lambda _: self.work("Saving…", use, self._finish),
             )
         else:
             self.progress.say("Choose a model, or type its name.", "error")
+
+    def _finish(self, profile: ProfileInfo) -> None:
+        if profile.drifted:
+            _offer_to_settle(self.parentWidget() or self, self.link, profile.drifted)
+        self.accept()
 
     def _show_fields(self) -> None:
         preset = PRESETS.get(self.kind.currentData())
@@ -155,3 +163,27 @@ class ProviderDialog(WorkingDialog):
         self.model.setFocus()
         self.go.retitle("Test and use")
         self.adjustSize()
+
+
+class PriceDialog(WorkingDialog):
+    def __init__(self, parent: QWidget, link: Link, provider: str, model: str) -> None:
+        super().__init__(parent, f"Price of a model from {provider}", link)
+        self._provider = provider
+        hint = "US dollars for a million tokens. Leave both empty to use the built-in price list."
+        self._fields = [LineInput("Model", ""), LineInput("Input price", ""), LineInput("Output price", hint)]
+        self._fields[0].set_value(model)
+        self.go.retitle("Set")
+        self.lay_out(*self._fields, self.progress, buttons=[self.go])
+
+    def proceed(self) -> None:
+        request = requests.SetPrice(self._provider, *(field.edit.text() for field in self._fields))
+        self.work("Saving…", request, lambda _: self.accept())
+
+
+def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:
+    named = ", ".join(jobs[:8]) + f" and {len(jobs) - 8:,} more" * (len(jobs) > 8)
+    choices = {
+        "Keep the old model": lambda: link.ask(requests.SettleDrift("keep")),
+        "Move to the new": lambda: link.ask(requests.SettleDrift("move")),
+    }
+    ask(parent, "What about your jobs?", f"Made with the old model: {named}. They won't run until you choose.", choices)

@@ -6,14 +6,14 @@ from typing import Any
 from PySide6.QtWidgets import QFrame, QLayout
 
 from nightdesk.api import requests
-from nightdesk.api.shared import PRESETS
+from nightdesk.api.shared import DEFAULT_PROFILE, PRESETS
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.link import Link
 from nightdesk_desktop.mirror import Mirror
-from nightdesk_desktop.pages.provider_dialog import KeyDialog, ProviderDialog
+from nightdesk_desktop.pages.provider_dialog import KeyDialog, PriceDialog, ProviderDialog
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, clear, column, menu_button, remark, row
 from nightdesk_desktop.widgets.dialogs import ask
@@ -30,15 +30,33 @@ class ProvidersCard(QFrame):
         self._rows, self.result, self.default = column(gap=10), remark(), Label(role="muted", wrap=True)
         add = Button("Connect a model…", lambda: ProviderDialog(self, link).open(), "plus")
         secret = Button("Store a secret…", lambda: KeyDialog(self, link).open(), role="flat")
+        self._unpin = Button(
+            "Follow the default", lambda: link.ask(requests.EditProfile(DEFAULT_PROFILE, jobs_model=""))
+        )
+        self._unpin.hide()
         head = row(Label("Models", "heading"), STRETCH, secret, add)
-        self.setLayout(column(head, self.default, self._rows, self.result, gap=10, margin=WIDE_GAP))
+        self.setLayout(
+            column(
+                head,
+                row(self.default, self._unpin, grow=self.default),
+                self._rows,
+                self.result,
+                gap=10,
+                margin=WIDE_GAP,
+            )
+        )
 
     def refresh(self) -> None:
         self._link.load(requests.ListProviders(), self._show, self)
 
     def _show(self, providers: list[ProviderInfo]) -> None:
         profile = self._mirror.profile
-        if profile and self._mirror.has_model():
+        self._unpin.setVisible(bool(profile and profile.jobs_model))
+        if profile and profile.jobs_model:
+            self.default.setText(
+                f"AI jobs use {profile.jobs_model}, whatever the default is, unless they name another."
+            )
+        elif profile and self._mirror.has_model():
             self.default.setText(f"AI jobs use {profile.model} from {profile.provider}, unless they name another.")
         else:
             self.default.setText("AI jobs need a model. Reminders and scripts work without one.")
@@ -70,6 +88,9 @@ class ProvidersCard(QFrame):
             actions.append(
                 Action("Remove key", "close", partial(self._remove, f"the key for {name}", requests.RemoveKey(name)))
             )
+        profile = self._mirror.profile
+        model = profile.model if profile and profile.provider == name else None
+        actions.append(Action("Set a price…", "usage", lambda: PriceDialog(self, self._link, name, model or "").open()))
         return [
             *actions,
             Action("Remove provider", "trash", partial(self._remove, name, requests.RemoveProvider(name))),

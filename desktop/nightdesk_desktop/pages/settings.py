@@ -14,6 +14,7 @@ from nightdesk_desktop.job_actions import Action, open_locally
 from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.providers import ProvidersCard
+from nightdesk_desktop.pages.tools import ToolsCard
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, card, check_box, column, row, scrolling
 from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.inputs import SpinBox
@@ -34,6 +35,7 @@ class SettingsPage(Page):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self.problem, self.providers = Banner(), ProvidersCard(self.link, self.mirror)
+        self._tools = ToolsCard(self.link)
         self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
         self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
         self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
@@ -77,7 +79,7 @@ class SettingsPage(Page):
             row(Label("Run up to"), scripts, Label("scripts and"), agents, Label("AI jobs side by side"), STRETCH),
             tools,
         )
-        body = column(self.problem, self.providers, general, history, daemon, STRETCH, gap=12)
+        body = column(self.problem, self.providers, general, self._tools, history, daemon, STRETCH, gap=12)
         self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(body))
         self.refresh_on(self.mirror.status_changed, self.link.health_changed)
 
@@ -92,6 +94,7 @@ class SettingsPage(Page):
             self._shield.set(*(("alert", "warn") if status.sandbox_problem else ("shield", "good")))
             self.keep_running.setChecked(status.owner is Owner.INDEPENDENT)
             self.providers.refresh()
+            self._tools.refresh()
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
         else:
             self.daemon.setText("Not running.")

@@ -12,6 +12,8 @@ from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, check_box, 
 from nightdesk_desktop.widgets.dialogs import choose_path
 
 _CHOICES = {
+    "xhigh": "Very high",
+    "max": "Highest",
     "once": "Run once, late",
     "skip": "Skip it",
     "notify": "Save, put in the inbox and notify me",
@@ -115,7 +117,7 @@ class ChoiceInput(Input):
     def __init__(self, field: Field) -> None:
         self.box = ComboBox(field.label)
         if field.default is None:
-            self.box.addItem("Same as the profile", "")
+            self.box.addItem("Same as the profile" if field.name == "mode" else "The model's own", "")
         for choice in field.choices:
             self.box.addItem(_CHOICES.get(choice, choice.capitalize()), str(choice))
         super().__init__(field.label, "", self.box)

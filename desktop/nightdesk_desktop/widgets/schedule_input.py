@@ -96,7 +96,9 @@ class ScheduleInput(LineInput):
         self.parts.addLayout(row(self._ask, STRETCH))
         self.parts.addWidget(self._asked)
         self.parts.addWidget(self.understood)
+        self.projection = remark("hint")
         self.parts.addWidget(self.times)
+        self.parts.addWidget(self.projection)
 
     def show_preview(self, preview: Preview | None, *, may_ask: bool) -> None:
         self._ask.setVisible(may_ask and self.edit.text() != self._offered)

@@ -10,6 +10,7 @@ from nightdesk.api.service.listing import schedule_words
 from nightdesk.api.service.runs import refuse_if_not_by_hand
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import DraftCheck, Preview, Template
+from nightdesk.api.wording import projection
 from nightdesk.errors import UserError
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import DRAFT_ID, Entry
@@ -20,7 +21,7 @@ from nightdesk.profiles.settings import Profile
 from nightdesk.runs.access import describe_access
 from nightdesk.runs.model_access import choose_model
 from nightdesk.runs.records import Run, Trigger
-from nightdesk.schedules.durations import parse_duration
+from nightdesk.schedules.durations import DAY, parse_duration
 from nightdesk.system.clock import now
 from nightdesk_assets import template_paths
 
@@ -64,6 +65,7 @@ def check_draft(service: Service, request: CheckDraft) -> DraftCheck:
         result.access = describe_access(job, folder, profile)
         check_needs(service.desk, job, folder, profile, FIELDS)
         if job.kind is Kind.AGENT:
+            result.projection = _projection(service, job, saved)
             try:
                 choose_model(job, profile, service.desk.settings)
             except UserError as error:
@@ -100,3 +102,12 @@ def _preview(draft: Draft, saved: Entry | None) -> Preview:
     times, _ = planned(job, now(), kept_schedule(saved, job))
     words = schedule_words(times, job.repeat, parse_duration(job.jitter) if job.jitter else 0)
     return Preview(words, times.upcoming(now(), min(_PREVIEWED, job.repeat or _PREVIEWED)) if times else [])
+
+
+def _projection(service: Service, job: Job, saved: Entry | None) -> str:
+    times, _ = planned(job, now(), kept_schedule(saved, job))
+    month = times and times.between(now(), now() + 30 * DAY)
+    if not month:
+        return ""
+    past = service.desk.spending.typical_run(saved.uid if saved else 0)
+    return projection(min(month.size, job.repeat or month.size), past, monitored=job.has_monitor)

@@ -27,19 +27,16 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed, make_job
 from nightdesk.jobs.ids import free_id, name_from
 from nightdesk.jobs.job import Job, Kind
-from nightdesk.jobs.scripts import script_command
 from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.profiles.settings import Profile
 from nightdesk.runs import script_trust
-from nightdesk.runs.access import check_access
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.needs import NEEDS_KEYS, find_needs
 from nightdesk.schedules.durations import parse_duration
 from nightdesk.schedules.schedule import Once, Schedule
 from nightdesk.system.clock import now
 from nightdesk.system.files import read_text, write_whole
 from nightdesk.system.paths import JOB_FILE
-
-_ACCESS_KEYS = {"kind", "script", "workdir", "read", "write", "sandbox", "mode"}
 
 
 @handles
@@ -80,7 +77,7 @@ def edit_job(service: Service, request: EditJob) -> JobDetail:
         entry = service.find(request.job, request.profile)
         if request.revision not in (None, revision(entry)):
             raise UserError(f"{JOB_FILE} has changed since it was opened.", "Load it again.", field="revision")
-        _rewrite(service.desk, entry, request.settings, request.text)
+        rewrite(service.desk, entry, request.settings, request.text)
         return detail(service, entry)
 
 
@@ -91,7 +88,7 @@ def pause_job(service: Service, request: PauseJob) -> JobDetail:
         if request.duration:
             service.desk.pause_until(entry, now() + parse_duration(request.duration))
         else:
-            _rewrite(service.desk, entry, {"enabled": "false"})
+            rewrite(service.desk, entry, {"enabled": "false"})
         return detail(service, entry)
 
 
@@ -99,7 +96,7 @@ def pause_job(service: Service, request: PauseJob) -> JobDetail:
 def resume_job(service: Service, request: ResumeJob) -> JobDetail:
     with service.desk.lock:
         entry = service.find(request.job, request.profile)
-        _rewrite(service.desk, entry, {"enabled": "true"})
+        rewrite(service.desk, entry, {"enabled": "true"})
         if entry.state.paused_until > now():
             service.desk.pause_until(entry, now())
         return detail(service, entry)
@@ -156,7 +153,7 @@ def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes, fil
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:
+def rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:
     before = CronMd.split(read_text(entry.path))
     if entry.job and text and not entry.job.text.strip():
         changes = {"kind": as_typed(entry.job.kind), **changes}  # a note must not make a script an agent job
@@ -189,10 +186,8 @@ def kept_schedule(entry: Entry | None, job: Job) -> Schedule | None:
 
 def check_needs(desk: Desk, job: Job, folder: Path, profile: Profile, changed: Collection[str]) -> None:
     """Only what is being changed: a job whose folder has gone can still be paused."""
-    if job.kind is not Kind.REMINDER and _ACCESS_KEYS.intersection(changed):
-        _, script = check_access(job, folder, profile, desk.home)
-        if script:
-            script_command(script)
+    if job.kind is not Kind.REMINDER and NEEDS_KEYS.intersection(changed):
+        find_needs(desk, job, folder, profile)
     if job.provider and "provider" in changed:
         desk.settings.provider(job.provider)
 

@@ -1,7 +1,6 @@
 """Describing jobs and schedules."""
 
 import hashlib
-from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import asdict
@@ -13,10 +12,11 @@ from nightdesk.errors import UserError
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.jobs.fields import settings_of
-from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.job import Kind
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import describe_access
-from nightdesk.runs.model_access import choose_model, model_names
+from nightdesk.runs.model_access import choose_model, has_drifted, model_names
+from nightdesk.runs.records import Skip
 from nightdesk.schedules.durations import DAY, Millis, describe_duration
 from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
@@ -62,6 +62,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
     active, recent = service.active_run(entry), desk.ledger.recent_statuses(entry.uid, RECENT)
     resumes = due.paused_until(entry, desk.all_paused_until)
     next_due = desk.next_run(entry)
+    model, drift = _model(service, entry)
     return JobInfo(
         id=entry.id,
         name=entry.name,
@@ -71,16 +72,20 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         enabled=state.enabled,
         next_run_at=to_datetime(next_due, schedule.zone) if next_due and schedule else None,
         last_status=recent[0] if recent else None,
-        model=_model(job, entry),
-        error=str(entry.error) if entry.error else None if state.file_broken else state.alerted,
+        model=model,
+        error=str(entry.error) if entry.error else drift or (None if state.file_broken else state.alerted),
         path=str(entry.path),
         uid=entry.uid,
-        state=State.RUNNING if active and (active.started or not active.waits) else _resting_state(service, entry),
+        state=State.RUNNING
+        if active and (active.started or not active.waits)
+        else _resting_state(service, entry, drifted=bool(drift)),
         schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter)
         if job or schedule
         else "Not known",
         paused_until=pause_end(resumes),
         paused_alone=state.paused_until > now(),
+        drifted=bool(drift),
+        monitored=bool(job and job.has_monitor),
         manual_run=bool(job and job.manual_run),
         sandbox=job.sandbox if job else True,
         active_run=active.id if active else None,
@@ -94,7 +99,7 @@ def detail(service: Service, entry: Entry) -> JobDetail:
         if job:
             access = describe_access(job, entry.folder, entry.profile)
         if job and job.kind is Kind.AGENT:
-            choose_model(job, entry.profile, service.desk.settings)
+            choose_model(job, entry.profile, service.desk.settings, entry.state)
     except UserError as error:
         warning = str(error)
     if service.engine and service.engine.life.stopping:
@@ -130,20 +135,27 @@ def pause_end(until: Millis) -> datetime | None:
     return local_time(until) if now() < until < due.FOREVER else None
 
 
-def _resting_state(service: Service, entry: Entry) -> State:
+def _resting_state(service: Service, entry: Entry, *, drifted: bool) -> State:
     if entry.job is None:
         return State.BROKEN
     if due.is_finished(entry, service.desk.all_paused_until) and not service.active_run(entry):
         return State.FINISHED
     if service.desk.is_paused(entry):
         return State.PAUSED
-    if entry.state.alerted and not entry.state.file_broken:
+    if drifted or (entry.state.alerted and not entry.state.file_broken):
         return State.BLOCKED
     return State.SCHEDULED if entry.schedule else State.MANUAL
 
 
-def _model(job: Job | None, entry: Entry) -> str | None:
-    with suppress(UserError):
-        if job and job.kind is Kind.AGENT:
-            return model_names(job, entry.profile)[1]
-    return None
+def _model(service: Service, entry: Entry) -> tuple[str | None, str | None]:
+    """Its model's name, and the words about its drift, if it has drifted."""
+    if entry.job is None or entry.job.kind is not Kind.AGENT:
+        return None, None
+    name, facts = None, (entry.job, entry.profile, service.desk.settings, entry.state)
+    try:
+        name = model_names(*facts)[1]
+        if has_drifted(entry.job, entry.profile, entry.state):
+            choose_model(*facts)
+    except UserError as error:
+        return name, str(error) if isinstance(error, Skip) else None
+    return name, None

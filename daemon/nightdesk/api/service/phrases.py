@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from nightdesk.agent.protocol import Spent, Step, Task
+from nightdesk.agent.protocol import Progress, Spent, Task
 from nightdesk.api.requests import InterpretSchedule, PreviewSchedule, ReadReminder
 from nightdesk.api.service.listing import preview_schedule
 from nightdesk.api.service.providers import ask_worker
@@ -46,7 +46,7 @@ def interpret_schedule(service: Service, request: InterpretSchedule) -> Reading:
     choice = choose_model(Job(), settings.profile(request.profile), settings)
     today = long_date(to_datetime(now(), zone_of(request.timezone)))
     task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000, bare=True)
-    news: list[Step | Spent] = []
+    news: list[Progress] = []
     answer = ask_worker(service, choice, task, news.append).strip().strip("`\"'").strip()
     with suppress(UserError):
         reading = read(answer, [spent for spent in news if isinstance(spent, Spent)][-1])

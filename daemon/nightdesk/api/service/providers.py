@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from nightdesk.agent.protocol import Access, ListModels, ModelChoice, Order, Spent, Step, Task
+from nightdesk.agent.protocol import Access, ListModels, ModelChoice, Order, Progress, Spent, Task
 from nightdesk.agent.workers import Worker
 from nightdesk.api.requests import (
     AddProvider,
@@ -17,15 +17,19 @@ from nightdesk.api.requests import (
     RemoveKey,
     RemoveProvider,
     SetKey,
+    SetPrice,
     TryProvider,
 )
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
+from nightdesk.jobs.fields import convert
 from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
 from nightdesk.runs.model_access import model_choice, read_key
+from nightdesk.runs.spending import NOTHING
 from nightdesk.store.changes import Changed
 from nightdesk.system import keys
+from nightdesk.system.paths import DEFAULT_PROFILE
 
 _TRIAL_SECONDS = 90
 _MAX_KEY_LENGTH = 16_000
@@ -55,6 +59,22 @@ def remove_provider(service: Service, request: RemoveProvider) -> ProviderInfo:
         settings.config.change({("providers", request.name): None})
     _settings_changed(service)
     return removed
+
+
+@handles
+def set_price(service: Service, request: SetPrice) -> None:
+    service.desk.settings.provider(request.name)
+    texts = {"input": request.input, "output": request.output}
+    price = {key: convert("max_cost", text) for key, text in texts.items() if text.strip()}
+    if len(price) == 1 or not request.model.strip():
+        raise UserError(
+            "A price needs the model, and both an input and an output price.", "Leave both out to clear it."
+        )
+    with service.desk.lock:
+        service.desk.settings.config.change(
+            {("providers", request.name, "prices", request.model.strip()): price or None}
+        )
+    _settings_changed(service)
 
 
 @handles
@@ -119,7 +139,9 @@ def _store(service: Service, name: str, **changes: object) -> None:
     with service.desk.lock:
         settings = replace(config.read().providers.get(name, ProviderSettings()), **changes)
         describe_provider(name, settings)
-        config.change({("providers", name, key): value or None for key, value in asdict(settings).items()})
+        config.change(
+            {("providers", name, key): value or None for key, value in asdict(settings).items() if key != "prices"}
+        )
     _settings_changed(service)
 
 
@@ -134,13 +156,21 @@ def _info(service: Service, name: str) -> ProviderInfo:
 
 
 def ask_worker(
-    service: Service, choice: ModelChoice, order: Order, progress: Callable[[Step | Spent], None] = lambda _: None
+    service: Service, choice: ModelChoice, order: Order, progress: Callable[[Progress], None] = lambda _: None
 ) -> str:
     worker = Worker(Access(choice, read_key(service.desk.home, choice.provider)))
     timer = threading.Timer(_TRIAL_SECONDS, worker.kill)
     timer.daemon = True
     timer.start()
-    finished = worker.carry_out(order, progress)
+    totals = [NOTHING]
+
+    def hear(news: Progress) -> None:
+        progress(news)
+        if isinstance(news, Spent) and service.engine:
+            service.desk.spending.add(DEFAULT_PROFILE, 0, totals[-1], news)
+            totals.append(news)
+
+    finished = worker.carry_out(order, hear)
     if timer.finished.is_set():
         raise UserError(f'"{choice.provider.name}" gave no answer in {_TRIAL_SECONDS} seconds.', "Check its URL.")
     timer.cancel()

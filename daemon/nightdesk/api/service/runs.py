@@ -36,7 +36,7 @@ def run_job(service: Service, request: RunJob) -> Run:
         if entry.error:
             raise entry.error
         refuse_if_not_by_hand(entry.job)
-        run_id = service.live().runner.claim(entry, Trigger.MANUAL, now())
+        run_id = service.live().runner.claim(entry, Trigger.MANUAL, now(), force=request.force)
         assert run_id
         return service.desk.ledger.get(run_id)
 

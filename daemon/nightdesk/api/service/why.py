@@ -7,7 +7,7 @@ from nightdesk.api.views import Explanation
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.jobs.job import Deliver
-from nightdesk.runs.records import Reason, Run, Status
+from nightdesk.runs.records import Run, Status
 from nightdesk.schedules.durations import DAY, MINUTE, Millis
 from nightdesk.schedules.moments import parse_past
 from nightdesk.schedules.schedule import Once
@@ -35,7 +35,7 @@ def explain_time(service: Service, request: ExplainTime) -> Explanation:
 
 
 def _from_the_record(entry: Entry, run: Run) -> str:
-    if run.reason is Reason.BLOCKED_CONFIG:
+    if run.reason and run.reason.needs_the_user:
         return f"It was blocked. {run.error}"
     if run.reason:
         return wording.without_output(run)

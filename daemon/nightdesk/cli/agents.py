@@ -1,0 +1,126 @@
+"""Notepads, spending, model drift, MCP servers and skills."""
+
+import shlex
+import sys
+
+from nightdesk.api import requests
+from nightdesk.api.views import Usage
+from nightdesk.api.wording import month_so_far
+from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.console import table
+from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
+from nightdesk.jobs.fields import convert
+from nightdesk.profiles.settings import McpServer
+from nightdesk.runs.records import dollars
+
+
+@command(
+    "notepad",
+    JOB,
+    argument("action", metavar="get|set|delete|list", choices=("get", "set", "delete", "list")),
+    argument("key", metavar="KEY", nargs="?"),
+    argument("value", metavar="VALUE", nargs="?", help="- reads stdin"),
+    examples=["notepad repo-watcher list", "notepad repo-watcher set last_sha 1a2b3c"],
+)
+def notepad(session: Session, options: Options) -> None:
+    """Read or change what a job keeps between its runs."""
+    action, key, value = options.action, options.key, options.value
+    if (key is None) != (action == "list") or (value is None) == (action == "set"):
+        raise WrongUsage("give get KEY, set KEY VALUE, delete KEY or list")
+    notes = session.call(requests.ReadNotepad(options.job, session.profile))
+    if action == "list":
+        session.show(notes, lambda _: table(("KEY", "VALUE"), list(notes.items()), "The notepad is empty."))
+    elif action != "set" and key not in notes:
+        raise UserError(f'The notepad has no key "{key}".', f"See them with: nightdesk notepad {options.job} list")
+    elif action == "get":
+        session.show({"key": key, "value": notes[key]}, lambda _: notes[key])
+    else:
+        value = sys.stdin.read(100_000) if value == "-" else value
+        session.call(requests.WriteNotepad(options.job, key, value, session.profile))
+        session.show({"key": key, "value": value}, lambda _: "")
+
+
+@command(
+    "usage", argument("--days", type=positive, default=31, metavar="N", help="how far back (31)"), examples=["usage"]
+)
+def usage(session: Session, options: Options) -> None:
+    """Show what was spent, by day and job, and the month's budget."""
+    found: Usage = session.call(requests.GetUsage(options.days, session.profile))
+    rows = [
+        (
+            day.day,
+            day.job,
+            f"{day.tokens:,}",
+            "unknown" if day.cost is None else dollars(day.cost) + " + unknown" * bool(day.unpriced_tokens),
+        )
+        for day in found.days
+    ]
+    listing = table(("DAY", "JOB", "TOKENS", "COST"), rows, "No model has been called.")
+    session.show(found.days, lambda _: f"{listing}\n\n{month_so_far(found)}")
+
+
+@command(
+    "drift",
+    argument("choice", metavar="keep|move", choices=("keep", "move")),
+    argument("job", metavar="JOB", nargs="?", help="all that are blocked, if left out"),
+    examples=["drift keep digest", "drift move"],
+)
+def drift(session: Session, options: Options) -> None:
+    """After the default model has changed: pin jobs to the old one, or move them to the new one."""
+    settled = session.call(requests.SettleDrift(options.choice, options.job, session.profile))
+    session.show(
+        settled, lambda _: f"{'Kept' if options.choice == 'keep' else 'Moved'}: {', '.join(settled) or 'none'}."
+    )
+
+
+@command(
+    "mcp add",
+    argument("name", metavar="NAME"),
+    argument("--command", help="starts a stdio server, in the sandbox"),
+    argument("--url", help="an HTTP server's address"),
+    argument("--token", metavar="SECRET", help="the name of a secret to send to it as a bearer token"),
+    *(
+        argument(f"--{name}", action="append", default=[], metavar=shape)
+        for name, shape in (("env", "NAME=VALUE"), ("secret", "NAME"), ("read", "PATH"), ("write", "PATH"))
+    ),
+    switch("--network", "let a stdio server use the network"),
+    examples=[
+        'mcp add notes --command "python3 notes_server.py" --read ~/notes',
+        "mcp add crm --url https://example.com/mcp",
+    ],
+)
+def add_server(session: Session, options: Options) -> None:
+    """Add an MCP server to the profile, or replace one. A job uses it with --mcp NAME."""
+    given = {"env": options.env, "secrets": options.secret, "read": options.read, "write": options.write}
+    try:
+        words = tuple(shlex.split(options.command or ""))
+    except ValueError as error:
+        raise WrongUsage(f"--command: {error}") from None
+    lists = {name: convert(name, typed) for name, typed in given.items()}
+    server = McpServer(words, options.url, options.token, network=options.network, **lists)
+    session.call(requests.SetMcpServer(options.name, server, session.profile))
+    session.show(server, lambda _: f"Added {options.name}. Give it to a job with: --mcp {options.name}")
+
+
+@command("mcp list", examples=["mcp list"])
+def list_servers(session: Session, options: Options) -> None:
+    """List the profile's MCP servers."""
+    servers = session.call(requests.ListTools(session.profile)).servers
+    rows = [(name, server.url or shlex.join(server.command)) for name, server in servers.items()]
+    session.show(servers, lambda _: table(("NAME", "SERVER"), rows, "No MCP servers."))
+
+
+@command("mcp remove", argument("name", metavar="NAME"), examples=["mcp remove notes"])
+def remove_server(session: Session, options: Options) -> None:
+    """Remove an MCP server from the profile."""
+    session.call(requests.SetMcpServer(options.name, None, session.profile))
+    session.show({"name": options.name}, lambda _: f"Removed {options.name}.")
+
+
+@command("skills", examples=["skills"])
+def skills(session: Session, options: Options) -> None:
+    """List the profile's skills. A job uses one with --skill NAME."""
+    tools = session.call(requests.ListTools(session.profile))
+    empty = f"No skills. Put each in a folder with a SKILL.md, in {tools.skills_folder}"
+    session.show(tools.skills, lambda found: table(("NAME", "ABOUT"), [(s.name, s.description) for s in found], empty))

@@ -1,0 +1,70 @@
+"""Puts an agent's prompt together: what stays the same first, then what this run alone knows."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from nightdesk.agent import prompt
+from nightdesk.jobs.entry import Entry, zone_of
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.preflight import Plan
+from nightdesk.sandbox.places import inside, real
+from nightdesk.schedules.durations import MINUTE, describe_duration
+from nightdesk.schedules.zones import to_datetime, to_millis
+from nightdesk.system.clock import now
+
+PROJECT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
+GUIDANCE_CHARACTERS, REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS, DATA_CHARACTERS = 20_000, 8_000, 32_000, 33_000
+
+
+def instructions(plan: Plan) -> str:
+    assert plan.needs
+    access, guidance = plan.needs.access, {}
+    for skill in plan.needs.skills:
+        guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = skill.body
+    for name in PROJECT_FILES:
+        # Read outside the sandbox, so a link must not lead out of the folder.
+        if inside(real(access.workdir / name), real(access.workdir)) and (
+            text := _start_of(access.workdir / name, GUIDANCE_CHARACTERS)
+        ):
+            guidance[f"The folder's {name}"] = text
+            break
+    return prompt.instructions(
+        to_datetime(now(), zone_of(plan.job.timezone)),
+        access.workdir if plan.reach else None,
+        access.paths(writable=False),
+        access.paths(writable=True),
+        {title: prompt.shortened(text, GUIDANCE_CHARACTERS) for title, text in guidance.items()},
+    )
+
+
+def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -> str:
+    assert plan.needs
+    text = plan.job.text.strip()
+    sources = [entry] * plan.job.continuity + plan.needs.sources
+    room = min(REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS // max(1, len(sources)))
+    for source in sources:
+        run = desk.ledger.last_report(source.uid)
+        if run and run.output_path and (report := _start_of(Path(run.output_path), room)):
+            age = describe_duration(
+                max(MINUTE, (now() - to_millis(run.finished_at or run.scheduled_at)) // MINUTE * MINUTE)
+            )
+            title = f'The last report of the job "{source.name}", {age} old'
+            if source is entry:
+                title = f"Don't repeat what you have already reported; say what is new. Your last report, {age} old"
+            text = prompt.with_data(text, title, prompt.shortened(report, room))
+        elif source is not entry:
+            text += f'\n\nThe job "{source.name}" has no report yet.'
+    if notes := desk.notepads.read(entry.uid):
+        text = prompt.with_data(text, "Your notepad", json.dumps(notes, ensure_ascii=False, indent=0))
+    for title, data in gate_data.items():
+        text = prompt.with_data(text, title, prompt.shortened(data, DATA_CHARACTERS))
+    return text
+
+
+def _start_of(path: Path, characters: int) -> str:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(characters + 1)
+    return ""

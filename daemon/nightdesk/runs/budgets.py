@@ -1,0 +1,107 @@
+"""Holds monthly budgets, also while several runs spend at once.
+
+Before each model request a run reserves the most that the request could cost. A run that might
+overspend together with the others waits for them, so a budget is passed by one request at most.
+"""
+
+import threading
+from typing import NamedTuple
+
+from nightdesk.agent.protocol import Reserve, Spent
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.records import ItemKind, Reason, Skip, dollars
+from nightdesk.runs.spending import today
+
+WARN_AT = 0.8
+
+
+class Budget(NamedTuple):
+    name: str
+    spent: float
+    limit: float
+    in_tokens: bool
+    shared: bool
+    remedy: str
+
+    def amount(self, value: float) -> str:
+        return f"{value:,.0f} tokens of unknown price" if self.in_tokens else dollars(value)
+
+
+def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
+    profile, settings = entry.profile.name, entry.profile.file.read()
+    cost, tokens = desk.spending.this_month(profile)
+    raise_it = f"Raise it on the Usage page, or run: nightdesk profile edit {profile} --monthly-"
+    found = [
+        Budget(f'profile "{profile}"', cost, settings.monthly_budget, False, True, f"{raise_it}budget DOLLARS"),
+        Budget(f'profile "{profile}"', tokens, settings.monthly_tokens, True, True, f"{raise_it}tokens NUMBER"),
+    ]
+    if job.monthly_budget is not None:
+        remedy = f"Raise it in the job's editor, or run: nightdesk edit {entry.reference} --monthly-budget DOLLARS"
+        own = desk.spending.this_month(profile, entry.uid)[0]
+        found.append(Budget(f'job "{entry.name}"', own, job.monthly_budget, False, False, remedy))
+    return found
+
+
+def refuse_if_spent(budgets: list[Budget]) -> None:
+    for budget in budgets:
+        if budget.spent >= budget.limit:
+            raise Skip(
+                Reason.BUDGET,
+                f"The {budget.name} has used its monthly budget of {budget.amount(budget.limit)}.",
+                budget.remedy,
+            )
+
+
+class Budgets:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._settled = threading.Condition()
+        self._reserved: dict[ActiveRun, Reserve] = {}
+
+    def check(self, entry: Entry, job: Job) -> None:
+        """Before a worker starts. The profile's budgets wait for the request, which knows if it counts towards them."""
+        refuse_if_spent([budget for budget in budgets_of(self._desk, entry, job) if not budget.shared])
+
+    def reserve(self, run: ActiveRun, job: Job, wanted: Reserve) -> None:
+        """Raises Skip if the request may not be made."""
+        if wanted.cost is None and wanted.remote and (job.max_cost is not None or job.monthly_budget is not None):
+            remedy = "Set its price in Settings, or run: nightdesk provider price NAME MODEL --input USD --output USD"
+            raise Skip(Reason.BLOCKED_CONFIG, "This job has a cost limit, but its model's price is unknown.", remedy)
+        with self._settled:
+            self._reserved.pop(run, None)
+            while not run.stopped:
+                budgets = [budget for budget in budgets_of(self._desk, run.entry, job) if _share(wanted, budget)]
+                refuse_if_spent(budgets)
+                others = [held for other, held in self._reserved.items() if other.entry.profile is run.entry.profile]
+                if all(not b.shared or b.spent + sum(_share(held, b) for held in others) < b.limit for b in budgets):
+                    self._reserved[run] = wanted
+                    return
+                self._settled.wait(0.5)
+
+    def spend(self, run: ActiveRun, job: Job, before: Spent, after: Spent) -> None:
+        desk = self._desk
+        with desk.database.transaction():
+            desk.ledger.progress(run.id, after)
+            desk.spending.add(run.entry.profile.name, run.entry.uid, before, after)
+            for budget in budgets_of(desk, run.entry, job):
+                fact, period = f"warned {budget.name} {budget.in_tokens}", f"{today():%Y-%m} {budget.limit}"
+                if budget.spent >= WARN_AT * budget.limit > 0 and desk.database.fact(fact) != period:
+                    desk.database.set_fact(fact, period)
+                    used = f"{budget.amount(budget.spent)} of its {budget.amount(budget.limit)}"
+                    text = f"The {budget.name} has used {used} this month. At the limit, its runs are skipped."
+                    desk.inbox.add(ItemKind.ALERT, "80% of a budget is used", f"{text} {budget.remedy}")
+        self.release(run)
+
+    def release(self, run: ActiveRun) -> None:
+        with self._settled:
+            self._reserved.pop(run, None)
+            self._settled.notify_all()
+
+
+def _share(request: Reserve, budget: Budget) -> float:
+    if budget.in_tokens:
+        return request.tokens if request.cost is None and request.remote else 0
+    return request.cost or 0

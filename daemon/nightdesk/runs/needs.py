@@ -1,0 +1,52 @@
+"""Finds what a job's keys name, and refuses what is missing. Saving, the doctor and preflight all ask here."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nightdesk.errors import UserError, did_you_mean
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job
+from nightdesk.jobs.scripts import script_command, script_files
+from nightdesk.profiles.settings import McpServer, Profile
+from nightdesk.profiles.skills import Skill, load_skill
+from nightdesk.runs.access import Access, check_access, server_grants
+from nightdesk.runs.desk import Desk
+from nightdesk.sandbox.grants import check_grant
+
+NEEDS_KEYS = {
+    "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "skills", "mcp", "context_from",
+}  # fmt: skip
+
+
+@dataclass
+class Needs:
+    access: Access
+    scripts: dict[str, Path]
+    """By the key that names each."""
+    skills: list[Skill] = field(default_factory=list)
+    servers: dict[str, McpServer] = field(default_factory=dict)
+    sources: list[Entry] = field(default_factory=list)
+
+
+def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
+    needs = Needs(check_access(job, folder, profile, desk.home), script_files(job, folder, profile))
+    for script in needs.scripts.values():
+        script_command(script)
+    for name in job.skills:
+        needs.skills.append(load_skill(profile.folder, name))
+        needs.skills[-1].check([*job.env, *job.secrets])
+    configured = profile.file.read().mcp
+    for name in job.mcp:
+        if name not in configured:
+            remedy = did_you_mean(name, configured) or f"Add it in Settings, or run: nightdesk mcp add {name}"
+            raise UserError(f'There is no MCP server "{name}".', remedy, field="mcp")
+        needs.servers[name] = configured[name]
+        for grant in server_grants(configured[name]):
+            check_grant(grant, desk.home, profile.folder)
+    for wanted in job.context_from:
+        try:
+            with desk.lock:
+                needs.sources.append(desk.catalog.find(wanted, profile.name))
+        except UserError as error:
+            raise error.about("context_from") from None
+    return needs

@@ -1,0 +1,1 @@
+"""What a sandbox gets of Nightdesk itself. These files run standalone."""

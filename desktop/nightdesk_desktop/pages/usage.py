@@ -1,0 +1,132 @@
+"""What the models cost, and the monthly budget."""
+
+from collections import Counter
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFrame, QLineEdit
+
+from nightdesk.api import requests, wording
+from nightdesk.api.shared import DEFAULT_PROFILE, as_typed, dollars
+from nightdesk.api.views import Usage
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Elided,
+    Label,
+    card,
+    clear,
+    column,
+    line_edit,
+    remark,
+    row,
+    scrolling,
+)
+from nightdesk_desktop.widgets.chart import DAYS, SERIES, Chart
+from nightdesk_desktop.widgets.inputs import ComboBox
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_MOST_LISTED = 20
+
+
+class UsagePage(Page):
+    section = "Usage"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._month, self._error = Label(role="heading", wrap=True), remark("error")
+        self._budget, self._tokens = (
+            self._limit("Monthly budget", "monthly_budget"),
+            self._limit("Monthly tokens", "monthly_tokens"),
+        )
+        self.chart, self._jobs, self.measure = Chart(), column(), ComboBox("Show")
+        self.measure.addItems(["Cost", "Tokens"])
+        self.measure.activated.connect(self._choose_measure)
+        self._measure_chosen = False
+        hint = Label("You are told at 80%. At a limit, AI jobs are skipped until the next month.", "hint", wrap=True)
+        limits = row(
+            Label("Each month, at most $"),
+            self._budget,
+            Label("and"),
+            self._tokens,
+            Label("tokens of unknown price"),
+            STRETCH,
+            gap=6,
+        )
+        self._spending = card(
+            row(Label(f"The last {DAYS} days", "heading"), STRETCH, self.measure), self.chart, self._jobs
+        )
+        self._nothing = card(
+            Label(
+                "No model has been called lately. What your AI jobs cost will show here, by day and job.",
+                "muted",
+                wrap=True,
+            )
+        )
+        self._spending.hide()
+        body = column(card(self._month, limits, self._error, hint), self._spending, self._nothing, STRETCH, gap=12)
+        self.lay_out(row(Label("Usage", "title"), STRETCH), scrolling(body))
+        self.refresh_soon_on(self.mirror.jobs_changed, self.mirror.settings_changed)
+
+    def refresh(self) -> None:
+        self.link.load(requests.GetUsage(DAYS), self._show, self)
+
+    def _limit(self, name: str, key: str) -> QLineEdit:
+        edit = line_edit(name)
+        edit.setFixedWidth(110 if key == "monthly_tokens" else 70)
+        edit.editingFinished.connect(partial(self._save, edit, key))
+        return edit
+
+    def _save(self, edit: QLineEdit, key: str) -> None:
+        if edit.isModified():
+            edit.setModified(False)
+            self._error.say(None)
+            request = requests.EditProfile(DEFAULT_PROFILE, **{key: edit.text()})
+            self.link.ask(request, lambda _: self.refresh(), failed=lambda error: self._error.say(str(error)))
+
+    def _choose_measure(self) -> None:
+        self._measure_chosen = True
+        self.refresh()
+
+    def _show(self, usage: Usage) -> None:
+        self._month.setText(wording.month_so_far(usage))
+        for edit, text in (
+            (self._budget, str(as_typed(usage.monthly_budget))),
+            (self._tokens, f"{usage.monthly_tokens:,}"),
+        ):
+            if not edit.isModified():
+                edit.setText(text)
+        self._spending.setVisible(bool(usage.days))
+        self._nothing.setHidden(bool(usage.days))
+        if not self._measure_chosen:
+            self.measure.setCurrentIndex(0 if any(day.cost for day in usage.days) else 1)
+        by_cost = self.measure.currentIndex() == 0
+        names = {job.id: job.name for job in self.mirror.jobs.values() if job.profile == DEFAULT_PROFILE}
+        costs: dict[str, float] = {}
+        tokens, unpriced = Counter[str](), Counter[str]()
+        for day in usage.days:
+            costs[day.job] = costs.get(day.job, 0) + (day.cost or 0)
+            tokens[day.job] += day.tokens
+            unpriced[day.job] += day.unpriced_tokens
+        ranking = sorted(costs, key=lambda job: (costs[job] * by_cost, tokens[job]), reverse=True)
+        values = [
+            (day.day, names.get(day.job, day.job), (day.cost or 0) if by_cost else day.tokens) for day in usage.days
+        ]
+        self.chart.show_values(
+            values, [names.get(job, job) for job in ranking], dollars if by_cost else "{:,.0f}".format
+        )
+        clear(self._jobs)
+        for number, job in enumerate(ranking[:_MOST_LISTED]):
+            swatch, name = QFrame(), Elided(names.get(job, job))
+            swatch.setFixedSize(10, 10)
+            swatch.setStyleSheet(f"background: {SERIES[min(number, len(SERIES) - 1)]}; border-radius: 3px;")
+            cost = (
+                "price unknown"
+                if unpriced[job] == tokens[job]
+                else dollars(costs[job]) + " + unknown" * bool(unpriced[job])
+            )
+            self._jobs.addLayout(
+                row(swatch, name, Label(f"{tokens[job]:,} tokens", "muted"), 8, Label(cost), grow=name)
+            )

@@ -1,0 +1,125 @@
+import os
+import pty
+import subprocess
+import time
+
+import pytest
+
+from nightdesk.agent.protocol import Reserve, Spent
+from nightdesk.api import requests
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.budgets import Budgets
+from nightdesk.runs.records import Skip, Trigger
+from nightdesk.runs.spending import NOTHING
+from nightdesk.system.clock import now
+from tests.support.model_server import Call, ModelServer, Refuse, Say
+
+
+def price_each_request_at(lab, dollars):
+    """The scripted model reports 100 tokens in and 10 out."""
+    lab.cli("provider", "price", "mock", "test-model", "--input", "0", "--output", dollars * 100_000)
+
+
+def test_a_changed_default_blocks_unpinned_jobs_until_the_user_chooses(live, model):
+    early = live.create("Hi", name="early")
+    live.use_model(model, model="old")
+    kept, pinned = live.create("Hi", name="kept"), live.create("Hi", name="pinned", model="mine")
+    with ModelServer() as other:
+        live.cli("provider", "add", "other", "--base-url", other.url)
+        done = live.cli("profile", "edit", "default", "--provider", "other", "--model", "new")
+        assert "early, kept." in done.stderr and "drift keep" in done.stderr
+        assert [live.run(early)[0].reason for _ in range(2)] == ["model_drift"] * 2
+        assert [item.kind for item in live.inbox()] == ["alert"] and model.seen == other.seen == []
+        assert live.json("drift", "keep", kept) == [kept] and live.json("drift", "move") == [early]
+        assert [live.run(job)[0].model for job in (early, kept, pinned)] == ["other/new", "mock/old", "mock/mine"]
+
+
+def test_restoring_the_default_or_setting_jobs_model_ends_the_drift(lab):
+    lab.cli("provider", "add", "ollama")
+    lab.cli("profile", "edit", "default", "--provider", "ollama", "--model", "old")
+    lab.cli("create", "1h", "Hi")
+    states = []
+    for flags in (["--model", "new"], ["--model", "old"], ["--model", "new", "--jobs-model", "ollama/small"]):
+        lab.cli("profile", "edit", "default", *flags)
+        states += [(job["state"], job["model"]) for job in lab.json("list")]
+    assert states == [("blocked", "old"), ("scheduled", "old"), ("scheduled", "small")]
+
+    ours, terminal = pty.openpty()
+    os.write(ours, b"k\n")
+    subprocess.run([lab.program, "profile", "edit", "--jobs-model", ""], env=lab.env, stdin=terminal, check=True)
+    assert lab.json("show", "hi")["settings"]["model"] == "old"
+
+
+def test_the_fallback_answers_when_the_first_stays_unavailable_and_the_run_says_so(live, model):
+    live.use_model(model)
+    model.script = [Refuse(503, "overloaded", {"Retry-After": "60"})]
+    with ModelServer() as spare:
+        spare.script = [Call("list_files"), Say("From the spare")]
+        live.cli("provider", "add", "spare", "--base-url", spare.url)
+        job = live.create("Hi", fallback="spare/small")
+        run, output = live.run(job)
+        assert (output, run.model, len(model.seen)) == ("From the spare", "spare/small", 1)
+        assert "mock/test-model was unavailable, so spare/small answered" in run.note
+        model.script = [Refuse(401)]
+        assert live.run(job)[0].status == "failed" and len(spare.seen) == 2
+
+
+def test_an_unknown_price_is_never_free_and_can_be_set(live, model):
+    live.use_model(model)
+    job = live.create("Hi")
+    assert live.run(job)[0].cost is None and "unknown" in live.cli("usage").stdout
+    price_each_request_at(live, 2)
+    assert live.run(job)[0].cost == pytest.approx(2)
+    live.cli("remove", job)
+    assert [(day["job"], day["tokens"], day["cost"], day["unpriced_tokens"]) for day in live.json("usage")] == [
+        (job, 220, 2, 110)
+    ]
+
+
+def test_a_runs_cost_and_a_jobs_month_are_held_and_say_how_to_raise_them(live, model):
+    live.use_model(model)
+    price_each_request_at(live, 1)
+    model.script = [Call("list_files")]
+    job = live.create("Loop", max_cost="2", monthly_budget="3")
+    first, second, third = (live.run(job)[0] for _ in range(3))
+    assert (first.cost, second.cost, len(model.seen)) == (2, 1, 3) and "Raise max_cost" in first.error
+    assert (second.status, third.reason) == ("failed", "budget") and "--monthly-budget" in third.error
+    assert sum(item.title.startswith("80%") for item in live.inbox()) == 1
+    assert "budget" in [finding["id"] for finding in live.json("doctor", code=1)]
+
+
+def test_the_profiles_budget_holds_across_parallel_runs(live, model):
+    live.use_model(model)
+    price_each_request_at(live, 1)
+    live.cli("profile", "edit", "default", "--monthly-budget", "2")
+    model.script = [lambda _: time.sleep(1) or Say("hi")]
+    started = [live.call(requests.RunJob(live.create("Hi"))) for _ in range(3)]
+    ended = [live.call(requests.AwaitRun(run.id)) for run in started]
+    assert (
+        sorted(run.reason or run.status for run in ended) == ["budget", "completed", "completed"]
+        and len(model.seen) == 2
+    )
+
+
+def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_resets(sim):
+    sim.ask(requests.CreateJob({"name": "job"}, "Hi"))
+    entry, budgets = sim.desk.catalog.find("job", None), Budgets(sim.desk)
+    run = ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False)
+    budgets.spend(run, entry.job, NOTHING, Spent(1, 20_000_000, None, 20_000_000, 20_000_000))
+    with pytest.raises(Skip, match="--monthly-tokens"):
+        budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
+    budgets.reserve(run, entry.job, Reserve(1, None, remote=False))
+    sim.set_clock("2037-02-01T00:00+01:00")
+    budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
+    sim.ask(requests.EditJob("job", {"max_cost": "1"}))
+    with pytest.raises(Skip, match="price is unknown"):
+        budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
+
+
+def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
+    from tests.support.model_server import Hang
+
+    live.use_model(model)
+    model.script = [Hang()]
+    run, _ = live.run(live.create("Hi", timeout="4s"))
+    assert run.status == "failed" and "timed out" in run.error

@@ -1,0 +1,62 @@
+from tests.desktop.test_jobs import open_first_job
+
+
+def test_a_price_is_set_and_usage_and_the_projection_follow(ui, lab, model):
+    lab.use_model(model)
+    job = lab.create("Hi", schedule="every 24h")
+    ui.nav("Settings")
+    ui.click("More: mock")
+    ui.choose("Set a price…")
+    ui.type("Model", "test-model")
+    ui.type("Input price", "0")
+    ui.type("Output price", "$50000")
+    ui.click("Set")
+    ui.until(lambda: ui.front() is ui.window)
+    lab.run(job)
+    ui.nav("Usage")
+    ui.sees("This month: $0.50 of $20.00")
+    assert [value for bar in ui.page.chart.bars.values() for *_, value in bar] == [0.5]
+    ui.type("Monthly budget", "5\r")
+    ui.sees("of $5.00")
+    open_first_job(ui)
+    ui.click("Edit")
+    ui.sees("About 30 runs in the next 30 days: about $15.00")
+
+
+def test_changing_the_default_model_offers_to_keep_or_move_the_jobs(ui, lab, model):
+    lab.use_model(model, model="old")
+    lab.create("Hi")
+    ui.nav("Settings")
+    ui.click("Choose model: mock")
+    ui.click("Test and use")
+    ui.sees("Made with the old model: job")
+    ui.click("Cancel")
+    open_first_job(ui)
+    ui.click("Keep the old")
+    ui.until(lambda: lab.json("show", "job")["settings"].get("model") == "old")
+
+
+def test_the_notepad_is_a_table(ui, lab):
+    lab.create(command="true")
+    lab.cli("notepad", "job", "set", "old", "1")
+    open_first_job(ui)
+    ui.click("Notepad")
+    ui.click_row(ui.find("Notes"), 0)
+    ui.click("Delete")
+    ui.type("Key", "new")
+    ui.type("Value", "2")
+    ui.click("Set")
+    ui.until(lambda: lab.json("notepad", "job", "list") == {"new": "2"})
+
+
+def test_an_mcp_server_is_added_and_removed(ui, lab):
+    ui.nav("Settings")
+    ui.click("Add an MCP server…")
+    ui.type("Name", "notes")
+    ui.type("Address or command", "python3 'my server.py'")
+    ui.click("Add")
+    ui.sees("MCP server · python3")
+    assert lab.json("mcp", "list") == {"notes": {"command": ["python3", "my server.py"]}}
+    ui.click("Remove notes")
+    ui.click("Remove")
+    ui.until(lambda: lab.json("mcp", "list") == {})
