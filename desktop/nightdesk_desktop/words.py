@@ -82,4 +82,4 @@ def short_path(path: str) -> str:
 
 def without_commands(message: str) -> str:
     """Leaves out the terminal's way where a remedy has named the app's."""
-    return re.sub(r"(,? or (run|with)): nightdesk .*", ".", message)
+    return re.sub(r"(: in the app)?(,? or (run|with)): nightdesk .*", ".", message)

@@ -85,14 +85,15 @@ def test_openais_own_server_is_spoken_to_in_the_responses_format(model):
         ("openai-responses", "o3", "max", '"effort":"high"'),
         ("openai-responses", "o3", "none", '"effort":"low"'),
         ("anthropic", "claude-sonnet-4-5", "low", '"budget_tokens"'),
-        ("gemini", "gemini-2.5-flash", "none", '"thinking_budget":0'),
+        ("gemini", "gemini-2.5-flash", "max", '"thinking_budget":24576'),
+        ("gemini", "gemini-3-pro-preview", "none", '"thinking_level":"LOW"'),
         ("ollama", "qwen3", "xhigh", '"reasoning_effort":"high"'),
         ("openai-responses", "gpt-4o", "high", None),
     ],
 )
 def test_the_reasoning_effort_is_clamped_to_what_the_model_can_do(model, protocol, name, effort, sent):
     finished = converse(model, protocol, name, effort=effort)
-    raw = model.seen[0].raw.replace(" ", "").replace("thinkingBudget", "thinking_budget")
+    raw = model.seen[0].raw.replace(" ", "")
     assert sent in raw if sent else "effort" not in raw and "takes no reasoning effort" in finished.note
 
 

@@ -27,10 +27,20 @@ class ServerDialog(WorkingDialog):
         self._name = LineInput("Name", "", "notes")
         self._where = LineInput("Address or command", "A command runs in the sandbox, with just the access below.")
         self._secrets = LineInput("Secrets", "Names of stored secrets. For an address, one: its bearer token.")
-        self._local = {key: input_for(FIELDS[key]._replace(help="")) for key in _LOCAL_KEYS}
+        self._local = {
+            key: input_for(FIELDS[key]._replace(help="", label=FIELDS[key].label.replace(" also", "")))
+            for key in _LOCAL_KEYS
+        }
         self._where.edited.connect(self._show_fields)
         self.go.retitle("Add")
-        self.lay_out(self._name, self._where, self._secrets, *self._local.values(), self.progress, buttons=[self.go])
+        read, write, env, network = self._local.values()
+        named = row(column(self._secrets, STRETCH), env, gap=WIDE_GAP)
+        for place in range(2):
+            named.setStretch(place, 1)
+        self.lay_out(
+            self._name, self._where, named, row(read, write, gap=WIDE_GAP), network, self.progress, buttons=[self.go]
+        )
+        self.setMinimumWidth(660)
         self._show_fields()
 
     def proceed(self) -> None:

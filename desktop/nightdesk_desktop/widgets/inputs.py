@@ -157,10 +157,12 @@ def input_for(field: Field) -> Input:
         case Form.COMMAND:
             return TextInput(field.label, field.help, 5, code=True)
         case Form.PAIRS:
-            return TextInput(field.label, f"{field.help} One on each line.", 2, code=True, as_list=True)
+            return TextInput(field.label, f"{field.help} One on each line.".strip(), 2, code=True, as_list=True)
         case Form.PATHS:
             add = chooser("Add…", lambda path: paths.edit.appendPlainText(path))
-            paths: TextInput = TextInput(field.label, f"{field.help} One on each line.", 2, as_list=True, button=add)
+            paths: TextInput = TextInput(
+                field.label, f"{field.help} One on each line.".strip(), 2, as_list=True, button=add
+            )
             return paths
         case Form.FILE | Form.FOLDER:
             choose = chooser("Choose…", lambda path: place.set_value(path))
