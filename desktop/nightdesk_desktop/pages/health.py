@@ -1,5 +1,6 @@
 """What needs attention, and the failures on record."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,25 @@ from nightdesk.api.shared import Finding, Incident, IncidentState
 from nightdesk_desktop import words
 from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, clear, column, row, scrolling
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Elided,
+    Glyph,
+    Label,
+    Part,
+    card,
+    clear,
+    column,
+    frame,
+    row,
+    scrolling,
+)
 
 if TYPE_CHECKING:
     from nightdesk_desktop.window import Window
 
-_MOST_SHOWN = 20
+_MOST_SHOWN = 12
 _LOOKS = {
     IncidentState.OPEN: ("failure", "bad"),
     IncidentState.ACKNOWLEDGED: ("failure", "muted"),
@@ -57,17 +71,17 @@ class HealthPage(Page):
             problem = "The background service can't be reached, so nothing can be checked."
             self._show_findings([Finding("daemon_down", None, None, problem, "See the banner above.")])
 
-    def _is_new(self, place: QLayout, content: object) -> bool:
-        """Rebuilding the same rows would take the keyboard's focus away."""
-        if self._shown.get(place) == content:
-            return False
-        self._shown[place] = content
-        clear(place)
-        return True
+    def _fill(self, place: QLayout, content: object, rows: Callable[[], Iterator[Part]]) -> None:
+        """Rebuilding the same rows would take the keyboard's focus away. New ones are laid out once, off screen."""
+        if self._shown.get(place) != content:
+            self._shown[place] = content
+            clear(place)
+            place.addWidget(frame(column(*rows(), gap=14)))
 
     def _show_findings(self, findings: list[Finding]) -> None:
-        if not self._is_new(self._findings, findings):
-            return
+        self._fill(self._findings, findings, partial(self._rows_of_findings, findings))
+
+    def _rows_of_findings(self, findings: list[Finding]) -> Iterator[Part]:
         for finding in findings[:_MOST_SHOWN]:
             name, buttons = self._job_of(finding)
             if finding.id in _IN_SETTINGS:
@@ -79,19 +93,16 @@ class HealthPage(Page):
                 Label(words.without_commands(finding.remedy), "hint", wrap=True),
                 gap=2,
             )
-            self._findings.addLayout(row(column(Glyph("alert", "warn"), STRETCH), text, *buttons, gap=10, grow=text))
+            yield row(column(Glyph("alert", "warn"), STRETCH), text, *buttons, gap=10, grow=text)
         if len(findings) > _MOST_SHOWN:
-            self._findings.addWidget(
-                Label(f"{len(findings) - _MOST_SHOWN:,} more show as these are put right.", "hint")
-            )
+            yield Label(f"{len(findings) - _MOST_SHOWN:,} more show as these are put right.", "hint")
         if not findings:
-            self._findings.addLayout(
-                row(Glyph("check", "good"), Label("All is well: every job has what it needs."), STRETCH, gap=10)
-            )
+            yield row(Glyph("check", "good"), Label("All is well: every job has what it needs."), STRETCH, gap=10)
 
     def _show_incidents(self, incidents: list[Incident]) -> None:
-        if not self._is_new(self._incidents, incidents):
-            return
+        self._fill(self._incidents, incidents, partial(self._rows_of_incidents, incidents))
+
+    def _rows_of_incidents(self, incidents: list[Incident]) -> Iterator[Part]:
         for incident in incidents:
             name, buttons = self._job_of(incident)
             if incident.state is IncidentState.OPEN:
@@ -99,11 +110,9 @@ class HealthPage(Page):
             times = f"{words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
             facts = f"{incident.state.capitalize()}  ·  {times}"
             text = column(Elided(name, "strong"), Elided(incident.error), Elided(facts, "hint"), gap=2)
-            self._incidents.addLayout(
-                row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
-            )
+            yield row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
         if not incidents:
-            self._incidents.addWidget(Label("No job has failed.", "muted"))
+            yield Label("No job has failed.", "muted")
 
     def _job_of(self, about: Finding | Incident) -> tuple[str, list[Button]]:
         job = self.mirror.job(about.profile, about.job)
