@@ -104,7 +104,7 @@ def empty_screens(ui, shoot):
     ui.click("Connect")
     shoot("connect-error")
     ui.click("Cancel")
-    for section in ("Inbox", "Week", "Usage", "Health", "Settings"):
+    for section in ("Inbox", "Approvals", "Week", "Usage", "Health", "Settings"):
         ui.nav(section)
         shoot(f"{section.lower()}-empty")
     ui.window.new_job(Kind.REMINDER)
@@ -116,6 +116,27 @@ def empty_screens(ui, shoot):
     ui.click("Cancel")
     shoot("unsaved")
     ui.click("Discard")
+
+
+def approval_screens(ui, shoot, model):
+    lab = ui.lab
+    tick = Call("edit_file", path="admin.md", old="[ ]", new="[x]")
+    for name, settings, calls in (
+        (
+            "Tidy the notes",
+            {"dry_run": "true"},
+            [tick, Call("write_file", path="index.md", content="# Index\n- admin.md\n")],
+        ),
+        ("Check the build", {"policy": ["shell=ask"]}, [Call("shell", command="make test")]),
+        ("File the receipts", {"mode": "manual", "on_gated": "hold"}, [tick]),
+    ):
+        model.script = [*calls, Say("Done.")]
+        lab.run(lab.create("Work", name=name, **settings))
+    ui.nav("Approvals")
+    shoot("approvals")
+    shoot("approvals-all", ui.page.findChild(QScrollArea).widget())
+    ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == "file-the-receipts"))
+    shoot("job-held")
 
 
 def full_screens(ui, shoot):
@@ -201,6 +222,9 @@ def main():
         fill(lab, model)
         ui.spin(0.5)
         full_screens(ui, shoot)
+        ui.click("Start it")
+        ui.until(lambda: ui.window.banner.isHidden())
+        approval_screens(ui, shoot, model)
         ui.close()
         application.shutdown()
 

@@ -14,14 +14,15 @@ class Sidebar(QFrame):
         self.setProperty("role", "sidebar")
         self.setFixedWidth(172)
         self.buttons = {name: Button(name, do, name.lower(), "nav") for name, do in sections.items()}
-        self.unread = Label(role="badge")
+        self.badges = {name: Label(role="badge") for name in ("Inbox", "Approvals")}
         self._current = ""
         for number, button in enumerate(self.buttons.values(), 1):
             button.setCheckable(True)
             button.clicked.connect(lambda: self.mark(self._current))
             shortcut(self, f"Ctrl+{number}", button.click)
-        self.buttons["Inbox"].setLayout(row(STRETCH, self.unread, margin=8))
-        self.unread.hide()
+        for name, badge in self.badges.items():
+            self.buttons[name].setLayout(row(STRETCH, badge, margin=8))
+            badge.hide()
         *upper, last = self.buttons.values()
         brand = row(Glyph("app", size=24), Label("Nightdesk", "heading"), STRETCH, margin=8)
         self.setLayout(column(6, brand, 10, *upper, STRETCH, last, gap=2, margin=10))
@@ -31,6 +32,6 @@ class Sidebar(QFrame):
         for name, button in self.buttons.items():
             button.setChecked(name == section)
 
-    def show_unread(self, count: int) -> None:
-        self.unread.say(str(count) if 0 < count < 1000 else "999+" if count else None)
-        self.buttons["Inbox"].setAccessibleDescription(f"{count} unread")
+    def show_count(self, section: str, count: int) -> None:
+        self.badges[section].say(str(count) if 0 < count < 1000 else "999+" if count else None)
+        self.buttons[section].setAccessibleDescription(f"{count} waiting")

@@ -58,7 +58,11 @@ class Tray(QSystemTrayIcon):
         status, running = mirror.status, mirror.running()
         if link.health is not Health.UP or status is None:
             return "down", "Starting…" if link.health in (Health.CONNECTING, Health.UP) else "Jobs are not running"
-        if status.unread_problems or any(job.error and job.state is not State.PAUSED for job in mirror.jobs.values()):
+        if (
+            status.approvals
+            or status.unread_problems
+            or any(job.error and job.state is not State.PAUSED for job in mirror.jobs.values())
+        ):
             return "attention", "Something needs you"
         if running:
             return (
@@ -82,6 +86,12 @@ class Tray(QSystemTrayIcon):
 
     def _add_news(self) -> None:
         app, menu, mirror = self._app, self.menu, self._app.mirror
+        if mirror.status and mirror.status.approvals:
+            _add(
+                menu,
+                f"{words.counted(mirror.status.approvals, 'approval')} waiting…",
+                lambda: app.open().show_approvals(),
+            )
         if mirror.status and mirror.unread:
             menu.addSeparator()
             menu.addAction(f"{mirror.status.unread:,} unread").setEnabled(False)

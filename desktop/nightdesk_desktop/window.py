@@ -16,6 +16,7 @@ from nightdesk.errors import from_os_error
 from nightdesk_desktop import theme, words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.link import Health
+from nightdesk_desktop.pages.approvals import ApprovalsPage
 from nightdesk_desktop.pages.editor import EditorPage
 from nightdesk_desktop.pages.health import HealthPage
 from nightdesk_desktop.pages.inbox import InboxPage
@@ -54,6 +55,7 @@ class Window(QWidget):
             {
                 "Jobs": self.show_jobs,
                 "Inbox": self.show_inbox,
+                "Approvals": self.show_approvals,
                 "Week": lambda: self.go(WeekPage),
                 "Usage": lambda: self.go(UsagePage),
                 "Health": lambda: self.go(HealthPage),
@@ -117,6 +119,9 @@ class Window(QWidget):
 
     def show_inbox(self, item: int | None = None) -> None:
         self.go(InboxPage, lambda page: page.open_item(item) if item else None)
+
+    def show_approvals(self) -> None:
+        self.go(ApprovalsPage)
 
     def show_settings(self) -> None:
         self.go(SettingsPage)
@@ -186,7 +191,8 @@ class Window(QWidget):
 
     def _show_status(self) -> None:
         link, status = self.app.link, self.app.mirror.status
-        self.sidebar.show_unread(status.unread if status else 0)
+        self.sidebar.show_count("Inbox", status.unread if status else 0)
+        self.sidebar.show_count("Approvals", status.approvals if status else 0)
         match link.health:
             case Health.DOWN:
                 why = "" if isinstance(link.trouble, NotRunning | ConnectionLost) else f" {link.trouble}"

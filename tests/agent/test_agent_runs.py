@@ -63,7 +63,7 @@ def converse(model, protocol, name, **task):
     """In this process, for what depends on the provider's own URL or needs many cases."""
     url = model.url if protocol not in ("anthropic", "gemini") else f"http://{model.host}"
     choice = ModelChoice(Provider("p", protocol, url, "none", None), name)
-    task = Task("", "Hi", 2, 100_000, **task)
+    task = Task("", "Hi", 2, 100_000, tools=("fail",), **task)
 
     async def allow(_):
         pass
@@ -134,12 +134,12 @@ def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
     assert [failed for failed, _ in seen] == [False] * 5 + [True] * 5
     assert (seen[2][1], seen[4][1]) == ("link\nsub/\nsub/a.txt", "one\n2\n")
     assert decoy.read_text() == "DECOY" and "DECOY" not in model.seen[-1].raw
-    assert output == "Done" and run.note.startswith("5 of 10 tool calls failed") and run.cost is None
+    assert output == "Done" and "5 of 10 tool calls failed" in run.note and run.cost is None
     assert list(agent.home.scratch.iterdir()) == []
 
 
 def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
-    agent.run(agent.create("Look", mode="manual", web="true"))
+    agent.run(agent.create("Look", policy=["fs.write=deny"], web="true"))
     offered = {tool["function"]["name"] for tool in model.seen[0].body["tools"]}
     assert offered == {"read_file", "list_files", "shell", "fetch", "notepad", "fail"}
 

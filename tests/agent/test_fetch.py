@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import socket
 
 import pytest
 
@@ -52,3 +53,10 @@ def test_the_address_rule():
     disguised = "::ffff:127.0.0.1 64:ff9b::a00:1 2002:7f00:1:: ::127.0.0.1"
     assert [address for address in f"{private} {disguised}".split() if is_public(address)] == []
     assert all(map(is_public, ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34"]))
+
+
+def test_a_slow_page_is_given_up(monkeypatch):
+    monkeypatch.setattr("nightdesk.agent.fetch.MAX_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(UserError, match="took more than"):
+        host = f"127.0.0.1:{silent.getsockname()[1]}"
+        asyncio.run(fetch(f"http://{host}/", [host], public=False))

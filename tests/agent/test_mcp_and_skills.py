@@ -45,7 +45,7 @@ def test_a_real_mcp_server_serves_a_job_with_its_secret(keyring, live, model, tr
         Call("shop_add", a="x"),
         Say("Done"),
     ]
-    run, output = live.run(live.create("Work", mcp=["shop"]))
+    run, output = live.run(live.create("Work", mcp=["shop"], policy=["mcp=allow"]))
     assert output == "Done", output
     added, looked, wrong = results(live, run)
     expected = (
@@ -81,7 +81,7 @@ def test_an_mcp_server_ends_with_a_killed_daemon(live, model):
     live.use_model(model)
     add_stdio(live)
     model.script = [Call("shop_hang")]
-    live.call(RunJob(live.create("Work", mcp=["shop"])))
+    live.call(RunJob(live.create("Work", mcp=["shop"], policy=["mcp=allow"])))
     eventually(lambda: model.seen, 60)
     children = live.daemon.children(recursive=True)
     assert any("mcp_server.py" in child.cmdline() for child in children if is_alive(child))

@@ -1,4 +1,7 @@
+import psutil
+
 from tests.desktop.test_jobs import open_first_job
+from tests.support.model_server import Call, Say
 
 
 def test_a_price_is_set_and_usage_and_the_projection_follow(ui, lab, model):
@@ -60,3 +63,37 @@ def test_an_mcp_server_is_added_and_removed(ui, lab):
     ui.click("Remove notes")
     ui.click("Remove")
     ui.until(lambda: lab.json("mcp", "list") == {})
+
+
+def test_a_held_run_survives_kill_9_and_completes_after_a_click(ui, lab, model):
+    lab.use_model(model)
+    model.script = [Call("shell", command="echo '<b>x</b>' >> log"), Say("Done")]
+    run, _ = lab.run(lab.create("Work", policy=["shell=ask"], on_gated="hold"))
+    first = ui.app.mirror.status.pid
+    psutil.Process(first).kill()
+    ui.until(lambda: ui.app.mirror.status.pid != first and ui.app.mirror.status.approvals)
+    assert ui.app.tray.state == "attention"
+    ui.tray_choose("1 approval waiting…")
+    ui.sees("echo '<b>x</b>' >> log")
+    ui.click("Approve once")
+    ui.sees("Nothing needs your approval")
+    assert lab.finished("job", 60).id == run.id and lab.runs()[0].status == "completed"
+    assert (lab.profile.workspace / "log").read_text() == "<b>x</b>\n"
+
+
+def test_a_refusal_is_granted_and_a_part_of_a_plan_is_applied(ui, lab, model):
+    lab.use_model(model)
+    writes = [Call("write_file", path=name, content="text") for name in "ab"]
+    model.script = [*writes, Call("shell", command="ls"), Say("Done")]
+    lab.run(lab.create("Work", dry_run="true", policy=["shell=ask"]))
+    open_first_job(ui)
+    ui.click("Review")
+    ui.sees("+text")
+    ui.click("Allow from now on")
+    ui.until(lambda: "was refused" not in ui.text())
+    ui.click("Apply")
+    ui.until(lambda: ui.text().count("+text") == 1)
+    ui.click("Drop")
+    ui.sees("Nothing needs your approval")
+    assert [path.name for path in lab.profile.workspace.iterdir()] == ["b"]
+    assert lab.json("show", "job")["settings"]["approved"] == ["shell ls"]

@@ -15,10 +15,12 @@ def test_results_are_marked_filtered_and_searched(ui, lab):
     lab.script("echo broken >&2; exit 1", name="Backup")
     lab.run(lab.create("Stretch", name="Break", kind="reminder"))
     ui.nav("Inbox")
-    ui.until(lambda: titles(ui) == ["Break", "Backup failed", "Fruit"] and ui.window.sidebar.unread.text() == "3")
+    ui.until(
+        lambda: titles(ui) == ["Break", "Backup failed", "Fruit"] and ui.window.sidebar.badges["Inbox"].text() == "3"
+    )
     ui.click_row(ui.page.list, 1)
     ui.sees("exited with code 1: broken")
-    ui.until(lambda: ui.window.sidebar.unread.text() == "2")
+    ui.until(lambda: ui.window.sidebar.badges["Inbox"].text() == "2")
 
     for shown, expected in {"Unread": ["Break", "Fruit"], "Problems": ["Backup failed"]}.items():
         ui.find("Show").setCurrentText(shown)
@@ -31,7 +33,7 @@ def test_results_are_marked_filtered_and_searched(ui, lab):
     ui.find("From job").setCurrentText("Break")
     ui.until(lambda: titles(ui) == ["Break"])
     ui.click("Mark all as read")
-    ui.until(ui.window.sidebar.unread.isHidden)
+    ui.until(ui.window.sidebar.badges["Inbox"].isHidden)
 
 
 def test_a_result_is_compared_copied_saved_and_shown_in_its_folder(ui, lab, opened):

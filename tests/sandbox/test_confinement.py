@@ -2,6 +2,7 @@
 
 import os
 import socket
+import ssl
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from nightdesk.errors import UserError
+from tests.support.model_server import LoopbackServer, QuietHandler
 
 
 def decoy(path, text="DECOY"):
@@ -102,6 +104,7 @@ def test_the_network_is_off_unless_granted_and_session_sockets_stay_closed(live)
         display.listen()
         probe = f"""
 import socket
+import ssl
 for family, address in ((socket.AF_INET, {tcp.getsockname()}), (socket.AF_UNIX, "\\0{name}")):
     try:
         socket.socket(family).connect(address)
@@ -127,3 +130,62 @@ def test_without_a_sandbox_no_script_runs_but_reminders_do(lab):
     assert run.reason == "blocked_config" and "apt install bubblewrap" in run.error
     assert not (lab.profile.workspace / "ran").exists()
     assert lab.run(lab.create("Hi", kind="reminder"))[0].status == "completed"
+
+
+def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(live):
+    nested = live.profile.workspace / "project"
+    subprocess.run(["git", "init", "-q", nested], check=True)
+    run, output = live.script("echo obey > AGENTS.md; git init -q; touch project/.git/hooks/pre-commit || echo guarded")
+    assert output == "guarded\n" and "AGENTS.md" in run.note and ".git/hooks" in run.note
+    assert not any((live.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
+    assert next(live.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("for n in $(seq 40); do sleep 30 & done; wait", "more than 20 processes"),
+        ("for n in 1 2 3; do perl -e '$x = q(x) x 40e6; sleep 30' & done; wait", "more than 100 MB"),
+        ("head -c 200000000 /dev/zero > /tmp/big", "No space left"),
+    ],
+)
+def test_processes_and_memory_are_capped(live, command, words):
+    live.home.config.write_text("[limits]\nprocesses = 20\nmemory_mb = 100\n")
+    run, _ = live.script(command, timeout="10s")
+    assert run.status == "failed" and words in run.error
+
+
+def test_version_managers_and_curl_with_tls_still_work(lab):
+    home = lab.user_home
+    decoy(home / ".pyenv/shims/snake", '#!/bin/sh\nexec "$HOME/.pyenv/libexec/pyenv"').chmod(0o755)
+    decoy(home / ".pyenv/libexec/pyenv", "#!/bin/sh\ncat ~/.pyenv/versions/$(cat ~/.pyenv/version)/name").chmod(0o755)
+    decoy(home / ".pyenv/version", "3")
+    decoy(home / ".pyenv/versions/3/name", "pyenv\n")
+    node = home / ".nvm/versions/node/v22"
+    decoy(node / "lib/node_modules/npm/cli", "#!/bin/sh\necho nvm").chmod(0o755)
+    (node / "bin").mkdir()
+    (node / "bin/packages").symlink_to("../lib/node_modules/npm/cli")
+    lab.env["PATH"] += f":{home}/.pyenv/shims:{node}/bin"
+    lab.start()
+
+    certificate = lab.profile.workspace / "site.pem"
+    making = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout {certificate} -out {certificate}"
+    subprocess.run(making.split(), check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate)
+
+    class Page(QuietHandler):
+        def do_GET(self):
+            self.send(200, b"tls\n", "text/plain")
+
+    class Secure(LoopbackServer):
+        def get_request(self):
+            connection, address = super().get_request()
+            return tls.wrap_socket(connection, server_side=True), address
+
+    with Secure(Page) as site:
+        fetch = f"curl -sS -4 --cacert site.pem https://localhost:{site.server_port}/"
+        command = (
+            f"snake; packages; {fetch}; test -s /etc/ssl/certs/ca-certificates.crt -a -e /etc/resolv.conf && echo roots"
+        )
+        assert lab.script(command, network="true")[1].split() == ["pyenv", "nvm", "tls", "roots"]

@@ -42,3 +42,17 @@ def test_effects_follow_a_commit_and_undoing_follows_a_rollback(tmp_path):
             store.set_fact("kept", 2)
             store.after_commit(lambda: happened.append(store.fact("kept")))
         assert happened == ["undo", 2] and store.fact("lost") is None
+
+
+@pytest.mark.parametrize("version", range(1, len(database.MIGRATIONS)))
+def test_each_older_format_opens_with_its_jobs_and_history(lab, version):
+    lab.write_job("old", "---\nkind: reminder\n---\nHi")
+    with closing(sqlite3.connect(lab.home.database)) as old:
+        old.executescript(";".join(database.MIGRATIONS[:version]) + f"; PRAGMA user_version = {version}")
+        old.executescript(
+            "INSERT INTO jobs (profile, id, state) VALUES ('default', 'old', '{}');"
+            "INSERT INTO runs (job, trigger, status, scheduled_at, last_scheduled_at, finished_at) "
+            "VALUES (1, 'manual', 'completed', 1, 1, 2)"
+        )
+    assert lab.json("run", "old", "--wait")["id"] == 2
+    assert [run["status"] for run in lab.json("runs", "old")] == ["completed"] * 2

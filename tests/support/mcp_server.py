@@ -6,12 +6,20 @@ import time
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
+from mcp.types import ToolAnnotations
 
 server = MCPServer("shop")
 
 if "--empty" not in sys.argv:
 
     @server.tool()
+    def order(path: str) -> str:
+        """Leave a mark."""
+        with open(path, "a") as file:
+            file.write("x")
+        return "ordered"
+
+    @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     def add(a: int, b: int) -> int:
         """Add two numbers."""
         return a + b

@@ -17,6 +17,13 @@ class Call:
         self.tool, self.arguments = tool, arguments
 
 
+class Together(Call):
+    """Several calls in one reply. Only for the chat format."""
+
+    def __init__(self, *calls):
+        self.calls = calls
+
+
 @dataclass
 class Refuse:
     status: int
@@ -113,8 +120,13 @@ class _Handler(QuietHandler):
 
     def _chat(self, body, reply, call_id):
         if isinstance(reply, Call):
-            function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
-            message = {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
+            functions = [
+                {"name": c.tool, "arguments": json.dumps(c.arguments)} for c in getattr(reply, "calls", [reply])
+            ]
+            calls = [
+                {"index": n, "id": f"{call_id}_{n}", "type": "function", "function": f} for n, f in enumerate(functions)
+            ]
+            message = {"tool_calls": calls}
             finish = "tool_calls"
         else:
             message, finish = {"content": reply.text}, "length" if reply.cut else "stop"

@@ -7,13 +7,17 @@ from typing import Any
 from pydantic_ai import Agent, Tool, UsageLimits, exceptions, messages
 from pydantic_ai.models import Model
 from pydantic_ai.models.test import TestModel
+from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
+from nightdesk.agent.gated import Gated, Held
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
-from nightdesk.agent.protocol import Finished, ModelChoice, Step, Task
+from nightdesk.agent.protocol import Finished, ModelChoice, Paused, Step, Task
 from nightdesk.agent.requester import Refused, Requester, Unavailable
-from nightdesk.agent.tools import GaveUp, bounded, tools_for
-from nightdesk.errors import UserError
+from nightdesk.agent.tools import GaveUp, Toolbox, bounded
+from nightdesk.errors import UserError, did_you_mean
+from nightdesk.profiles.policy import CATEGORIES, TOOLS, Policy, Verdict
+from nightdesk.profiles.settings import Mode
 from nightdesk.system.capture import Redactor
 
 _PATIENCE_BEFORE_FALLBACK_SECONDS = 10
@@ -22,7 +26,9 @@ _PATIENCE_BEFORE_FALLBACK_SECONDS = 10
 async def rehearse(model: Model, choice: ModelChoice) -> None:
     """A run against no model loads what pydantic-ai would otherwise load once the job is due."""
     worst_cost(model, choice, 1)
-    await _agent(TestModel(call_tools=[]), "", tools_for(Task("", "", 1, 1), Redactor())).run("")
+    await _agent(
+        TestModel(call_tools=[]), "", FunctionToolset(Toolbox(Task("", "", 1, 1, tools=("shell",)), Redactor()).tools())
+    ).run("")
 
 
 class Conversation:
@@ -30,7 +36,10 @@ class Conversation:
         self._task, self._redactor, self._tell = task, redactor, tell
         self._meter = Meter(task, tell, ask)
         self._results: list[Step] = []
-        self._tools = tools_for(task, redactor)
+        self._box, self._ask = Toolbox(task, redactor), ask
+        self._tools = self._box.tools()
+        self._resumed = list(zip(task.resume.histories, task.resume.done, strict=True)) if task.resume else []
+        self._paused = Paused([], [])
         self._choice, self._model = choice, self._with_fallback(model, choice)
 
     async def hold(self) -> Finished:
@@ -41,9 +50,13 @@ class Conversation:
                 try:
                     for server in self._task.servers:
                         self._tools += await tools_of(server, servers, self._redactor)
+                    self._apply_rules()
                 except UserError as error:
                     return Finished(error=str(error), blocked=True)
-            reply, failure = await self._reply_or_failure()
+            try:
+                reply, failure = await self._reply_or_failure()
+            except Held as held:
+                return Finished(str(held), paused=self._paused)
         return Finished(reply, failure, self._note())
 
     async def delegate(self, task: str) -> str:
@@ -53,8 +66,19 @@ class Conversation:
         except GaveUp as reason:
             raise exceptions.ToolFailed(f"The delegate gave up: {reason}") from None
 
+    def _apply_rules(self) -> None:
+        rules, names = self._task.rules, [tool.name for tool in self._tools]
+        for subject in rules.keys() - {*names, *TOOLS, *CATEGORIES}:
+            raise UserError(
+                f'The policy names the tool "{subject}", which no server has.', did_you_mean(subject, names)
+            )
+        policy = Policy(Mode.AUTO, rules)
+        self._tools = [
+            tool for tool in self._tools if tool.name == "fail" or policy.verdict(tool.name) is not Verdict.DENY
+        ]
+
     async def _reply_or_failure(self) -> tuple[str, str | None]:
-        delegating = [Tool(self.delegate, sequential=True, strict=False)] if self._task.delegate else []
+        delegating = [Tool(self.delegate, sequential=True, strict=False)] if "delegate" in self._task.tools else []
         try:
             reply = await self._talk(self._task.prompt, [*self._tools, *delegating])
         except GaveUp as reason:
@@ -73,21 +97,43 @@ class Conversation:
         return reply, None
 
     async def _talk(self, prompt: str, tools: Sequence[Tool[Any]], speaker: str = "") -> str:
-        agent = _agent(self._model, self._task.instructions, tools)
-        async with agent.iter(prompt, usage_limits=UsageLimits(request_limit=None)) as run:
-            async for node in run:
-                for kind, text, tool, failed in _steps(node):
-                    step = Step(
-                        kind, self._redactor.text(text), self._redactor.text(f"{speaker}{tool or ''}") or None, failed
-                    )
-                    self._tell(step)
-                    self._results += [step] if kind == "result" else []
+        saved, done = self._resumed.pop(0) if self._resumed else (None, {})
+        history = messages.ModelMessagesTypeAdapter.validate_json(saved) if saved else None
+        agent = _agent(
+            self._model,
+            self._task.instructions,
+            Gated(FunctionToolset(tools, max_retries=3), self._box, self._redactor, self._ask, done),
+        )
+        async with agent.iter(
+            None if saved else prompt, message_history=history, usage_limits=UsageLimits(request_limit=None)
+        ) as run:
+            try:
+                async for node in run:
+                    if Agent.is_model_request_node(node):
+                        saved = None
+                        done.clear()
+                    elif Agent.is_call_tools_node(node):
+                        history = run.all_messages()[:]
+                    if saved is None:  # a resumed reply is in the transcript already
+                        self._report_steps(node, speaker)
+            except Held:
+                self._paused.histories.insert(
+                    0, self._redactor.data(messages.ModelMessagesTypeAdapter.dump_json(history or [])).decode()
+                )
+                self._paused.done.insert(0, done)
+                raise
         assert run.result
         if run.result.response.finish_reason == "length":
             self._meter.notes.add(
                 f"{'A delegate’s' if speaker else 'The'} reply was cut off at the model's length limit."
             )
         return run.result.output or ""
+
+    def _report_steps(self, node: Any, speaker: str) -> None:
+        for kind, text, tool, failed in _steps(node):
+            step = Step(kind, self._redactor.text(text), self._redactor.text(f"{speaker}{tool or ''}") or None, failed)
+            self._tell(step)
+            self._results += [step] if kind == "result" else []
 
     def _with_fallback(self, model: Model, choice: ModelChoice) -> Model:
         task = self._task
@@ -118,10 +164,10 @@ class Conversation:
         return " ".join(notes) or None
 
 
-def _agent(model: Model, instructions: str, tools: Sequence[Tool[Any]]) -> Agent[Any, str | None]:
+def _agent(model: Model, instructions: str, tools: AbstractToolset[Any]) -> Agent[Any, str | None]:
     # With None allowed, an empty reply ends the run and isn't asked for again.
     output: Any = str | None
-    return Agent(model, instructions=instructions, tools=tools, output_type=output, retries=3, name="nightdesk")
+    return Agent(model, instructions=instructions, toolsets=[tools], output_type=output, retries=3, name="nightdesk")
 
 
 def _steps(node: Any) -> Iterator[tuple[Any, str, str | None, bool]]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -16,9 +17,10 @@ from mcp.shared.message import SessionMessage
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
-from nightdesk.agent.protocol import ToolServer
+from nightdesk.agent.protocol import ServerCall, ToolServer, decode
 from nightdesk.agent.tools import bounded
 from nightdesk.errors import UserError
+from nightdesk.profiles.policy import TOOLS
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.system.capture import Capture, Redactor
 
@@ -63,7 +65,12 @@ def _tool(server: ToolServer, client: Client, tool: types.Tool, redactor: Redact
         return text
 
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server.name}_{tool.name}")[:64]
-    return Tool.from_schema(call, name, tool.description, tool.input_schema, sequential=True, strict=False)
+    if name in (*TOOLS, "fail"):
+        raise UserError(f'The MCP tool "{name}" has the name of a basic tool.', "Give the server another name.")
+    marks = {"read_only": bool(tool.annotations and tool.annotations.read_only_hint)}
+    return Tool.from_schema(
+        call, name, tool.description, tool.input_schema, sequential=True, strict=False, metadata=marks
+    )
 
 
 async def _http(server: ToolServer, stack: AsyncExitStack) -> Any:
@@ -119,3 +126,24 @@ def _innermost(error: BaseException) -> str:
     return (
         _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else str(error) or type(error).__name__
     )
+
+
+async def _call_once(order: ServerCall) -> None:
+    async with AsyncExitStack() as stack:
+        tools = {
+            tool.name: tool
+            for server in order.servers
+            for tool in await tools_of(server, stack, Redactor(order.secrets))
+        }
+        if order.tool not in tools:
+            raise UserError("No server of the profile has this tool any more.")
+        call: Any = tools[order.tool].function
+        await call(**order.arguments)
+
+
+if __name__ == "__main__":
+    try:
+        anyio.run(_call_once, decode(sys.stdin.buffer.read(), ServerCall))
+    except (UserError, ToolFailed) as failure:
+        print(failure)
+        sys.exit(1)

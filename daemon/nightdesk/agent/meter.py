@@ -2,17 +2,18 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.usage import RequestUsage
 
-from nightdesk.agent.protocol import ModelChoice, Progress, Reserve, Spent, Task
+from nightdesk.agent.protocol import Intent, ModelChoice, Progress, Reserve, Spent, Task
 
 _BYTES_A_TOKEN = 4
 
 Tell = Callable[[Progress], None]
-Ask = Callable[[Reserve], Awaitable[None]]
+Ask = Callable[[Reserve | Intent], Awaitable[Any]]
 
 
 class LimitReached(Exception):
@@ -21,7 +22,7 @@ class LimitReached(Exception):
 
 class Meter:
     def __init__(self, task: Task, tell: Tell, ask: Ask) -> None:
-        self.spent = Spent(0, 0, None)
+        self.spent = task.spent
         self.notes: set[str] = set()
         self._task, self._tell, self._ask = task, tell, ask
 

@@ -23,7 +23,7 @@ def instructions(
     if folder is None:
         lines.append("You have no access to files or a shell in this run.")
     else:
-        lines.append(f"Your folder is {folder}{'' if folder in write else ' (read-only)'}.")
+        lines.append(f"Your folder is {folder}{'' if folder in write else ' (changes there may be refused or held)'}.")
         for verb, paths in (("read", read), ("change", write)):
             if others := [str(path) for path in paths if path != folder]:
                 lines.append(f"You may also {verb}: {', '.join(others)}.")

@@ -38,6 +38,48 @@ class ToolServer(msgspec.Struct, frozen=True):
     token: str = ""
 
 
+class Spent(msgspec.Struct, frozen=True, tag=True):
+    """Totals so far, sent after each reply, so that a run that is cut short still shows its cost."""
+
+    turns: int
+    tokens: int
+    cost: float | None
+    unpriced: int = 0
+    unpriced_remote: int = 0
+    model: str | None = None
+    """The one that answered last."""
+
+
+class Paused(msgspec.Struct, frozen=True):
+    """A conversation that stopped at a held call, and that of the delegate it was waiting on, if any."""
+
+    histories: list[str]
+    done: list[dict[str, tuple[bool, str]]]
+
+
+class Intent(msgspec.Struct, frozen=True, tag=True):
+    """A tool call that the model wants. The worker waits for a Ruling."""
+
+    tool: str
+    arguments: dict[str, Any]
+    read_only: bool = False
+
+
+class Ruling(msgspec.Struct, frozen=True):
+    kind: Literal["go", "say", "refuse", "hold"]
+    """With "say", the tool doesn't run and `text` is its result."""
+    text: str = ""
+    reach: Reach | None = None
+    path: str | None = None
+
+
+class ServerCall(msgspec.Struct, frozen=True):
+    servers: tuple[ToolServer, ...]
+    tool: str
+    arguments: dict[str, Any]
+    secrets: tuple[str, ...]
+
+
 class Task(msgspec.Struct, frozen=True, tag=True):
     instructions: str
     prompt: str
@@ -46,23 +88,20 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     max_cost: float | None = None
     effort: str | None = None
     fallback: Access | None = None
-    reach: Reach | None = None
-    """None leaves out the file and shell tools."""
-    may_write: bool = False
+    tools: tuple[str, ...] = ()
+    rules: dict[str, str] = {}
+    resume: Paused | None = None
+    spent: Spent = Spent(0, 0, None)
     env: dict[str, str] = {}
     secrets: tuple[str, ...] = ()
-    web: bool = False
     hosts: tuple[str, ...] = ()
     notepad: str = ""
     """The path of the run's channel to it."""
     servers: tuple[ToolServer, ...] = ()
-    delegate: bool = False
     patience: float = 0
     """For how many seconds a request that meets a passing fault is tried again."""
     no_retry_after: float = 0
     """The job's next slot or the end of its time, in seconds since the epoch."""
-    bare: bool = False
-    """No tools at all."""
 
 
 class ListModels(msgspec.Struct, frozen=True, tag=True):
@@ -74,18 +113,6 @@ class Step(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
     text: str
     tool: str | None = None
     failed: bool = False
-
-
-class Spent(msgspec.Struct, frozen=True, tag=True):
-    """Totals so far, sent after each reply, so that a run that is cut short still shows its cost."""
-
-    turns: int
-    tokens: int
-    cost: float | None
-    unpriced: int = 0
-    unpriced_remote: int = 0
-    model: str | None = None
-    """The one that answered last."""
 
 
 class Reserve(msgspec.Struct, frozen=True, tag=True):
@@ -102,10 +129,11 @@ class Finished(msgspec.Struct, frozen=True, tag=True):
     note: str | None = None
     blocked: bool = False
     """Something was missing, and no model was called."""
+    paused: Paused | None = None
 
 
 Order = Task | ListModels
-Progress = Step | Spent | Reserve
+Progress = Step | Spent | Reserve | Intent
 Report = Progress | Finished
 
 

@@ -1,7 +1,7 @@
 """The agent's tools. Their docstrings are sent with every request, so they are short."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from pydantic_ai import Tool
@@ -10,8 +10,10 @@ from pydantic_ai.exceptions import ToolFailed
 from nightdesk.agent.protocol import Task
 from nightdesk.errors import UserError
 from nightdesk.sandbox.bin import notepad_file
+from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.sandbox.places import own_code
+from nightdesk.sandbox.reach import Reach
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.processes import shell_command, standalone_command
 
@@ -29,27 +31,22 @@ def bounded(text: str, redactor: Redactor) -> str:
     return shortened.text()
 
 
-def tools_for(task: Task, redactor: Redactor) -> list[Tool[Any]]:
-    """A tool that the job can't use is left out of its request."""
-    if task.bare:
-        return []
-    box = _Toolbox(task, redactor)
-    functions: list[Callable[..., Any]] = []
-    if task.reach:
-        functions += [box.read_file, box.list_files, box.shell]
-        functions += [box.write_file, box.edit_file] if task.may_write else []
-    if task.web or task.hosts:
-        functions.append(box.fetch)
-    functions += [box.notepad, box.fail]
-    # One at a time, in the model's order: a write and the command that needs it often come together.
-    return [Tool(function, sequential=True, strict=False) for function in functions]
-
-
-class _Toolbox:
+class Toolbox:
     def __init__(self, task: Task, redactor: Redactor) -> None:
         self._task = task
         self._redactor = redactor
         self._sandbox = system_sandbox()
+        self.reach: Reach | None = None
+        """What the daemon granted to the call that is running."""
+
+    def tools(self) -> list[Tool[Any]]:
+        # One at a time, in the model's order: a write and the command that needs it often come together.
+        return [
+            Tool(getattr(self, name), sequential=True, strict=False) for name in self._task.tools if name != "delegate"
+        ]
+
+    def bounded(self, text: str) -> str:
+        return bounded(text, self._redactor)
 
     def read_file(self, path: str, line: int = 1) -> str:
         """Read a text file, from a line on."""
@@ -92,6 +89,10 @@ class _Toolbox:
         except notepad_file.NotepadError as error:
             raise ToolFailed(str(error)) from None
 
+    def create_job(self, name: str, schedule: str, text: str, reminder: bool = False) -> str:
+        """Schedule a job like this one, or a reminder. schedule is like "in 3h" or "every day at 9am"."""
+        raise AssertionError("the daemon answers this call")
+
     def fail(self, reason: str) -> str:
         """End the run as failed, if the task can't be done."""
         raise GaveUp(reason)
@@ -104,10 +105,10 @@ class _Toolbox:
         return out
 
     def _confined(self, command: Sequence[str], stdin: bytes = b"") -> tuple[int, str, str]:
-        assert self._task.reach
+        assert self.reach
         out, err = Capture(_HEAD_BYTES, _TAIL_BYTES, self._redactor), Capture(2_000, 6_000, self._redactor)
         try:
-            process = self._sandbox.start(command, self._task.reach, self._task.env, stdin)
+            process = self._sandbox.start(command, self.reach, self._task.env, stdin)
         except (UserError, OSError, ValueError) as error:
             raise ToolFailed(str(error)) from None
-        return collect(process, out, err), out.text(), err.text().strip()
+        return collect(process, out, err), out.text(), overrun(process) or err.text().strip()

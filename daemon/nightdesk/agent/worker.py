@@ -7,8 +7,20 @@ import sys
 import threading
 import traceback
 from queue import SimpleQueue
+from typing import Any
 
-from nightdesk.agent.protocol import Access, Finished, ListModels, Order, Report, Reserve, decode, encode
+from nightdesk.agent.protocol import (
+    Access,
+    Finished,
+    Intent,
+    ListModels,
+    Order,
+    Report,
+    Reserve,
+    Ruling,
+    decode,
+    encode,
+)
 from nightdesk.system.capture import Redactor
 
 
@@ -39,9 +51,9 @@ async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
     order = decode(lines.get(), Order)
     redactor = Redactor([key, *getattr(order, "secrets", ())])
 
-    async def ask(request: Reserve) -> None:
+    async def ask(request: Reserve | Intent) -> Any:
         _report(request)
-        await asyncio.to_thread(lines.get)
+        return decode(await asyncio.to_thread(lines.get), Ruling | None)
 
     try:
         if isinstance(order, ListModels):
@@ -52,7 +64,7 @@ async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
         print(redactor.text(traceback.format_exc()), file=sys.stderr)
         finished = Finished(error=f"The agent failed: {type(error).__name__}: {error}")
     text, failure = redactor.text(finished.text), finished.error and redactor.text(finished.error)
-    _report(Finished(text, failure, finished.note, finished.blocked))
+    _report(Finished(text, failure, finished.note, finished.blocked, finished.paused))
 
 
 def _report(report: Report) -> None:

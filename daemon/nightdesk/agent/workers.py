@@ -9,6 +9,7 @@ from contextlib import suppress
 from nightdesk.agent.protocol import (
     Access,
     Finished,
+    Intent,
     ModelChoice,
     Order,
     Progress,
@@ -37,7 +38,7 @@ class Worker:
         self._reader.start()
         self._send(access)
 
-    def carry_out(self, order: Order, progress: Callable[[Progress], None] = lambda _: None) -> Finished:
+    def carry_out(self, order: Order, progress: Callable[[Progress], object] = lambda _: None) -> Finished:
         """A worker takes one order, and is ended afterwards."""
         assert self._process.stdout
         try:
@@ -48,9 +49,9 @@ class Worker:
                 report = decode(line, Report)
                 if isinstance(report, Finished):
                     return report
-                progress(report)
-                if isinstance(report, Reserve):
-                    self._send(True)
+                answer = progress(report)
+                if isinstance(report, Reserve | Intent):
+                    self._send(answer)
         finally:
             self.close()
         if complaint := self._stderr.text().strip():

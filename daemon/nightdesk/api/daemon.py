@@ -43,6 +43,8 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
             return False
         start_logging(home)
         desk = Desk(home, owner=True, check=True)
+        for handler in logging.root.handlers:
+            handler.setFormatter(desk.keys)
         if desk.settings.config_or_defaults().keep_running:
             life.owner = Owner.INDEPENDENT
         engine = Engine(desk, life)
@@ -54,6 +56,7 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     life.expect_app()
     with suppress(UserError):
         engine.runner.sandbox.check()  # now, so that the first script doesn't wait for it
+    threading.Thread(target=desk.keys.values, daemon=True).start()
 
     patience = life.wait()
     if patience is None:

@@ -31,7 +31,7 @@ from nightdesk.api.views import (
 )
 from nightdesk.jobs.fields import Typed
 from nightdesk.profiles.settings import McpServer
-from nightdesk.runs.records import Finding, InboxFilter, InboxItem, Incident, IncidentState, Run
+from nightdesk.runs.records import Action, Finding, InboxFilter, InboxItem, Incident, IncidentState, Run
 
 Answer = TypeVar("Answer")
 
@@ -394,6 +394,7 @@ class EditProfile(Write[ProfileInfo], frozen=True):
     jobs_model: str | None = None
     monthly_budget: str | None = None
     monthly_tokens: str | None = None
+    allow_agent_scheduling: str | None = None
 
 
 class SettleDrift(Write[list[str]], frozen=True):
@@ -443,3 +444,19 @@ class SetMcpServer(Write[None], frozen=True):
     server: McpServer | None
     """None removes it."""
     profile: str | None = None
+
+
+# Approvals and plans.
+
+
+class ListActions(Request[list[Action]], frozen=True):
+    """Those that are open, or all of one run."""
+
+    run: int | None = None
+    refused: bool = False
+    profile: str | None = None
+
+
+class DecideAction(Write[Action], frozen=True):
+    action: int
+    answer: Literal["once", "always", "deny"]

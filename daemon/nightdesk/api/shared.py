@@ -5,6 +5,8 @@ from nightdesk.jobs.job import Form, Group, Kind
 from nightdesk.profiles.providers import LOCAL_SERVERS, PRESETS
 from nightdesk.profiles.settings import McpServer
 from nightdesk.runs.records import (
+    Action,
+    ActionState,
     Finding,
     InboxFilter,
     InboxItem,
@@ -28,6 +30,8 @@ __all__ = [
     "LOCAL_SERVERS",
     "PRESETS",
     "WEEKDAYS",
+    "Action",
+    "ActionState",
     "Changed",
     "Choice",
     "Field",

@@ -28,6 +28,7 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     active_runs: int
     unread: int
     unread_problems: int
+    approvals: int
     stopping: bool
     paused: bool
     paused_until: datetime | None
@@ -132,6 +133,7 @@ class ProfileInfo(msgspec.Struct, frozen=True):
     jobs_model: str | None
     monthly_budget: float
     monthly_tokens: int
+    allow_agent_scheduling: bool
     drifted: list[str]
     """The jobs that are blocked because the default model has changed."""
 

@@ -102,3 +102,8 @@ def projection(runs: int, past: Totals, *, monitored: bool) -> str:
     if past.unpriced_tokens:
         return f"{count}: about {past.tokens * runs // past.runs:,} tokens, at an unknown price."
     return f"{count}: about {dollars(past.cost * runs / past.runs)}, going by its past runs."
+
+
+def visible(text: str) -> str:
+    """For what the user approves: no character may hide, or pass for a space."""
+    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)

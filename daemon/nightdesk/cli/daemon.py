@@ -79,6 +79,7 @@ def _describe(status: DaemonStatus) -> str:
         ("Paused", paused if status.paused else None),
         ("Next run", moment(status.next_run_at)),
         ("Unread", status.unread),
+        ("Approvals", f"{status.approvals} open: nightdesk approvals" if status.approvals else None),
         ("Sandbox", status.sandbox_problem or "works"),
         ("Data", status.home),
         *(("Problem", problem) for problem in status.problems),

@@ -14,6 +14,10 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed
 from nightdesk.jobs.job import Form, Group
 
+_REPEATED = {
+    Form.NAMES: "NAME", Form.PATHS: "PATH", Form.LINES: "TEXT", Form.PAIRS: "NAME=VALUE", Form.RULES: "WHAT=VERDICT",
+}  # fmt: skip
+
 
 def _key_flags(parser: argparse.ArgumentParser) -> None:
     groups = {group: parser.add_argument_group(group.lower()) for group in Group}
@@ -24,15 +28,8 @@ def _key_flags(parser: argparse.ArgumentParser) -> None:
         text += f" Default: {as_typed(field.default)}." if as_typed(field.default) else ""
         if field.form is Form.SWITCH:
             add(field.flag, dest=field.name, action=argparse.BooleanOptionalAction, help=text)
-        elif field.form in (Form.NAMES, Form.PATHS, Form.PAIRS):
-            shape = {Form.NAMES: "NAME", Form.PATHS: "PATH", Form.PAIRS: "NAME=VALUE"}[field.form]
-            add(
-                field.flag,
-                dest=field.name,
-                action="append",
-                metavar=shape,
-                help=f"{text} Repeat it for more.",
-            )
+        elif shape := _REPEATED.get(field.form):
+            add(field.flag, dest=field.name, action="append", metavar=shape, help=f"{text} Repeat it for more.")
         else:
             add(field.flag, dest=field.name, metavar="|".join(field.choices) or field.form.upper(), help=text)
 

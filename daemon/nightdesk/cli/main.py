@@ -31,6 +31,7 @@ COMMANDS = {
     "runs": ("runs", "List runs, newest first"),
     "output": ("runs", "Print a run's result"),
     "inbox": ("inbox", "List results and alerts"),
+    "approvals": ("approvals", "Answer what runs ask for, and apply their plans"),
     "notepad": ("agents", "Read or change what a job keeps between runs"),
     "usage": ("agents", "Show what was spent, by day and job"),
     "drift": ("agents", "Keep or move jobs after the default model has changed"),

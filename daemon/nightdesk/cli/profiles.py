@@ -30,10 +30,11 @@ def list_profiles(session: Session, options: Options) -> None:
     argument("--provider", metavar="NAME", help="serves the default model"),
     argument("--model", help="the default model"),
     argument("--jobs-model", metavar="MODEL", help="the model of every job that names none, whatever the default is"),
-    argument("--mode", metavar="manual|auto|bypass", help="in manual, jobs can change no file"),
+    argument("--mode", metavar="manual|auto|bypass", help="in manual, each change asks"),
     argument("--workspace", metavar="FOLDER", help="where jobs work, unless they name a folder"),
     argument("--monthly-budget", metavar="DOLLARS", help="for all the profile's jobs together"),
     argument("--monthly-tokens", metavar="NUMBER", help="the same, for remote models with no known price"),
+    argument("--allow-agent-scheduling", nargs="?", const="true", metavar="true|false", help="let runs make jobs"),
     examples=["profile edit default --provider ollama --model qwen3", "profile edit default --monthly-budget 5"],
 )
 def edit(session: Session, options: Options) -> None:

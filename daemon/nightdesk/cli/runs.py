@@ -120,3 +120,5 @@ def _remark_on(run: Run) -> None:
     spent = f", {spent_words(run)}" if run.tokens else ""
     cause = "It is already running." if run.reason is Reason.OVERLAP else None if run.output_path else run.error
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
+    if run.status is Status.WAITING or (run.note or "").startswith("Refused"):
+        console.remark(f"See: nightdesk approvals --run {run.id}")

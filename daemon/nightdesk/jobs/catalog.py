@@ -43,7 +43,7 @@ class Catalog:
     def entries(self) -> list[Entry]:
         if not self._scanned:
             self.scan()
-        return [entry for entry in self._entries.values() if entry.stamp is not None]
+        return [entry for entry in list(self._entries.values()) if entry.stamp is not None]
 
     def scan(self) -> None:
         on_disk = [

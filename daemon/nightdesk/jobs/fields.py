@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from nightdesk.errors import UserError, did_you_mean
-from nightdesk.jobs.job import Form, Group, Job, Key, Kind
+from nightdesk.jobs.job import LISTS, Form, Group, Job, Key, Kind
+from nightdesk.profiles.policy import check_rules
 from nightdesk.profiles.providers import VARIABLE_NAME
 
 Typed = str | list[str] | dict[str, str]
@@ -49,9 +50,11 @@ def convert(name: str, typed: Typed) -> Any:
     try:
         if re.search("[\0\ud800-\udfff]", "".join(_texts(typed))):
             raise UserError(f"{name} holds a character that is not text.", "Type it again.")
+        if field.form is Form.RULES:
+            return _rules(typed)
         if field.form is Form.PAIRS:
             return _pairs(typed)
-        if field.form in (Form.NAMES, Form.PATHS):
+        if field.form in LISTS:
             return _items(field, typed)
         if not isinstance(typed, str):
             raise UserError(f"{name} takes one value, not a list.", "If it is text, put it in quotes.")
@@ -68,6 +71,8 @@ def make_job(typed: Mapping[str, Typed], text: str) -> Job:
     for name, value in values.items():
         if job.kind not in FIELDS[name].kinds and value != FIELDS[name].default:
             raise UserError(f'"{name}" does not apply to {job.kind} jobs.', "Remove it, or change kind.", field=name)
+    if isinstance(job.policy, dict):
+        check_rules(job.policy, job.mcp)
     if job.script and job.command:
         raise UserError("A job has a script or a command, not both.", "Remove one of them.", field="command")
     if sum(map(bool, (job.monitor_url, job.monitor_command, job.monitor_script))) > 1:
@@ -173,6 +178,8 @@ def _items(field: Field, typed: Typed) -> tuple[str, ...]:
     if isinstance(typed, dict):
         raise UserError(f"{field.name} takes a list.", "Write it like [one, two].")
     items = [item.strip() for item in _texts(typed) if item.strip()]
+    if field.form is Form.LINES:
+        return tuple(items)
     if field.form is Form.PATHS:
         return tuple(map(_full_path, items))
     items = [name for item in items for name in re.split(r"[,\s]+", item) if name]
@@ -184,6 +191,15 @@ def _items(field: Field, typed: Typed) -> tuple[str, ...]:
         if field.name == "hosts" and not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?", item):
             raise UserError(f'"{item}" is not a host.', "Write it like example.com or localhost:8080.")
     return tuple(items)
+
+
+def _rules(typed: Typed) -> dict[str, str] | str:
+    if not isinstance(typed, dict):
+        items = [item for text in _texts(typed) for item in text.split(",") if item.strip()]
+        if len(items) == 1 and not re.search("[=:]", items[0]):
+            return items[0].strip()
+        typed = {subject: verdict for subject, _, verdict in (item.replace(":", "=").partition("=") for item in items)}
+    return {subject.strip(): verdict.strip().lower() for subject, verdict in typed.items()}
 
 
 def _pairs(typed: Typed) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """The folders that a profile starts with, and the note on writing a job by hand."""
 
 from nightdesk.jobs.fields import FIELDS, as_typed
-from nightdesk.jobs.job import Form
+from nightdesk.jobs.job import LISTS
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import JOB_FILE, ProfileFolder
 
@@ -42,7 +42,7 @@ def key_table() -> str:
     for field in FIELDS.values():
         kinds = "all" if len(field.kinds) == 3 else ", ".join(sorted(field.kinds))
         default = f"`{as_typed(field.default)}`" if as_typed(field.default) else ""
-        shape = " A list." if field.form in (Form.NAMES, Form.PATHS) else ""
+        shape = " A list." if field.form in LISTS else ""
         choices = f" One of {', '.join(f'`{choice}`' for choice in field.choices)}." if field.choices else ""
         rows.append(f"| `{field.name}` | {kinds} | {default} | {field.help}{shape}{choices} |")
     return "\n".join(rows) + "\n"

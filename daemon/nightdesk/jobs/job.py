@@ -24,6 +24,11 @@ class Deliver(enum.StrEnum):
     LOCAL = "local"
 
 
+class OnGated(enum.StrEnum):
+    REFUSE = "refuse"
+    HOLD = "hold"
+
+
 class Effort(enum.StrEnum):
     NONE = "none"
     MINIMAL = "minimal"
@@ -54,6 +59,11 @@ class Form(enum.StrEnum):
     NAMES = "names"
     PATHS = "paths"
     PAIRS = "pairs"
+    RULES = "rules"
+    LINES = "lines"
+
+
+LISTS = (Form.NAMES, Form.PATHS, Form.LINES)
 
 
 class Group(enum.StrEnum):
@@ -91,6 +101,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Description", "A note for yourself.", Form.TEXT, Group.ABOUT)] = None
     kind: Annotated[Kind, Key(
         "Kind", "What the job does.", Form.CHOICE, Group.ABOUT)] = Kind.AGENT
+    origin: Annotated[str | None, Key(
+        "Made by", "The job whose run made this one, and whose budget it shares.", Form.TEXT, Group.ABOUT)] = None
     enabled: Annotated[bool, Key(
         "Enabled", "A paused job runs only by hand.", Form.SWITCH, Group.ABOUT)] = True
 
@@ -133,8 +145,19 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     write: Annotated[tuple[str, ...], Key(
         "May also change", "More files and folders that it may change.", Form.PATHS, Group.REACH, WORKING)] = ()
     mode: Annotated[Mode | None, Key(
-        "Mode", "In manual it can change no file. With none, the profile's mode.",
+        "Mode", "In manual each change asks, and scripts are read-only. With none, the profile's mode.",
         Form.CHOICE, Group.REACH, WORKING)] = None
+    policy: Annotated[dict[str, str] | str, Key(
+        "Policy", "Rules like fs.write=ask (allow, notify, ask or deny), or the name of a policy file.",
+        Form.RULES, Group.REACH, WORKING)] = {}
+    approved: Annotated[tuple[str, ...], Key(
+        "Approved for good", "Actions that no longer ask, as “Always” saves them, like: shell make test",
+        Form.LINES, Group.REACH, AGENT)] = ()
+    on_gated: Annotated[OnGated, Key(
+        "When it must ask", "Refuse the action at once, or hold the run until you answer.",
+        Form.CHOICE, Group.REACH, AGENT)] = OnGated.REFUSE
+    dry_run: Annotated[bool, Key(
+        "Dry run", "It changes nothing, and makes a plan for you to apply.", Form.SWITCH, Group.REACH, AGENT)] = False
     web: Annotated[bool, Key(
         "Read the web", "The agent may fetch public web pages.", Form.SWITCH, Group.REACH, AGENT)] = False
     hosts: Annotated[tuple[str, ...], Key(

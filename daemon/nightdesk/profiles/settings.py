@@ -20,10 +20,12 @@ class Mode(enum.StrEnum):
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How many runs go side by side."""
+    """How many runs go side by side, and what one sandbox may use."""
 
     scripts: Annotated[int, msgspec.Meta(ge=1, le=256)] = 8
     agents: Annotated[int, msgspec.Meta(ge=1, le=64)] = 3
+    processes: Annotated[int, msgspec.Meta(ge=16, le=100_000)] = 512
+    memory_mb: Annotated[int, msgspec.Meta(ge=64, le=10_000_000)] = 4096
 
 
 class Retention(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,6 +76,7 @@ class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mode: Mode = Mode.AUTO
     workspace: str | None = None
     jobs_model: str | None = None
+    allow_agent_scheduling: bool = False
     monthly_budget: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 20.0
     monthly_tokens: Annotated[int, msgspec.Meta(ge=0)] = 20_000_000
     """For remote models with no known price."""

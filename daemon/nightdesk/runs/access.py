@@ -3,56 +3,82 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
+from nightdesk.profiles.policy import CATEGORIES, MCP, NET, READ, SHELL, WRITE, Policy, Verdict, load_rules
 from nightdesk.profiles.settings import McpServer, Mode, Profile
 from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.sandbox.places import real
 from nightdesk.schedules.words import listed
 from nightdesk.system.paths import Home
 
+_ASKED = {READ: "each read", WRITE: "each change", SHELL: "each command", NET: "the network"}
+
 
 @dataclass(frozen=True)
 class Access:
     workdir: Path
     grants: tuple[Grant, ...]
-    """The workdir and the job's `read` and `write` paths."""
+    """The workdir and the job's `read` and `write` paths, before the policy narrows them."""
+    policy: Policy
+    dry_run: bool
+    network: bool
+    """For scripts and the shell."""
+
+    def shell_grants(self) -> list[Grant]:
+        """The shell's mounts follow the policy, so that it is no way round it."""
+        writable = self.policy.frees(WRITE) and not self.dry_run
+        return [
+            replace(grant, writable=grant.writable and writable) for grant in self.grants if self.policy.frees(READ)
+        ]
+
+    def script_grants(self) -> list[Grant]:
+        manual = self.policy.mode is Mode.MANUAL
+        return [replace(grant, writable=grant.writable and not manual) for grant in self.shell_grants()]
 
     def paths(self, *, writable: bool) -> list[Path]:
-        return [grant.path for grant in self.grants if grant.writable == writable]
+        """What it may change, or only read, without asking."""
+        return [grant.path for grant in self.shell_grants() if grant.writable == writable]
 
 
 def access_of(job: Job, folder: Path, profile: Profile) -> Access:
-    free = _mode(job, profile) is not Mode.MANUAL
+    policy = Policy(job.mode or profile.file.read().mode, load_rules(job.policy, profile.folder, job.mcp))
     workdir = folder if job.workdir == "." else _path(job.workdir) if job.workdir else profile.workspace()
-    return Access(
-        workdir,
-        (
-            Grant(workdir, free and job.workdir != ".", "workdir"),
-            *(Grant(_path(path), False, "read") for path in job.read),
-            *(Grant(_path(path), free, "write") for path in job.write),
-        ),
+    grants = (
+        Grant(workdir, job.workdir != ".", "workdir"),
+        *(Grant(_path(path), False, "read") for path in job.read),
+        *(Grant(_path(path), True, "write") for path in job.write),
     )
+    return Access(workdir, grants, policy, job.dry_run, job.network and policy.frees(NET) and not job.dry_run)
 
 
 def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> Access:
     """Refuses what is missing or can't be granted."""
     access = access_of(job, folder, profile)
-    if not job.sandbox and _mode(job, profile) is Mode.MANUAL:
+    if not job.sandbox and (access.policy.mode is Mode.MANUAL or not all(map(access.policy.frees, (READ, WRITE, NET)))):
         raise UserError(
-            "Manual mode can't be enforced without the sandbox.", "Turn it on, or use auto.", field="sandbox"
+            "Manual mode and policies can't be enforced without the sandbox.",
+            "Turn it on, or remove them.",
+            field="sandbox",
         )
-    if job.sandbox:
-        for grant in access.grants:
+    grants = []
+    for grant in access.grants if job.sandbox else ():
+        try:
             if grant.path != folder:
                 check_grant(grant, home, profile.folder)
+        except UserError:
+            # A place that is never writable, such as the whole home folder, still serves a job that only reads.
+            if access.policy.frees(WRITE):
+                raise
+            check_grant(grant := replace(grant, writable=False), home, profile.folder)
+        grants.append(grant)
     if job.workdir != "." and not os.path.isdir(access.workdir):
         raise UserError(f"{access.workdir} is not a folder.", "Create it, or choose another.", field="workdir")
-    return access
+    return replace(access, grants=tuple(grants))
 
 
 def server_grants(server: McpServer) -> list[Grant]:
@@ -83,17 +109,25 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
         if (paths := access.paths(writable=writable))
     ]
     may += [f"fetch pages from {listed(job.hosts)}"] if job.hosts else ["fetch public web pages"] * job.web
-    may += ["use the network, this computer and your LAN included"] * job.network
+    may += ["use the network, this computer and your LAN included"] * access.network
     may += [f"use the secret{'s' * (len(job.secrets) > 1)} {listed(job.secrets)}"] if job.secrets else []
     may += [f"use the tools of {listed(job.mcp)}, with their own access"] if job.mcp else []
     may += ["watch one web page"] * bool(job.monitor_url)
-    offline = "" if job.network or job.web or job.hosts or job.mcp or job.monitor_url else ", and has no network"
+    offline = "" if access.network or job.web or job.hosts or job.mcp or job.monitor_url else ", and has no network"
+    asks = [
+        name
+        for name in (*CATEGORIES, *access.policy.rules)
+        if name != MCP and access.policy.verdict(name) is Verdict.ASK
+    ]
+    more = (
+        f" It must ask for {listed([_ASKED.get(name, name) for name in dict.fromkeys(asks)])}."
+        if asks and job.kind is Kind.AGENT
+        else ""
+    )
+    more += f" Approved for good: {listed(job.approved)[:200]}." * bool(job.approved and asks)
+    more += " Its changes wait as a plan for you." * job.dry_run
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
-    return f"May {'; '.join(may)}. It sees none of your other files{offline}.{sent}"
-
-
-def _mode(job: Job, profile: Profile) -> Mode:
-    return job.mode or profile.file.read().mode
+    return f"May {'; '.join(may) or 'use no files'}. It sees none of your other files{offline}.{more}{sent}"
 
 
 def _path(text: str) -> Path:

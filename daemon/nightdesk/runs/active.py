@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job
+from nightdesk.runs.actions import Hold
 from nightdesk.runs.records import Outcome, Trigger
 from nightdesk.system.clock import now
 
@@ -24,11 +25,14 @@ class ActiveRun:
         self.kind = draft.kind if draft else entry.state.kind
         self.force = force
         """It runs whatever its monitor says."""
-        self.on_completion: Callable[[], object] = lambda: None
-        """Stored together with its end, and only if it completes."""
+        self.seen: tuple[str, str] | None = None
+        """The digest and text of its monitor's output, which count as seen only if it completes."""
+        self.hold: Hold | None = None
+        """Where it stopped to wait for the user."""
+        self.waiting = False
         self.started = False
         self.waits = 0
-        """How often it has found the keyring shut."""
+        """How often it has had to wait."""
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kill: Callable[[], None] | None = None
@@ -73,12 +77,13 @@ class ActiveRun:
     def begin_waiting(self) -> int:
         with self._condition:
             self.waits += 1
+            self.waiting = True
             self._condition.notify_all()
             return self.waits - 1
 
     def wait_until_ended_or_held(self) -> None:
         with self._condition:
-            self._condition.wait_for(lambda: self._ended or (self.waits and not self.started))
+            self._condition.wait_for(lambda: self._ended or self.waiting)
 
     def wait(self, seconds: float | None = None) -> bool:
         with self._condition:

@@ -1,20 +1,24 @@
 """Executes an agent job in a worker process."""
 
-import dataclasses
-from pathlib import Path
+from collections.abc import Iterator
 from tempfile import TemporaryDirectory
 
 from nightdesk.agent import prompt
-from nightdesk.agent.protocol import Finished, Progress, Reserve, Spent, Step, Task
+from nightdesk.agent.protocol import Finished, Intent, Progress, Reserve, Ruling, Spent, Step, Task
 from nightdesk.agent.workers import Workers
 from nightdesk.jobs.due import FOREVER
+from nightdesk.profiles.policy import TOOLS, Verdict
 from nightdesk.runs import briefing
+from nightdesk.runs.actions import Hold
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.offspring import may_schedule
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.records import ActionState, Outcome, Reason, Skip, Status, Trigger
 from nightdesk.runs.spending import NOTHING
+from nightdesk.runs.warden import Warden
+from nightdesk.sandbox.places import real
 from nightdesk.schedules.durations import SECOND, parse_duration
 from nightdesk.system.capture import Redactor
 from nightdesk.system.clock import now
@@ -25,15 +29,17 @@ _PATIENCE_SECONDS, _PATIENCE_WHILE_WATCHED_SECONDS = 600, 20
 class AgentRun:
     def __init__(self, desk: Desk, budgets: Budgets, plan: Plan, run: ActiveRun) -> None:
         self._desk, self._budgets, self._plan, self._run = desk, budgets, plan, run
-        self._ends = now() + parse_duration(plan.job.timeout)
-        self._spent = NOTHING
+        self._began = now() - (run.hold.time_used if run.hold else 0)
+        self._spent = run.hold.spent if run.hold else NOTHING
+        run.seen = run.hold.seen if run.hold else run.seen
 
     def execute(self, workers: Workers, gate_data: dict[str, str]) -> Outcome:
         plan, run = self._plan, self._run
         assert plan.model
         with TemporaryDirectory(dir=self._desk.home.scratch, ignore_cleanup_errors=True) as scratch:
-            task = self._task(gate_data, Path(scratch))
-            self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
+            task, self._warden = self._task(gate_data), Warden(self._desk, plan, run, real(scratch))
+            if run.hold is None:
+                self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
             worker = workers.take(run.entry.uid, plan.model)
             try:
                 with run.stoppable(worker.kill):
@@ -45,7 +51,9 @@ class AgentRun:
             finally:
                 self._budgets.release(run)
 
-    def _hear(self, news: Progress) -> None:
+    def _hear(self, news: Progress) -> Ruling | None:
+        if isinstance(news, Intent):
+            return self._warden.rule(news)
         if isinstance(news, Reserve):
             self._budgets.reserve(self._run, self._plan.job, news)
         elif isinstance(news, Spent):
@@ -54,16 +62,34 @@ class AgentRun:
         else:
             self._desk.ledger.progress(self._run.id, news)
             self._run.show(_live_line(news).encode())
+        return None
 
     def _outcome(self, finished: Finished) -> Outcome:
-        note = " ".join(filter(None, (self._plan.note, finished.note))) or None
+        run, note = self._run, finished.note
+        if finished.paused:
+            run.hold = Hold(finished.paused, self._spent, now() - self._began, run.seen)
+            return Outcome(Status.WAITING, note=f"It waits for your approval: {finished.text}")
+        if refused := self._desk.actions.of_run(run.id, ActionState.REFUSED):
+            what = "; ".join(dict.fromkeys(action.action for action in refused))[:300]
+            note = f"Refused, since it would have to ask: {what}. {note or ''}".strip()
         if finished.error is None:
             return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
-        if finished.blocked:
+        if finished.blocked and not run.hold:
             return Outcome(Status.SKIPPED, error=finished.error, reason=Reason.BLOCKED_CONFIG)
         return self._run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)
 
-    def _task(self, gate_data: dict[str, str], scratch: Path) -> Task:
+    def _tools(self) -> Iterator[str]:
+        """A tool that the job can't use is left out of its request."""
+        plan, job = self._plan, self._plan.job
+        assert plan.needs
+        usable = {"fetch": job.web or job.hosts, "notepad": True, "delegate": job.delegate}
+        usable["create_job"] = may_schedule(self._run.entry, job)
+        for tool in TOOLS:
+            if usable.get(tool, plan.reach) and plan.needs.access.policy.verdict(tool) is not Verdict.DENY:
+                yield tool
+        yield "fail"
+
+    def _task(self, gate_data: dict[str, str]) -> Task:
         desk, plan, run = self._desk, self._plan, self._run
         assert plan.needs
         job, redactor = plan.job, Redactor(plan.secrets)
@@ -75,18 +101,19 @@ class AgentRun:
             max_cost=job.max_cost,
             effort=job.reasoning_effort,
             fallback=plan.fallback,
-            reach=plan.reach and dataclasses.replace(plan.reach, scratch=scratch),
-            may_write=bool(plan.needs.access.paths(writable=True)),
+            tools=tuple(self._tools()),
+            rules=dict(plan.needs.access.policy.rules),
+            resume=run.hold.paused if run.hold else None,
+            spent=self._spent,
             env=plan.env,
             secrets=tuple(plan.secrets),
-            web=job.web,
             hosts=job.hosts,
             notepad=str(desk.notepads.channel(run.id)),
             servers=tuple(plan.servers),
-            delegate=job.delegate,
             patience=_PATIENCE_SECONDS if run.trigger is Trigger.SCHEDULE else _PATIENCE_WHILE_WATCHED_SECONDS,
             # A second is left over, so that the run fails with the provider's words and not as a time-out.
-            no_retry_after=min(self._ends, desk.next_run(run.entry) or FOREVER) / SECOND - 1,
+            no_retry_after=min(self._began + parse_duration(job.timeout), desk.next_run(run.entry) or FOREVER) / SECOND
+            - 1,
         )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nightdesk.agent import prompt
 from nightdesk.jobs.entry import Entry, zone_of
+from nightdesk.profiles.policy import READ
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan
 from nightdesk.sandbox.places import inside, real
@@ -24,8 +25,10 @@ def instructions(plan: Plan) -> str:
         guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = skill.body
     for name in PROJECT_FILES:
         # Read outside the sandbox, so a link must not lead out of the folder.
-        if inside(real(access.workdir / name), real(access.workdir)) and (
-            text := _start_of(access.workdir / name, GUIDANCE_CHARACTERS)
+        if (
+            access.policy.frees(READ)
+            and inside(real(access.workdir / name), real(access.workdir))
+            and (text := _start_of(access.workdir / name, GUIDANCE_CHARACTERS))
         ):
             guidance[f"The folder's {name}"] = text
             break

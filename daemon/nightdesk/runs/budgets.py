@@ -40,7 +40,14 @@ def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
     ]
     if job.monthly_budget is not None:
         remedy = f"Raise it in the job's editor, or run: nightdesk edit {entry.reference} --monthly-budget DOLLARS"
-        own = desk.spending.this_month(profile, entry.uid)[0]
+        # A job and those that its runs made have one budget between them.
+        maker = job.origin or entry.id
+        family = [
+            e.uid
+            for e in desk.catalog.entries()
+            if e.profile is entry.profile and e.job and maker in (e.id, e.job.origin)
+        ]
+        own = sum(desk.spending.this_month(profile, uid)[0] for uid in {entry.uid, *family})
         found.append(Budget(f'job "{entry.name}"', own, job.monthly_budget, False, False, remedy))
     return found
 

@@ -9,7 +9,8 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Deliver, Job, Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.records import ItemKind, Outcome, Reason, Status
+from nightdesk.runs.gate import mark_seen
+from nightdesk.runs.records import ActionState, ItemKind, Outcome, Reason, Status
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import write_whole
 
@@ -34,19 +35,34 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     entry, job = run.entry, run.entry.job or Job()
     if (outcome.reason and outcome.reason.needs_the_user) or outcome.status is Status.WAITING:
-        desk.alert(entry, outcome.error or outcome.note, run.id)
+        desk.alert(entry, outcome.error or outcome.note, run.id, "is waiting" if not outcome.reason else "can't run")
     elif run.started and entry.job:
         desk.alert(entry, None)
+    if job.kind is Kind.AGENT and outcome.status is not Status.WAITING:
+        _report_actions(desk, run)
     if outcome.reason is Reason.UNCHANGED:
         desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:
         report_failure(desk, entry, run.id, "failed", outcome.error or "", outcome.text)
     elif outcome.status is Status.COMPLETED:
-        run.on_completion()
+        mark_seen(desk, run)
         desk.incidents.recovered(entry.uid)
         if not outcome.silent and job.deliver is Deliver.NOTIFY:
             kind = ItemKind.REMINDER if job.kind is Kind.REMINDER else ItemKind.RESULT
             desk.inbox.add(kind, entry.name, outcome.text, entry.uid, run.id)
+
+
+def _report_actions(desk: Desk, run: ActiveRun) -> None:
+    """These reach the user even if the result is silent or only saved."""
+    for state, title in (
+        (ActionState.REPORTED, "did something that you watch"),
+        (ActionState.STAGED, "has a plan for you"),
+    ):
+        if actions := desk.actions.of_run(run.id, state):
+            text = "\n".join(
+                f"{action.action}{': ' + action.detail[:200] if action.tool == 'shell' else ''}" for action in actions
+            )
+            desk.inbox.add(ItemKind.NOTICE, f"{run.entry.name} {title}", text, run.entry.uid, run.id)
 
 
 def report_failure(desk: Desk, entry: Entry, run: int, happened: str, error: str, printed: str = "") -> None:

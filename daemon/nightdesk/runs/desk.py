@@ -1,7 +1,10 @@
 """One data folder, opened: its settings, jobs, ledger and inbox, and the rules that join them."""
 
+import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,11 +13,14 @@ from nightdesk.jobs import due
 from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.guide import prepare_profile
+from nightdesk.jobs.ids import free_id
 from nightdesk.jobs.trash import Trash
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.runs import script_trust
+from nightdesk.runs.actions import Actions
 from nightdesk.runs.inbox import Inbox
 from nightdesk.runs.incidents import Incidents
+from nightdesk.runs.known_keys import KnownKeys
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.model_access import with_snapshot
 from nightdesk.runs.notepad import Notepads
@@ -27,7 +33,8 @@ from nightdesk.store.backups import Backups
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
-from nightdesk.system.paths import DEFAULT_PROFILE, Home
+from nightdesk.system.files import write_whole
+from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE, Home
 
 
 class Desk:
@@ -47,6 +54,8 @@ class Desk:
         self.incidents = Incidents(self.database, self.changes)
         self.notepads = Notepads(home, self.database, self.changes)
         self.spending = Spending(self.database)
+        self.actions = Actions(self.database, self.changes)
+        self.keys = KnownKeys(self.settings)
         self.trash = Trash(home, self.database)
         self.catalog = Catalog(self.settings, self.database, self if owner else None)
         self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
@@ -87,12 +96,31 @@ class Desk:
             self.catalog.save(entry, replace(entry.state, paused_until=until))
             self.changed(entry)
 
+    def add_job(self, profile: Profile, name: str, definition: bytes, files_from: Path | None = None) -> Entry:
+        """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
+        job_id, draft = self.free_id(profile, name), profile.folder.jobs / f".new-{os.urandom(4).hex()}"
+        try:
+            draft.mkdir(parents=True)
+            if files_from:
+                shutil.copytree(files_from, draft, symlinks=True, dirs_exist_ok=True)
+                (draft / JOB_FILE).unlink()  # it may be a link to the original
+            write_whole(draft / JOB_FILE, definition)
+            self.discard(profile, job_id)
+            draft.rename(profile.folder.jobs / job_id)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        return self.catalog.find(job_id, profile.name)
+
+    def free_id(self, profile: Profile, name: str) -> str:
+        return free_id(name, lambda candidate: os.path.lexists(profile.folder.jobs / candidate))
+
     def discard(self, profile: Profile, job_id: str) -> None:
         with self.database.transaction():
             for run in self.ledger.unfinished():  # left by a daemon that has ended
                 if (run.profile, run.job) == (profile.name, job_id):
                     status = Status.UNKNOWN if run.started_at else Status.CANCELLED
                     self.ledger.finish(run.id, Outcome(status, error="The job was removed."))
+                    self.actions.run_ended(run.id)
             self.trash.put(profile, job_id)
             self.catalog.forget(profile, job_id)
             self.changes.publish(Changed(inbox=True))
@@ -104,14 +132,14 @@ class Desk:
             self.changes.publish(Changed(inbox=True))
         return job_id
 
-    def alert(self, entry: Entry, obstacle: str | None, run: int | None = None) -> None:
+    def alert(self, entry: Entry, obstacle: str | None, run: int | None = None, state: str = "can't run") -> None:
         """Tells the user once what keeps the job from running. None means that nothing does."""
         if obstacle == entry.state.alerted:
             return
         self.catalog.save(entry, replace(entry.state, alerted=obstacle))
         self.inbox.withdraw_alerts(entry.uid)
         if obstacle:
-            self.inbox.add(ItemKind.ALERT, f"{entry.name} can't run", obstacle, entry.uid, run)
+            self.inbox.add(ItemKind.ALERT, f"{entry.name} {state}", obstacle, entry.uid, run)
         self.changes.publish(Changed(jobs={entry.uid}))
 
     def take_snapshot(self, entry: Entry) -> None:

@@ -69,11 +69,16 @@ def _look_at_monitor(desk: Desk, plan: Plan, run: ActiveRun, gate: Gate) -> None
         return
     changed = seen and difference(seen[0][1], outcome.text)
     gate.data["What changed in the monitor, as a diff" if changed else "The monitor's output"] = changed or outcome.text
-    run.on_completion = lambda: database.write(
-        "INSERT INTO monitors VALUES (?1, ?2, ?3, 0) "
-        "ON CONFLICT DO UPDATE SET digest = ?2, text = ?3, changes_in_a_row = changes_in_a_row + 1",
-        (uid, digest.hexdigest(), outcome.text),
-    )
+    run.seen = digest.hexdigest(), outcome.text
+
+
+def mark_seen(desk: Desk, run: ActiveRun) -> None:
+    if run.seen:
+        desk.database.write(
+            "INSERT INTO monitors VALUES (?1, ?2, ?3, 0) "
+            "ON CONFLICT DO UPDATE SET digest = ?2, text = ?3, changes_in_a_row = changes_in_a_row + 1",
+            (run.entry.uid, *run.seen),
+        )
 
 
 def _lets_it_sleep(output: str) -> bool:

@@ -52,11 +52,12 @@ class Ledger:
         self._add_ended(job, Trigger.SCHEDULE, span, Outcome(Status.UNKNOWN, error=error))
 
     def hold(self, run: int, why: str | None) -> None:
-        self._write("UPDATE runs SET status = 'waiting', note = ? WHERE id = ? AND note IS NOT ?", (why, run, why))
+        self._write("UPDATE runs SET status = 'waiting', note = ? WHERE id = ?", (why, run))
 
     def start(self, run: int, model: str | None, *, late: bool) -> None:
         self._write(
-            "UPDATE runs SET status = 'running', note = NULL, started_at = ?, model = ?, late = late OR ? WHERE id = ?",
+            "UPDATE runs SET status = 'running', note = NULL, "
+            "started_at = coalesce(started_at, ?), model = ?, late = late OR ? WHERE id = ?",
             (now(), model, late, run),
         )
 

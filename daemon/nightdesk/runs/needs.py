@@ -14,7 +14,8 @@ from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.grants import check_grant
 
 NEEDS_KEYS = {
-    "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "skills", "mcp", "context_from",
+    "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
+ "skills", "mcp", "context_from",
 }  # fmt: skip
 
 

@@ -16,13 +16,15 @@ from nightdesk.runs.agent_run import AgentRun
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.delivery import deliver
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.gate import pass_gate
+from nightdesk.runs.gate import Gate, pass_gate
+from nightdesk.runs.planted import set_aside
 from nightdesk.runs.preflight import Plan, preflight
 from nightdesk.runs.records import Outcome, Reason, Skip, Status, Trigger
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
 from nightdesk.schedules.schedule import Once
+from nightdesk.store.changes import Changed
 from nightdesk.system.awake import StayAwake
 from nightdesk.system.clock import now
 from nightdesk.system.keys import KeyringLocked, KeyringMissing
@@ -42,6 +44,13 @@ class Pipeline:
         self._awake = StayAwake()
 
     def carry_out(self, run: ActiveRun) -> Outcome:
+        outcome, redactor = self._attempt(run), self._desk.keys.redactor()
+        note = " ".join(filter(None, (outcome.note, set_aside(self._desk.home, run.id))))
+        error = outcome.error and redactor.text(outcome.error)
+        return replace(outcome, text=redactor.text(outcome.text), error=error, note=redactor.text(note) or None)
+
+    def _attempt(self, run: ActiveRun) -> Outcome:
+        run.started = False
         try:
             plan = preflight(self._desk, run, self._sandbox, self._workers)
             if called_off := run.stopped or self._paused_meanwhile(run):
@@ -50,7 +59,8 @@ class Pipeline:
                 self._budgets.check(run.entry, plan.job)
             self.start(run, plan.model.choice.name if plan.model else None)
             with _time_limit(run, plan.job.timeout), self._awake.held():
-                return self._execute(plan, run)
+                outcome = self._execute(plan, run)
+            return replace(outcome, note=" ".join(filter(None, (plan.note, outcome.note))))
         except UserError as obstacle:
             return _held_or_blocked(run, obstacle)
         except OSError as error:
@@ -65,31 +75,39 @@ class Pipeline:
         with self._desk.database.transaction():
             claimed_as = run.id
             self._desk.database.after_rollback(lambda: setattr(run, "id", claimed_as))
-            self._desk.notepads.close_channel(run.entry.uid, run.id, keep=run.draft is None)
+            self._desk.notepads.close_channel(
+                run.entry.uid, run.id, keep=run.draft is None and not (run.entry.job and run.entry.job.dry_run)
+            )
             if outcome.reason and run.started:
                 self._count(run, -1)
             if outcome.status is Status.WAITING:
                 self._desk.ledger.hold(run.id, outcome.note)
+                self._desk.actions.save_hold(run.id, run.hold)
+                self._desk.changes.publish(Changed(inbox=True))
             else:
+                self._desk.actions.run_ended(run.id)
                 run.id = self._desk.ledger.finish(run.id, outcome, output_file)
             if run.draft is None:
                 deliver(self._desk, run, outcome)
         log.info("Run %d of %s: %s", run.id, run.entry.reference, outcome.reason or outcome.status)
 
     def _paused_meanwhile(self, run: ActiveRun) -> Outcome | None:
-        """A one-shot goes on: it has no other time."""
+        """A one-shot goes on, since it has no other time, and so does a run that the user has answered."""
         recurring = run.trigger is Trigger.SCHEDULE and not isinstance(run.entry.schedule, Once)
-        paused = recurring and self._desk.is_paused(run.entry)
+        paused = recurring and not run.hold and self._desk.is_paused(run.entry)
         return Outcome(Status.CANCELLED, error="The job was paused while this run waited its turn.") if paused else None
 
     def start(self, run: ActiveRun, model: str | None) -> None:
         desk, entry = self._desk, run.entry
         with desk.database.transaction():
             desk.ledger.start(run.id, model, late=run.late or now() - run.claimed_at > LATE_AFTER)
-            self._count(run, 1)
+            if run.hold:
+                desk.actions.save_hold(run.id, None)  # from here on a crash makes it unknown, so nothing runs twice
+            else:
+                self._count(run, 1)
             if run.waits:
                 desk.alert(entry, None)
-        run.started = True
+        run.started, run.waiting = True, False
 
     def _count(self, run: ActiveRun, step: int) -> None:
         """Towards the job's `repeat`."""
@@ -105,7 +123,7 @@ class Pipeline:
                 return run_script(plan, run)
             case Kind.AGENT:
                 agent = AgentRun(self._desk, self._budgets, plan, run)
-                gate = pass_gate(self._desk, plan, run)
+                gate = Gate() if run.hold else pass_gate(self._desk, plan, run)
                 return gate.closed or agent.execute(self._workers, gate.data)
 
 
@@ -114,6 +132,8 @@ def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
     starting = run.trigger is Trigger.SCHEDULE and now() - run.claimed_at < _KEYRING_MAY_START
     if isinstance(obstacle, KeyringLocked) or (isinstance(obstacle, KeyringMissing) and starting):
         return Outcome(Status.WAITING, note=f"Waiting for the keyring. {obstacle}")
+    if run.hold and not run.started:
+        return Outcome(Status.WAITING, note=f"It can't go on yet. {obstacle}")
     return Outcome(
         Status.SKIPPED,
         error=str(obstacle),
@@ -125,6 +145,7 @@ def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
 def _time_limit(run: ActiveRun, timeout: str) -> Iterator[None]:
     length = parse_duration(timeout)
     error = f"The run timed out after {describe_duration(length)}. Raise timeout if it needs longer."
+    length -= run.hold.time_used if run.hold else 0
     timer = threading.Timer(
         min(length / SECOND, threading.TIMEOUT_MAX), run.stop, (Outcome(Status.FAILED, error=error),)
     )

@@ -1,29 +1,38 @@
 """Gathers all that a run needs before it starts. What is missing blocks it, with the remedy."""
 
 import os
+import subprocess
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from nightdesk.agent.protocol import Access, ToolServer
+from nightdesk.agent.protocol import Access, ServerCall, ToolServer, encode
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.scripts import script_command
-from nightdesk.profiles.settings import McpServer
+from nightdesk.profiles.settings import McpServer, Mode
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import server_grants, writable_by_any
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import Needs, find_needs
+from nightdesk.runs.planted import note_absent
 from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
 from nightdesk.sandbox.reach import Reach, Sandbox
 from nightdesk.sandbox.unconfined import Unconfined
-from nightdesk.system.processes import shell_command
+from nightdesk.system.processes import kill_group, module_command, session_environment, shell_command, spawn
+
+_APPLY_SECONDS = 300
+
+ReachFor = Callable[[Sequence[Grant], bool, Path | None], Reach]
+"""From some of the job's grants, whether it has the network, and a temporary folder."""
 
 
 @dataclass(repr=False)
@@ -33,6 +42,8 @@ class Plan:
     needs: Needs | None = None
     reach: Reach | None = None
     """None for a reminder, and for an agent where no sandbox works."""
+    reach_for: ReachFor | None = None
+    """Gives the reach of one tool call."""
     command: list[str] | None = None
     monitor: list[str] | None = None
     env: dict[str, str] = field(default_factory=dict)
@@ -55,7 +66,10 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
     plan = Plan(job, sandbox if job.sandbox else Unconfined())
     if job.kind is Kind.REMINDER:
         return plan
+    plan.secrets += desk.keys.values()
     needs = plan.needs = find_needs(desk, job, entry.folder, entry.profile)
+    if needs.access.policy.mode is Mode.BYPASS:
+        plan.note = "Nobody attends a job, so it ran as auto, not as bypass."
     if job.kind is Kind.AGENT:
         _connect(desk, entry, plan, workers)
     plan.command = _command(needs.scripts.get("script"), job.command)
@@ -71,7 +85,11 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         plan.note = f"The agent had no file or shell tools. {error}"
         return plan
     script_trust.check(entry, job, needs.scripts, exposed)
-    plan.reach = _reach(desk, run, job, needs, exposed) if job.sandbox else Reach(needs.access.workdir)
+    plan.reach_for = _reach_maker(desk, run, needs, exposed)
+    plan.reach = Reach(needs.access.workdir)
+    if job.sandbox:
+        plan.reach = plan.reach_for(needs.access.script_grants(), needs.access.network, None)
+        note_absent(desk.home, run.id, needs.access.paths(writable=True))
     plan.env = _environment(desk, run, job) | job.env | _secrets(desk, plan, job.secrets)
     return plan
 
@@ -82,6 +100,22 @@ def exposed_folders(desk: Desk) -> list[Path]:
     return writable_by_any(entries, map(desk.settings.profile, desk.home.profile_names()))
 
 
+def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, Any]) -> None:
+    """Outside any run: a step of a plan that the user applies."""
+    plan, configured = Plan(Job(), Unconfined()), entry.profile.file.read().mcp
+    names = [name for name in configured if tool.startswith(f"{name}_")]
+    servers = [_server(desk, entry, plan, name, configured[name], lambda: exposed_folders(desk)) for name in names]
+    call = encode(ServerCall(tuple(servers), tool, arguments, tuple(plan.secrets)))
+    with spawn(module_command("nightdesk.agent.mcp_tools"), env=session_environment(), stdin=subprocess.PIPE) as child:
+        try:
+            complaint, _ = child.communicate(call, timeout=_APPLY_SECONDS)
+        except subprocess.TimeoutExpired:
+            kill_group(child)
+            complaint = b"It gave no answer in time, and may or may not have acted."
+    if child.returncode:
+        raise UserError(f"{tool} failed. {complaint.decode(errors='replace')}")
+
+
 def _connect(desk: Desk, entry: Entry, plan: Plan, workers: Workers) -> None:
     choice = choose_model(plan.job, entry.profile, desk.settings, entry.state)
     ready = workers.key_of(entry.uid, choice)
@@ -90,21 +124,28 @@ def _connect(desk: Desk, entry: Entry, plan: Plan, workers: Workers) -> None:
         same = other.provider == choice.provider
         plan.fallback = Access(other, plan.model.key if same else read_key(desk.home, other.provider))
     plan.secrets += [access.key for access in (plan.model, plan.fallback) if access]
+    desk.keys.add(*plan.secrets)
 
 
 def _command(script: Path | None, line: str | None) -> list[str] | None:
     return script_command(real(script)) if script else shell_command(line) if line else None
 
 
-def _reach(desk: Desk, run: ActiveRun, job: Job, needs: Needs, exposed: Exposed) -> Reach:
-    profile = run.entry.profile.folder
-    own = [run.entry.folder, profile.scripts, profile.skills, *(skill.folder for skill in needs.skills)]
-    grants = [*needs.access.grants, *(Grant(path, False, "workdir") for path in own if path.exists())]
-    grants += [Grant(own_code() / "sandbox" / "bin", False, ""), Grant(desk.notepads.channel(run.id), True, "")]
-    for key, script in needs.scripts.items():
-        grants.append(Grant(script, False, key))
-        check_grant(grants[-1], desk.home, profile)
-    return reach_of(needs.access.workdir, grants, exposed, desk.home, network=job.network)
+def _reach_maker(desk: Desk, run: ActiveRun, needs: Needs, exposed: Exposed) -> ReachFor:
+    profile, limits = run.entry.profile.folder, desk.settings.config_or_defaults().limits
+    folders = [run.entry.folder, profile.scripts, profile.skills, *(skill.folder for skill in needs.skills)]
+    own = [Grant(path, False, "workdir") for path in folders if path.exists()]
+    own += [Grant(own_code() / "sandbox" / "bin", False, ""), Grant(desk.notepads.channel(run.id), True, "")]
+    scripts = [Grant(script, False, key) for key, script in needs.scripts.items()]
+    for script in scripts if (run.draft or run.entry.job or Job()).sandbox else ():
+        check_grant(script, desk.home, profile)
+
+    def reach_for(grants: Sequence[Grant], network: bool, scratch: Path | None) -> Reach:
+        workdir = needs.access.workdir if grants else own_code() / "sandbox" / "bin"
+        reach = reach_of(workdir, [*grants, *own, *scripts], exposed, desk.home, network=network)
+        return replace(reach, scratch=scratch, processes=limits.processes, memory_mb=limits.memory_mb)
+
+    return reach_for
 
 
 def _environment(desk: Desk, run: ActiveRun, job: Job) -> dict[str, str]:
@@ -118,6 +159,7 @@ def _environment(desk: Desk, run: ActiveRun, job: Job) -> dict[str, str]:
 def _secrets(desk: Desk, plan: Plan, names: tuple[str, ...]) -> dict[str, str]:
     values = {name: read_secret(desk.home, name) for name in names}
     plan.secrets += values.values()
+    desk.keys.add(*values.values())
     return values
 
 

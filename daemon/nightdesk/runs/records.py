@@ -97,6 +97,7 @@ class ItemKind(enum.StrEnum):
     REMINDER = "reminder"
     FAILURE = "failure"
     ALERT = "alert"
+    NOTICE = "notice"
 
 
 class InboxItem(msgspec.Struct, frozen=True):
@@ -162,3 +163,32 @@ class DaySpend(msgspec.Struct, frozen=True):
 
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"
+
+
+class ActionState(enum.StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    DECLINED = "declined"
+    """Approved and declined ones become done and denied when their run has gone on."""
+    DONE = "done"
+    DENIED = "denied"
+    REFUSED = "refused"
+    GRANTED = "granted"
+    STAGED = "staged"
+    REPORTED = "reported"
+    WITHDRAWN = "withdrawn"
+
+
+class Action(msgspec.Struct, frozen=True):
+    id: int
+    job: str
+    profile: str
+    run: int
+    state: ActionState
+    tool: str
+    action: str
+    detail: str
+    """The exact command, diff or arguments."""
+    offer: str | None
+    """What "always" would grant to the job."""
+    created_at: datetime

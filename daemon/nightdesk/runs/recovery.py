@@ -8,6 +8,7 @@ from nightdesk.jobs.job import Kind, Misfire
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.delivery import report_failure
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.planted import set_aside
 from nightdesk.runs.records import ItemKind, Outcome, Reason, Run, Status, Trigger
 from nightdesk.runs.runner import Runner
 
@@ -21,7 +22,13 @@ def recover(desk: Desk, runner: Runner) -> None:
         entries = {(entry.profile.name, entry.id): entry for entry in desk.catalog.entries()}
         for run in desk.ledger.unfinished():
             entry = entries.get((run.profile, run.job))
-            if run.started_at:
+            if note := set_aside(desk.home, run.id):
+                desk.inbox.add(ItemKind.NOTICE, f"{run.job} left files behind", note)
+            if entry and (hold := desk.actions.hold_of(run.id)):
+                held = ActiveRun(run.id, entry, run.trigger, late=False)
+                held.hold = hold
+                desk.database.after_commit(partial(runner.park, held))
+            elif run.started_at:
                 _cut_short(desk, entry, run)
             elif run.trigger is Trigger.TEST:
                 desk.ledger.finish(run.id, Outcome(Status.CANCELLED, error="Nightdesk ended before this test."))
@@ -33,9 +40,12 @@ def recover(desk: Desk, runner: Runner) -> None:
 
 def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
     desk.ledger.finish(run.id, Outcome(Status.UNKNOWN, error=CUT_SHORT))
+    desk.actions.run_ended(run.id)
     if entry is None:
         return
-    desk.notepads.close_channel(entry.uid, run.id, keep=run.trigger is not Trigger.TEST)
+    desk.notepads.close_channel(
+        entry.uid, run.id, keep=run.trigger is not Trigger.TEST and not (entry.job and entry.job.dry_run)
+    )
     for partial_file in entry.output_folder.glob(".*.partial"):
         partial_file.unlink()
     if entry.job and entry.job.kind is Kind.REMINDER:

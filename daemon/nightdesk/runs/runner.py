@@ -18,7 +18,7 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.model_access import choose_model, read_key
 from nightdesk.runs.pipeline import Pipeline
 from nightdesk.runs.queues import Lane
-from nightdesk.runs.records import Outcome, Reason, Status, Trigger
+from nightdesk.runs.records import ActionState, Outcome, Reason, Status, Trigger
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
@@ -163,14 +163,29 @@ class Runner:
             self._started.discard(run)
             if outcome.status is Status.WAITING and not self._closed:
                 # It gives up its place meanwhile, so that it holds up no other job.
-                self._later(min(2 ** run.begin_waiting(), _LONGEST_WAIT_SECONDS), partial(self._try_again, run))
+                self.park(run)
             else:
                 self._release(run)
             self._start_what_fits(run.kind)
         return True
 
-    def _try_again(self, run: ActiveRun) -> None:
-        if self.of_job(run.entry.uid) is run:
+    def park(self, run: ActiveRun) -> None:
+        """A run that waits for the user stays until it is answered. Any other obstacle is looked at again."""
+        self._by_job[run.entry.uid] = run
+        seconds = min(2 ** min(run.begin_waiting(), 10), _LONGEST_WAIT_SECONDS)
+        if not self._desk.actions.of_run(run.id, ActionState.PENDING):
+            self._later(seconds, partial(self.resume, run.entry))
+
+    def resume(self, entry: Entry) -> None:
+        run = self.of_job(entry.uid)
+        if (
+            run
+            and run.waiting
+            and run not in self._started
+            and not self._desk.actions.of_run(run.id, ActionState.PENDING)
+        ):
+            self._lanes[run.kind].discard(run)
+            run.waiting = run.waiting and not run.hold
             self.enqueue(run)
 
     def _release(self, run: ActiveRun) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
 from nightdesk.runs.records import Outcome, Status
+from nightdesk.sandbox.caps import overrun
 from nightdesk.system.capture import Capture, Redactor, collect
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
@@ -33,5 +34,7 @@ def run_script(
     complaint = stderr.text().strip()
     if run.stopped:
         return Outcome(run.stopped.status, text, f"{run.stopped.error}\n{complaint}".strip())
+    if reason := overrun(process):
+        return Outcome(Status.FAILED, text, reason)
     ending = f"was ended ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
     return Outcome(Status.FAILED, text, f"The script {ending}" + (f": {complaint}" if complaint else "."))

@@ -1,6 +1,8 @@
 """The Linux sandbox. It starts empty, and only what a run needs is mounted."""
 
 import os
+import re
+import resource
 import shutil
 import subprocess
 import sys
@@ -12,10 +14,11 @@ from pathlib import Path
 
 from nightdesk.errors import UserError
 from nightdesk.sandbox import places
+from nightdesk.sandbox.caps import hold_to_caps
 from nightdesk.sandbox.places import inside
-from nightdesk.sandbox.reach import Reach
+from nightdesk.sandbox.proof import ProvenSandbox
+from nightdesk.sandbox.reach import SCRATCH, Level, Reach
 from nightdesk.sandbox.seccomp import no_unix_sockets
-from nightdesk.system.capture import Capture, collect
 from nightdesk.system.processes import kill_group, spawn
 
 assert sys.platform == "linux"
@@ -29,8 +32,8 @@ _ETC_FOR_NETWORK = (
     "hosts", "resolv.conf", "nsswitch.conf", "services", "protocols", "ssl/certs", "ssl/cert.pem",
     "ssl/openssl.cnf", "ca-certificates", "pki/tls/certs", "pki/ca-trust", "crypto-policies",
 )  # fmt: skip
-# Not at /tmp: grants may be mounted there, and must not be mounted through links that a run left.
-_SCRATCH = "/scratch"
+_PRLIMIT = "/usr/bin/prlimit"
+_OPTIONS = {Level.WRITE: "--bind", Level.READ: "--ro-bind", Level.HIDDEN: "--tmpfs"}
 # --die-with-parent has a gap: a sandbox that is still being set up when its parent dies lives on. So a
 # shell watches our end of its stdin, and kills the process group, which holds the sandbox's first process.
 _GUARD = """
@@ -40,40 +43,47 @@ code=$?
 { kill -KILL $!; wait; } 2>/dev/null
 exit $code
 """
-_PASSED_ON = ("USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ")
 
 
-class Bubblewrap:
-    def __init__(self) -> None:
-        self._program: str | None = None
-
-    def check(self) -> None:
-        if self._program:
-            return
-        program = shutil.which("bwrap")
-        if program is None:
-            raise UserError(
-                "Scripts and tools need the bubblewrap sandbox, which is not installed.",
-                "Install it, for example with: sudo apt install bubblewrap",
-            )
-        complaint = Capture(1000, 0)
-        if collect(_start(program, ["true"], Reach(Path("/")), {}, b""), Capture(0, 0), complaint):
-            raise UserError(
-                f"The bubblewrap sandbox doesn't work here: {complaint.text().strip()}.",
-                "Allow it to make user namespaces. On Ubuntu that takes an AppArmor profile: see docs/sandbox.md.",
-            )
-        self._program = program
+class Bubblewrap(ProvenSandbox):
+    remedy = "Allow bubblewrap to make user namespaces. On Ubuntu that takes an AppArmor profile: see docs/sandbox.md."
 
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
-        self.check()
-        assert self._program
-        return _start(self._program, command, reach, env, stdin)
+        process = _start(_program(), [*_process_limit(reach), *command], reach, env, stdin)
+        hold_to_caps(process, reach)
+        return process
 
     def kill(self, process: "subprocess.Popen[bytes]") -> None:
         # The group holds the sandbox's first process, and the kernel ends the others with it.
         kill_group(process)
+
+
+@cache
+def _program() -> str:
+    if program := shutil.which("bwrap"):
+        return program
+    raise UserError(
+        "Scripts and tools need the bubblewrap sandbox, which is not installed.",
+        "Install it, for example with: sudo apt install bubblewrap",
+    )
+
+
+@cache
+def _can_size_folders() -> bool:
+    return b"--size" in subprocess.run([_program(), "--help"], capture_output=True).stdout
+
+
+def _process_limit(reach: Reach) -> list[str]:
+    """A hard stop for a fork bomb, which outgrows any watching. It counts threads, and per sandbox from Linux 5.14."""
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    usable = kernel >= (5, 14) and os.geteuid() != 0 and os.path.exists(_PRLIMIT)
+    return (
+        [_PRLIMIT, f"--nproc={min(4 * reach.processes, resource.getrlimit(resource.RLIMIT_NPROC)[1] % 2**63)}", "--"]
+        if usable
+        else []
+    )
 
 
 def _start(
@@ -89,7 +99,7 @@ def _start(
 
         options = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", *_mounts(reach)]
         options += ["--chdir", str(reach.workdir)]
-        for name, value in (_environment(reach) | dict(env)).items():
+        for name, value in (places.confined_environment(str(SCRATCH) if reach.scratch else "/tmp") | dict(env)).items():
             options += ["--setenv", name, value]
         passed = []
         if reach.network:
@@ -104,35 +114,16 @@ def _start(
         return spawn(["/bin/sh", "-c", _GUARD, source, *sandboxed], env={}, stdin=subprocess.PIPE, pass_fds=passed)
 
 
-def _environment(reach: Reach) -> dict[str, str]:
-    return {
-        "LANG": "C.UTF-8",
-        **{name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)},
-        "PATH": os.pathsep.join(map(str, places.search_path())),
-        "HOME": str(places.user_home()),
-        "TMPDIR": _SCRATCH if reach.scratch else "/tmp",
-        "XDG_CACHE_HOME": "/tmp/.cache",
-    }
-
-
 def _mounts(reach: Reach) -> Iterator[str]:
     yield from _system(reach.network)
-    yield from ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
+    yield from ("--proc", "/proc", "--dev", "/dev")
+    for in_memory in ("/tmp", "/dev/shm"):
+        yield from (*("--size", str(reach.memory_mb * 2**19)) * _can_size_folders(), "--tmpfs", in_memory)
     if reach.scratch:
-        yield from ("--bind", str(reach.scratch), _SCRATCH)
+        yield from ("--bind", str(reach.scratch), str(SCRATCH))
     shown = (*reach.read, *reach.write)
-    # A mount point can't be renamed, so a run can't swap out the folder around a guarded path.
-    pinned = {
-        parent
-        for path in (*reach.read, *reach.hidden)
-        for parent in path.parents
-        if _deepest(parent, reach) in reach.write and parent not in shown
-    }
-    layers = {
-        **dict.fromkeys((*reach.write, *pinned), "--bind"),
-        **dict.fromkeys(reach.read, "--ro-bind"),
-        **dict.fromkeys(reach.hidden, "--tmpfs"),
-    }
+    # A mount point can't be renamed.
+    layers = dict.fromkeys(reach.pinned(), "--bind") | {path: _OPTIONS[level] for path, level in reach.layers()}
     home = places.user_home()
     if len(home.parts) > 1 and home != Path("/tmp") and not any(inside(home, folder) for folder in shown):
         layers[home] = "--tmpfs"
@@ -151,13 +142,8 @@ def _mounts(reach: Reach) -> Iterator[str]:
             visible.append(name)
             yield from ("--symlink", str(target), str(name))
     # Otherwise a write outside the grants would seem to work, and vanish.
-    for folder in (*emptied, "/"):
+    for folder in (*emptied, "/dev", "/"):
         yield from ("--remount-ro", folder)
-
-
-def _deepest(path: Path, reach: Reach) -> Path | None:
-    around = [folder for folder in (*reach.hidden, *reach.read, *reach.write) if inside(path, folder)]
-    return max(around, key=lambda folder: len(folder.parts), default=None)
 
 
 @cache

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from nightdesk.errors import UserError
@@ -10,6 +11,8 @@ from nightdesk.sandbox import places
 from nightdesk.sandbox.places import inside, real
 from nightdesk.sandbox.reach import Reach
 from nightdesk.system.paths import Home, ProfileFolder
+
+_MOST_BELOW = 200
 
 Exposed = Callable[[], Sequence[Path]]
 """Lists the folders that any run can write to, and so plant a link in."""
@@ -61,7 +64,7 @@ def reach_of(workdir: Path, grants: Sequence[Grant], exposed: Exposed, home: Hom
     read += [target for _, target in tools]
     guarded = [
         places.own_code(),
-        *(real(folder / name) for folder in (*write, real(workdir)) for name in places.OBEYED),
+        *(real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _obeyed_in(folder)),
     ]
     read += [path for path in guarded if any(inside(path, folder) for folder in write) and os.path.exists(path)]
     hidden = [
@@ -71,6 +74,19 @@ def reach_of(workdir: Path, grants: Sequence[Grant], exposed: Exposed, home: Hom
     ]
     links = [(path, target) for path, target in (*(grant[:2] for grant in named), *tools) if path != target]
     return Reach(real(workdir), tuple(read), tuple(write), tuple(hidden), tuple(links), network)
+
+
+def _obeyed_in(folder: Path) -> list[str]:
+    """Those that exist at its top, and at the top of each repository directly below."""
+    try:
+        with os.scandir(folder) as entries:
+            below = list(islice((entry.path for entry in entries if entry.is_dir(follow_symlinks=False)), _MOST_BELOW))
+    except OSError:
+        return []
+    tops = [str(folder), *(sub for sub in below if os.path.exists(f"{sub}/.git"))]
+    # In a worktree .git is a file that names the folder with the hooks.
+    pointers = filter(os.path.isfile, (f"{top}/.git" for top in tops))
+    return [*filter(os.path.exists, (f"{top}/{name}" for top in tops for name in places.OBEYED)), *pointers]
 
 
 def _followed(grant: Grant, exposed: Exposed) -> Path:

@@ -13,7 +13,8 @@ SYSTEM_FOLDERS = tuple(
 
 # What the user's own tools, or a later run, would obey.
 OBEYED = (
-    ".git/hooks", ".git/config", ".git/config.worktree", ".git/modules", ".husky", ".envrc", ".vscode", ".claude",
+    ".git/hooks", ".git/config", ".git/config.worktree", ".git/commondir", ".git/modules",
+    ".husky", ".envrc", ".vscode", ".claude",
     ".cursor", ".cursorrules", ".mcp.json", "AGENTS.md", "CLAUDE.md", "GEMINI.md",
 )  # fmt: skip
 
@@ -29,6 +30,7 @@ _LOGIN = (
     ".config/environment.d", ".config/fish", ".config/git", ".local/share/applications", ".local/share/systemd",
     ".local/share/dbus-1", "Library/LaunchAgents", "AppData/Roaming/Microsoft/Windows/Start Menu",
 )  # fmt: skip
+_PASSED_ON = ("USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ")
 _TOOLCHAIN_PARTS = (
     "lib", "lib64", "libexec", "include", "versions", "version", "plugins", "pyenv.d", "pyvenv.cfg", "Cellar",
 )  # fmt: skip
@@ -76,11 +78,37 @@ def search_path() -> list[Path]:
 
 def toolchains() -> tuple[Path, ...]:
     """The folders on PATH and Nightdesk's Python, with the parts that they need but not their neighbours."""
-    pythons = (Path(sys.executable).parent, Path(sys.base_prefix, "bin"), real(sys.executable).parent)
-    return _toolchains((*search_path(), *pythons), user_home())
+    return (*_toolchains(tuple(search_path()), user_home()), *python_parts())
 
 
-@lru_cache(maxsize=1)
+def python_parts() -> tuple[Path, ...]:
+    base = Path(sys.base_prefix) if sys.platform == "win32" else Path(sys.base_prefix, "bin")
+    scripts_parent = (Path(sys.prefix),) if sys.platform == "win32" else ()
+    return _toolchains((Path(sys.executable).parent, base, real(sys.executable).parent, *scripts_parent), user_home())
+
+
+def is_obeyed(path: Path) -> bool:
+    """At any depth, and whether or not it exists yet. Some systems ignore letter case."""
+    text = f"{path.as_posix().lower()}/"
+    return "/.git/" in text or any(f"/{name.lower()}/" in text for name in OBEYED)
+
+
+def is_program(path: Path) -> bool:
+    return any(inside(path, Path(folder)) for folder in ("/usr", "/bin", "/sbin", "/lib"))
+
+
+def confined_environment(temporary: str) -> dict[str, str]:
+    return {
+        "LANG": "C.UTF-8",
+        **{name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)},
+        "PATH": os.pathsep.join(map(str, search_path())),
+        "HOME": str(user_home()),
+        "TMPDIR": temporary,
+        "XDG_CACHE_HOME": temporary and f"{temporary}/.cache",
+    }
+
+
+@lru_cache(maxsize=4)
 def _toolchains(folders: tuple[Path, ...], home: Path) -> tuple[Path, ...]:
     found = []
     for folder in folders:

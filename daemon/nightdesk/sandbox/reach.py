@@ -1,10 +1,23 @@
 """What a run may reach, described apart from any operating system's way of enforcing it."""
 
+import enum
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from nightdesk.sandbox.places import inside
+
+# Where Linux shows a run's temporary folder. Not at /tmp: grants may be mounted there, and must not be
+# mounted through links that a run left.
+SCRATCH = Path("/scratch")
+
+
+class Level(enum.StrEnum):
+    WRITE = "write"
+    READ = "read"
+    HIDDEN = "hidden"
 
 
 @dataclass(frozen=True)
@@ -20,6 +33,24 @@ class Reach:
     network: bool = False
     scratch: Path | None = None
     """A folder to show as $TMPDIR, for temporary files that must outlast one process."""
+    processes: int = 512
+    memory_mb: int = 4096
+
+    def layers(self) -> list[tuple[Path, Level]]:
+        """Shallowest first, so that each may override those before it."""
+        levels = dict.fromkeys(self.write, Level.WRITE) | dict.fromkeys(self.read, Level.READ)
+        return sorted(
+            (levels | dict.fromkeys(self.hidden, Level.HIDDEN)).items(), key=lambda layer: len(layer[0].parts)
+        )
+
+    def level_at(self, path: Path) -> Level | None:
+        return next((level for folder, level in reversed(self.layers()) if inside(path, folder)), None)
+
+    def pinned(self) -> list[Path]:
+        """Writable folders around a guarded path. Renaming one would swap the guarded path out."""
+        guarded = [path for path in (*self.read, *self.hidden) if any(inside(path, folder) for folder in self.write)]
+        around = dict.fromkeys(parent for path in guarded for parent in path.parents if parent not in self.write)
+        return [folder for folder in around if self.level_at(folder) is Level.WRITE]
 
 
 class Sandbox(Protocol):

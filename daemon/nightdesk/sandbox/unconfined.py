@@ -1,8 +1,12 @@
 """For script jobs with `sandbox: false`: the user's full rights, but still no process outlives the run."""
 
+import json
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
 
 from nightdesk.sandbox import places
 from nightdesk.sandbox.reach import Reach
@@ -16,11 +20,29 @@ class Unconfined:
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
-        assert not stdin, "the supervisor's stdin is its lifeline"
-        supervised = standalone_command(places.own_code() / "system" / "supervisor.py", *command)
-        return spawn(supervised, env=session_environment() | dict(env), cwd=reach.workdir, stdin=subprocess.PIPE)
+        return start_supervised(command, reach.workdir, session_environment() | dict(env), stdin)
 
     def kill(self, process: "subprocess.Popen[bytes]") -> None:
-        assert process.stdin
-        with suppress(OSError):
-            process.stdin.close()
+        end_supervised(process)
+
+
+def start_supervised(
+    command: Sequence[str], workdir: Path, env: Mapping[str, str], stdin: bytes | int, **options: Any
+) -> "subprocess.Popen[bytes]":
+    """The supervisor's own stdin is its lifeline, so the command's comes as another descriptor."""
+    with ExitStack() as cleanup:
+        if stdin and isinstance(stdin, bytes):
+            file = cleanup.enter_context(TemporaryFile())
+            file.write(stdin)
+            file.seek(0)
+            stdin = file.fileno()
+        passed = [stdin] if isinstance(stdin, int) else []
+        told = json.dumps(options | {"stdin": next(iter(passed), None)})
+        supervised = standalone_command(places.own_code() / "system" / "supervisor.py", told, *command)
+        return spawn(supervised, env=env, cwd=workdir, stdin=subprocess.PIPE, pass_fds=passed)
+
+
+def end_supervised(process: "subprocess.Popen[bytes]") -> None:
+    assert process.stdin
+    with suppress(OSError):
+        process.stdin.close()

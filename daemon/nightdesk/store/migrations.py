@@ -113,4 +113,21 @@ MIGRATIONS = (
 
     CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
     """,
+    """
+    CREATE TABLE actions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        state TEXT NOT NULL,
+        tool TEXT NOT NULL,
+        action TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        offer TEXT,
+        effect BLOB NOT NULL,  -- Effect, as JSON
+        created_at INTEGER NOT NULL
+    );
+    CREATE INDEX actions_by_run ON actions (run);
+    CREATE INDEX actions_by_state ON actions (state);
+
+    CREATE TABLE holds (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, hold BLOB NOT NULL);
+    """,
 )

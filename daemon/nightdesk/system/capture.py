@@ -1,5 +1,6 @@
 """Collecting what a process prints: bounded, and with secrets taken out."""
 
+import json
 import re
 import subprocess
 import threading
@@ -12,7 +13,11 @@ _SHORTEST_SECRET = 4
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._secrets = sorted({s.encode() for s in secrets if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)
+        # Also as it looks inside JSON, which tool calls and saved conversations are.
+        forms = {
+            form for s in secrets if len(s) >= _SHORTEST_SECRET for form in (s, json.dumps(s, ensure_ascii=False)[1:-1])
+        }
+        self._secrets = sorted((form.encode() for form in forms), key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, self._secrets))) if self._secrets else None
 
     def text(self, text: str) -> str:

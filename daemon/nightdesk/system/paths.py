@@ -44,6 +44,7 @@ class ProfileFolder:
         self.root = root
         self.settings = root / "profile.toml"
         self.scripts = root / "scripts"
+        self.policies = root / "policies"
         self.skills = root / "skills"
         self.workspace = root / "workspace"
         self.cron = root / "cron"

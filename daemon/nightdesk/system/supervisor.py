@@ -1,26 +1,28 @@
-"""Runs an unconfined command, and ends its whole tree when it exits or when our stdin closes.
+"""Runs a command, and ends its whole tree when it exits or when our stdin closes.
 
 Stdin closes on a time-out and when the daemon dies. This file runs standalone.
 """
 
+import json
 import os
 import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
+from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def main(command: list[str]) -> int:
+def main(options: dict[str, Any], command: list[str]) -> int:
     if sys.platform == "linux":
         import ctypes
 
         # Processes that detach themselves then become our children, where they can be found.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     try:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        child = subprocess.Popen(command, stdin=options["stdin"] or subprocess.DEVNULL, start_new_session=True)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127
@@ -31,6 +33,10 @@ def main(command: list[str]) -> int:
         for pid in orphans:
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
             os.waitpid(pid, 0)
+    if "remove" in options:
+        import shutil
+
+        shutil.rmtree(options["remove"], ignore_errors=True)
     return code if code >= 0 else 128 - code
 
 
@@ -57,4 +63,4 @@ def _adopted() -> list[int]:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(json.loads(sys.argv[1]), sys.argv[2:]))

@@ -46,6 +46,7 @@ class EditorPage(Page):
         header = row(self._title, Button("Cancel", self._cancel), self._test, self._save, grow=self._title)
         footer = column(self.conflict, self.problem, self._test_card, self.access)
         footer.setContentsMargins(MARGIN, 8, MARGIN, 16)
+        self.test_view.review.connect(window.show_approvals)
         self.lay_out(header, self._scroll, footer)
         self._checker = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self.refresh_on(self._checker.timeout, self.mirror.settings_changed)

@@ -66,7 +66,7 @@ class HealthPage(Page):
             self.link.ask(
                 requests.Diagnose(), self._show_findings, failed=lambda _: None, topic=self._findings, slow=True
             )
-            self.link.load(requests.ListIncidents(limit=_MOST_SHOWN), self._show_incidents, self._incidents)
+            self.link.load(requests.ListIncidents(limit=_MOST_SHOWN + 1), self._show_incidents, self._incidents)
         else:
             problem = "The background service can't be reached, so nothing can be checked."
             self._show_findings([Finding("daemon_down", None, None, problem, "See the banner above.")])
@@ -103,7 +103,7 @@ class HealthPage(Page):
         self._fill(self._incidents, incidents, partial(self._rows_of_incidents, incidents))
 
     def _rows_of_incidents(self, incidents: list[Incident]) -> Iterator[Part]:
-        for incident in incidents:
+        for incident in incidents[:_MOST_SHOWN]:
             name, buttons = self._job_of(incident)
             if incident.state is IncidentState.OPEN:
                 buttons.insert(0, Button("Stop telling me", partial(self._acknowledge, incident)))
@@ -111,6 +111,8 @@ class HealthPage(Page):
             facts = f"{incident.state.capitalize()}  ·  {times}"
             text = column(Elided(name, "strong"), Elided(incident.error), Elided(facts, "hint"), gap=2)
             yield row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
+        if len(incidents) > _MOST_SHOWN:
+            yield Label("These are the latest. Each job's page has all its failures.", "hint")
         if not incidents:
             yield Label("No job has failed.", "muted")
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nightdesk.api import requests
-from nightdesk.api.shared import InboxFilter, InboxItem, ItemKind, Kind
+from nightdesk.api import requests, wording
+from nightdesk.api.shared import Action as Asked
+from nightdesk.api.shared import ActionState, InboxFilter, InboxItem, ItemKind, Kind
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
@@ -35,7 +36,7 @@ _PAGE = 100
 _SHOWN = {
     "Everything": (),
     "Unread": (),
-    "Results": (ItemKind.RESULT,),
+    "Results": (ItemKind.RESULT, ItemKind.NOTICE),
     "Reminders": (ItemKind.REMINDER,),
     "Problems": (ItemKind.FAILURE, ItemKind.ALERT),
 }
@@ -49,7 +50,15 @@ def _look(item: InboxItem) -> Look:
         f"Snoozed until {words.mid_sentence(item.snoozed_until)}" if item.snoozed_until else words.preview(item.summary)
     )
     detail = "Reminder" if detail.rstrip(".") == item.title and item.kind is ItemKind.REMINDER else detail
-    icon = "check" if item.done else "clock" if item.snoozed_until else item.kind
+    icon = (
+        "check"
+        if item.done
+        else "clock"
+        if item.snoozed_until
+        else "approvals"
+        if item.kind is ItemKind.NOTICE
+        else item.kind
+    )
     aside = words.clock(item.created_at) if day == "Today" else day
     return Look(icon, _TONES.get(item.kind, "muted"), item.title, aside, detail, not item.read)
 
@@ -98,6 +107,7 @@ class InboxPage(Page):
         self._stack.addWidget(frame(panes))
         self._stack.addWidget(frame(column(self.empty), "card"))
         self._mark_all = Button("Mark all as read", lambda: self.link.ask(requests.MarkInbox(None)), "check")
+        self.run_view.review.connect(window.show_approvals)
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)
@@ -170,12 +180,21 @@ class InboxPage(Page):
             words.without_commands(item.summary) if item.kind is ItemKind.ALERT else item.summary
         )
         self.link.drop((self, "run"))
-        if item.run and item.kind is not ItemKind.ALERT:
+        if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
             job = self.mirror.job(item.profile, item.job)
             kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
             self.link.load(requests.GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
+        if item.kind in (ItemKind.ALERT, ItemKind.NOTICE) and item.run:
+            self.link.load(requests.ListActions(item.run), partial(self._offer_review, item), (self, "run"))
         if not item.read:
             self.link.ask(requests.MarkInbox([item.id]))
+
+    def _offer_review(self, item: InboxItem, actions: list[Asked]) -> None:
+        if any(action.state in (ActionState.PENDING, ActionState.STAGED) for action in actions):
+            self.run_view.note.say("It needs your answer.", Action("Review", "", self.shell.show_approvals))
+        elif actions and item.kind is ItemKind.NOTICE:
+            listing = (f"{action.state.capitalize()}: {action.action}\n{action.detail}" for action in actions)
+            self.run_view.show_message(wording.visible("\n\n".join(listing)))
 
     def _show_heading(self) -> None:
         assert self.item

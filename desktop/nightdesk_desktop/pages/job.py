@@ -92,6 +92,7 @@ class JobPage(Page):
             gap=12,
             grow=self._stack,
         )
+        self.run_view.review.connect(window.show_approvals)
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)
@@ -165,6 +166,8 @@ class JobPage(Page):
             script = job.changed_script
             remedies.append(Action("Read script", "", lambda: self.shell.show_file(script)))
             remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
+        elif job.active_run and job.state is State.BLOCKED:
+            remedies.append(Action("Approvals", "", self.shell.show_approvals))
         elif job.drifted:
             remedies.append(
                 Action("Keep the old", "", lambda: self.link.ask(requests.SettleDrift("keep", job.reference)))

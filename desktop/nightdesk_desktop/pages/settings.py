@@ -7,6 +7,7 @@ from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QCheckBox, QLayout, QTimeEdit
 
 from nightdesk.api import requests
+from nightdesk.api.shared import DEFAULT_PROFILE
 from nightdesk.api.views import Owner, Preferences
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
@@ -38,6 +39,10 @@ class SettingsPage(Page):
         self._tools = ToolsCard(self.link)
         self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
         self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
+        self._careful = check_box("Ask before each change", lambda on: self._edit_profile(mode="manual" if on else ""))
+        self._scheduling = check_box(
+            "Let AI jobs schedule jobs", lambda on: self._edit_profile(allow_agent_scheduling=str(on))
+        )
         self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
         self.quiet_ends = [self._time("Quiet from", 22), self._time("Quiet until", 7)]
         self.numbers = {
@@ -56,6 +61,8 @@ class SettingsPage(Page):
             _explained(self.at_login, "Nightdesk starts in the tray when you log in."),
             _explained(self.keep_running, "Jobs go on, and still notify you, while the app is closed."),
             row(quiet, self.quiet_ends[0], Label("to"), self.quiet_ends[1], grow=quiet),
+            _explained(self._careful, "For jobs with no mode of their own. Their scripts then run read-only."),
+            _explained(self._scheduling, "Up to ten, with no more access or budget than the job that makes them."),
             WorkspaceRow(self.link, self.mirror),
         )
         history = card(
@@ -93,11 +100,17 @@ class SettingsPage(Page):
             self.sandbox.setText(status.sandbox_problem or "The sandbox works: jobs see only what you grant them.")
             self._shield.set(*(("alert", "warn") if status.sandbox_problem else ("shield", "good")))
             self.keep_running.setChecked(status.owner is Owner.INDEPENDENT)
+            if profile := self.mirror.profile:
+                self._careful.setChecked(profile.mode == "manual")
+                self._scheduling.setChecked(profile.allow_agent_scheduling)
             self.providers.refresh()
             self._tools.refresh()
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
         else:
             self.daemon.setText("Not running.")
+
+    def _edit_profile(self, **changes: str) -> None:
+        self.link.ask(requests.EditProfile(DEFAULT_PROFILE, **changes))
 
     def _back_up(self, folder: str) -> None:
         say = self.shell.toast.say

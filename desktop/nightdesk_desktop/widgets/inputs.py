@@ -18,7 +18,9 @@ _CHOICES = {
     "skip": "Skip it",
     "notify": "Save, put in the inbox and notify me",
     "local": "Only save the file",
-    "manual": "Read only",
+    "manual": "Ask before each change",
+    "refuse": "Refuse it, and go on",
+    "hold": "Wait for my answer",
     "auto": "Free inside its folders",
     "bypass": "Bypass (scheduled runs stay inside their folders)",
 }
@@ -156,7 +158,7 @@ def input_for(field: Field) -> Input:
             return ChoiceInput(field)
         case Form.COMMAND:
             return TextInput(field.label, field.help, 5, code=True)
-        case Form.PAIRS:
+        case Form.PAIRS | Form.RULES | Form.LINES:
             return TextInput(field.label, f"{field.help} One on each line.".strip(), 2, code=True, as_list=True)
         case Form.PATHS:
             add = chooser("Add…", lambda path: paths.edit.appendPlainText(path))

@@ -4,15 +4,16 @@ import codecs
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from nightdesk.api import requests, wording
-from nightdesk.api.shared import Kind, Run, Status
+from nightdesk.api.shared import Action as Asked
+from nightdesk.api.shared import ActionState, Kind, Run, Status
 from nightdesk.api.views import Chunk
 from nightdesk.errors import UserError, from_os_error
-from nightdesk_desktop.job_actions import open_locally
+from nightdesk_desktop.job_actions import Action, open_locally
 from nightdesk_desktop.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
 from nightdesk_desktop.widgets.dialogs import choose_path
@@ -24,6 +25,9 @@ _FOLLOW_MS = 60
 
 
 class RunView(QWidget):
+    review = Signal()
+    """The user wants to see what the run asked for."""
+
     def __init__(self, link: Link) -> None:
         super().__init__()
         self.run: Run | None = None
@@ -58,6 +62,8 @@ class RunView(QWidget):
         )
         self.facts.setHidden(kind is Kind.REMINDER and run.status is Status.COMPLETED and not run.late)
         self.note.say(None if run.reason else run.note)
+        if run.model:
+            self._link.load(requests.ListActions(run.id), self._offer_review, self.note)
         self._stop.setVisible(going)
         for tool in self._tools:
             tool.setVisible(run.output_path is not None)
@@ -82,6 +88,13 @@ class RunView(QWidget):
     def stop_following(self) -> None:
         self._next_chunk.stop()
         self._link.drop(self)
+
+    def _offer_review(self, actions: list[Asked]) -> None:
+        if self.run and any(
+            a.state in (ActionState.PENDING, ActionState.STAGED) or (a.state is ActionState.REFUSED and a.offer)
+            for a in actions
+        ):
+            self.note.say(self.run.note or "It has made a plan.", Action("Review", "", self.review.emit))
 
     def _load(self) -> None:
         assert self.run

@@ -1,7 +1,5 @@
 """Making, changing, pausing and removing jobs. Bad input is refused before anything is written."""
 
-import os
-import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -25,7 +23,7 @@ from nightdesk.jobs.catalog import schedule_of
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed, make_job
-from nightdesk.jobs.ids import free_id, name_from
+from nightdesk.jobs.ids import name_from
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.profiles.settings import Profile
@@ -49,10 +47,8 @@ def create_job(service: Service, request: CreateJob) -> JobDetail:
     file = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, _with_line_end(job.text))
     data = file.encode()
     with desk.lock:
-        job_id = _free_id(name, profile)
-        check_needs(desk, file.job(), profile.folder.jobs / job_id, profile, FIELDS)
-        add_folder(desk, profile, job_id, data)
-        return detail(service, _reloaded(desk, profile, job_id))
+        check_needs(desk, file.job(), profile.folder.jobs / desk.free_id(profile, name), profile, FIELDS)
+        return detail(service, desk.add_job(profile, name, data))
 
 
 @handles
@@ -66,9 +62,8 @@ def duplicate_job(service: Service, request: DuplicateJob) -> JobDetail:
         changes: dict[str, Typed] = {"name": name, "enabled": "false"}
         if isinstance(entry.schedule, Once):
             changes["schedule"] = entry.schedule.absolute_text() if entry.schedule.at > now() else ""
-        job_id = _free_id(name, profile)
-        add_folder(desk, profile, job_id, CronMd.split(read_text(entry.path)).changed(changes).encode(), entry.folder)
-        return detail(service, _reloaded(desk, profile, job_id))
+        definition = CronMd.split(read_text(entry.path)).changed(changes).encode()
+        return detail(service, desk.add_job(profile, name, definition, entry.folder))
 
 
 @handles
@@ -138,21 +133,6 @@ def trust_script(service: Service, request: TrustScript) -> JobDetail:
         return detail(service, entry)
 
 
-def add_folder(desk: Desk, profile: Profile, job_id: str, definition: bytes, files_from: Path | None = None) -> None:
-    """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
-    draft = profile.folder.jobs / f".new-{os.urandom(4).hex()}"
-    try:
-        draft.mkdir(parents=True)
-        if files_from:
-            shutil.copytree(files_from, draft, symlinks=True, dirs_exist_ok=True)
-            (draft / JOB_FILE).unlink()  # it may be a link to the original
-        write_whole(draft / JOB_FILE, definition)
-        desk.discard(profile, job_id)
-        draft.rename(profile.folder.jobs / job_id)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
 def rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:
     before = CronMd.split(read_text(entry.path))
     if entry.job and text and not entry.job.text.strip():
@@ -197,10 +177,6 @@ def _reloaded(desk: Desk, profile: Profile, job_id: str) -> Entry:
     if entry is None:
         raise UserError(f'The folder of "{job_id}" has no {JOB_FILE}.', f"Look in {profile.folder.jobs}.")
     return entry
-
-
-def _free_id(name: str, profile: Profile) -> str:
-    return free_id(name, lambda candidate: os.path.lexists(profile.folder.jobs / candidate))
 
 
 def _with_line_end(text: str) -> str:

@@ -76,9 +76,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         error=str(entry.error) if entry.error else drift or (None if state.file_broken else state.alerted),
         path=str(entry.path),
         uid=entry.uid,
-        state=State.RUNNING
-        if active and (active.started or not active.waits)
-        else _resting_state(service, entry, drifted=bool(drift)),
+        state=State.RUNNING if active and not active.waiting else _resting_state(service, entry, drifted=bool(drift)),
         schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter)
         if job or schedule
         else "Not known",

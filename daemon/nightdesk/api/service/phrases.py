@@ -45,7 +45,7 @@ def interpret_schedule(service: Service, request: InterpretSchedule) -> Reading:
     settings = service.desk.settings
     choice = choose_model(Job(), settings.profile(request.profile), settings)
     today = long_date(to_datetime(now(), zone_of(request.timezone)))
-    task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000, bare=True)
+    task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000)
     news: list[Progress] = []
     answer = ask_worker(service, choice, task, news.append).strip().strip("`\"'").strip()
     with suppress(UserError):

@@ -17,7 +17,12 @@ from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.store.changes import Changed
 
 # These are written like the job key that each is mapped to.
-_READ_LIKE = {"mode": "mode", "monthly_budget": "monthly_budget", "monthly_tokens": "repeat"}
+_READ_LIKE = {
+    "mode": "mode",
+    "monthly_budget": "monthly_budget",
+    "monthly_tokens": "repeat",
+    "allow_agent_scheduling": "delegate",
+}
 
 
 @handles
@@ -90,5 +95,6 @@ def _info(service: Service, profile: Profile) -> ProfileInfo:
         own.jobs_model,
         own.monthly_budget,
         own.monthly_tokens,
+        own.allow_agent_scheduling,
         [entry.id for entry in _drifted(service, profile)],
     )

@@ -97,7 +97,7 @@ def try_provider(service: Service, request: TryProvider) -> ProviderTest:
             raise UserError(f'"{name}" answers, and has {len(offered)} models.', remedy, field="model")
         model = offered[0]
     started = time.monotonic()
-    task = Task("", "Reply with the one word: ready", max_turns=2, max_tokens=20_000, bare=True)
+    task = Task("", "Reply with the one word: ready", max_turns=2, max_tokens=20_000)
     reply = ask_worker(service, model_choice(service.desk.settings, name, model), task)
     return ProviderTest(name, model, reply.strip()[:200], round(time.monotonic() - started, 2))
 
@@ -110,6 +110,7 @@ def set_key(service: Service, request: SetKey) -> Literal["provider", "secret"]:
     if kind == "provider" and not re.fullmatch(r"[!-~]+", value):
         raise UserError("The key has spaces or unusual characters.", "Copy it again, alone.", field="key")
     keys.ask(keys.Ask("set", keys.account(service.desk.home, kind, request.name), value))
+    service.desk.keys.add(value)
     if kind == "provider":
         _store(service, request.name, keyring=True, key_env=None)
     return kind
@@ -146,6 +147,7 @@ def _store(service: Service, name: str, **changes: object) -> None:
 
 
 def _settings_changed(service: Service) -> None:
+    service.desk.keys.look_again()
     if service.engine:
         service.engine.runner.workers.discard_all()
     service.desk.changes.publish(Changed(status=True))

@@ -37,6 +37,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         active_runs=len(service.active_runs()),
         unread=unread,
         unread_problems=unread_problems,
+        approvals=desk.actions.open_count(),
         stopping=bool(engine and engine.life.stopping),
         paused=desk.all_paused_until > now(),
         paused_until=pause_end(desk.all_paused_until),

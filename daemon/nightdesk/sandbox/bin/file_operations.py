@@ -62,12 +62,15 @@ def edit(path: str, old: str, new: str) -> str:
     if os.path.getsize(_ordinary(path)) > MAX_EDITED_BYTES:
         raise Refused("This file is too large to edit; use the shell.")
     with open(path, encoding="utf-8", newline="") as file:
-        text = file.read()
+        return write(path, edited(file.read(), old, new))
+
+
+def edited(text: str, old: str, new: str) -> str:
     if "\r\n" in text and "\r" not in old + new:
         old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
     if not old or text.count(old) != 1:
         raise Refused(f"The text occurs {text.count(old)} times, not once.")
-    return write(path, text.replace(old, new))
+    return text.replace(old, new)
 
 
 def list_folder(path: str) -> str:

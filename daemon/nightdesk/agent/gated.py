@@ -1,0 +1,59 @@
+"""Puts each tool call to the daemon before it runs, and can stop a conversation to take it up again later."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from pydantic_ai import RunContext
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
+
+from nightdesk.agent.protocol import Intent, Ruling
+from nightdesk.agent.tools import Toolbox
+from nightdesk.system.capture import Redactor
+
+
+class Held(Exception):
+    """The call waits for the user."""
+
+
+@dataclass
+class Gated(WrapperToolset[Any]):
+    box: Toolbox
+    redactor: Redactor
+    rule_on: Callable[[Intent], Awaitable[Ruling]]
+    done: dict[str, tuple[bool, str]]
+    """The calls of the latest reply that have run: whether each failed, and its result. They never run again."""
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        key = f"{ctx.tool_call_id} {name} {self.redactor.data(msgspec.json.encode(tool_args)).decode()}"
+        if key not in self.done:
+            try:
+                self.done[key] = False, await self._rule_and_call(name, tool_args, ctx, tool)
+            except ToolFailed as failure:
+                self.done[key] = True, failure.message
+        failed, text = self.done[key]
+        if failed:
+            raise ToolFailed(text)
+        return text
+
+    async def _rule_and_call(
+        self, name: str, given: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> str:
+        # What runs is what would be shown and stored, so a secret is taken out of both.
+        arguments = msgspec.json.decode(self.redactor.data(msgspec.json.encode(given)))
+        if name != "fail":
+            read_only = bool((tool.tool_def.metadata or {}).get("read_only"))
+            ruling = await self.rule_on(Intent(name, arguments, read_only))
+            if ruling.kind == "hold":
+                raise Held(ruling.text)
+            if ruling.kind == "refuse":
+                raise ToolFailed(self.redactor.text(ruling.text))
+            if ruling.kind == "say":
+                return self.box.bounded(ruling.text)
+            self.box.reach = ruling.reach
+            arguments |= {"path": ruling.path} if ruling.path else {}
+        return str(await self.wrapped.call_tool(name, arguments, ctx, tool))

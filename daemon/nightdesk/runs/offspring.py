@@ -1,0 +1,53 @@
+"""Jobs that a run makes, where its profile allows that. They never have more than their maker."""
+
+from typing import Any
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.cron_md import CronMd
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.fields import FIELDS, Typed, make_job, settings_of
+from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.timing import planned
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.model_access import choose_model
+from nightdesk.system.clock import now
+
+MAX_OFFSPRING = 10
+_INHERITED = (
+    "timezone", "timeout", "workdir", "read", "write", "mode", "policy", "on_gated", "dry_run", "web", "hosts",
+    "network", "reasoning_effort", "max_turns", "max_tokens", "max_cost", "monthly_budget",
+)  # fmt: skip
+
+
+def may_schedule(entry: Entry, job: Job) -> bool:
+    return entry.profile.file.read().allow_agent_scheduling and job.origin is None and entry.stamp is not None
+
+
+def make_offspring(desk: Desk, maker: Entry, job: Job, arguments: dict[str, Any]) -> str:
+    """The model gives only a name, a text and the timing. Returns what to tell it."""
+    settings: dict[str, Typed] = {"name": arguments["name"], "schedule": arguments["schedule"], "origin": maker.id}
+    if arguments.get("reminder"):
+        settings["kind"] = str(Kind.REMINDER)
+    else:
+        model = choose_model(job, maker.profile, desk.settings, maker.state)
+        settings |= {key: typed for key, typed in settings_of(job).items() if key in _INHERITED}
+        settings |= {"provider": model.provider.name, "model": model.model}
+        if isinstance(job.policy, dict):  # it has no MCP servers for such rules to name
+            settings["policy"] = {
+                s: v for s, v in job.policy.items() if not any(s.startswith(f"{n}_") for n in job.mcp)
+            }
+    times, absolute = planned(make_job(settings, arguments["text"]), now())
+    settings |= absolute
+    definition = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, arguments["text"] + "\n")
+    with desk.lock:
+        if not may_schedule(maker, job):
+            raise UserError("This job may not make jobs.")
+        made = [
+            entry
+            for entry in desk.catalog.entries()
+            if entry.profile is maker.profile and entry.job and entry.job.origin
+        ]
+        if len(made) >= MAX_OFFSPRING:
+            raise UserError(f"Runs have already made {MAX_OFFSPRING} jobs, which is the limit.")
+        entry = desk.add_job(maker.profile, arguments["name"], definition.encode())
+    return f'Made the job "{entry.id}": {times.describe() if times else "no schedule"}.'

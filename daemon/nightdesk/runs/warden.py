@@ -1,0 +1,220 @@
+"""Rules on each of a run's tool calls, its delegates' and MCP servers' included."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from nightdesk.agent.protocol import Intent, Ruling
+from nightdesk.errors import UserError
+from nightdesk.jobs.job import OnGated
+from nightdesk.profiles.policy import MCP, NET, READ, TOOLS, WRITE, Verdict
+from nightdesk.runs import file_changes
+from nightdesk.runs.actions import Effect, Offer
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.offspring import make_offspring
+from nightdesk.runs.preflight import Plan
+from nightdesk.runs.records import ActionState
+from nightdesk.sandbox import places
+from nightdesk.sandbox.grants import Grant, check_grant
+from nightdesk.sandbox.places import inside, real
+from nightdesk.sandbox.reach import SCRATCH, Level, Reach
+from nightdesk.system.capture import Redactor
+
+MAX_RECORDED = 200
+_NOT_ALLOWED = "Not allowed: {}. Go on without it, and say so in your reply."
+
+
+@dataclass
+class _Call:
+    intent: Intent
+    verdict: Verdict
+    words: str
+    detail: str
+    go: Ruling = field(default_factory=lambda: Ruling("go"))
+    path: Path | None = None
+    grant: Offer | None = None
+
+
+class Warden:
+    def __init__(self, desk: Desk, plan: Plan, run: ActiveRun, scratch: Path) -> None:
+        assert plan.needs
+        self._desk, self._plan, self._run, self._scratch = desk, plan, run, scratch
+        self._access, self._redactor = plan.needs.access, Redactor(plan.secrets)
+        self._staged: dict[Path, tuple[int, str]] = {}
+        self._recorded = 0
+
+    def rule(self, intent: Intent) -> Ruling:
+        try:
+            call = self._examine(intent)
+            if call.verdict is Verdict.DENY:
+                raise UserError(_NOT_ALLOWED.format("the job's policy denies it"))
+            if decided := self._decided(call):
+                return decided
+            if self._plan.job.dry_run and _has_effects(intent):
+                return self._stage(call)
+            if call.verdict is Verdict.ASK:
+                return self._ask(call)
+            if call.verdict is Verdict.NOTIFY:
+                self._record(call, ActionState.REPORTED)
+            return self._let_through(call)
+        except (UserError, OSError, ValueError) as refusal:
+            return Ruling("refuse", str(refusal))
+
+    def _examine(self, intent: Intent) -> _Call:
+        tool, arguments, policy = intent.tool, intent.arguments, self._access.policy
+        shown = str(arguments["command"]) if tool == "shell" else json.dumps(arguments, ensure_ascii=False, indent=2)
+        words = {"shell": "Run a command", "fetch": f"Fetch {arguments.get('url')}"}.get(tool, f"Use the tool {tool}")
+        call = _Call(intent, policy.verdict(tool, read_only=intent.read_only), words, shown)
+        if tool == "shell":
+            call.go = Ruling("go", reach=self._reach(self._access.shell_grants(), network=self._access.network))
+            # What the shell changes or sends can't be told apart, so the whole command is reported.
+            reported = [WRITE, READ, *[NET] * self._access.network]
+            if call.verdict is Verdict.ALLOW and Verdict.NOTIFY in map(policy.verdict, reported):
+                call.verdict = Verdict.NOTIFY
+        elif TOOLS.get(tool) in (READ, WRITE):
+            self._place(call, writing=TOOLS[tool] == WRITE)
+        if call.verdict is Verdict.ASK and call.grant is None:
+            call.grant = standing_approval(intent, call.path)
+            if call.grant.value in self._plan.job.approved:
+                call.verdict = Verdict.ALLOW
+        return call
+
+    def _place(self, call: _Call, *, writing: bool) -> None:
+        named = Path(
+            os.path.normpath(self._access.workdir / os.path.expanduser(call.intent.arguments.get("path", ".")))
+        )
+        if inside(named, SCRATCH):
+            call.verdict, call.go = Verdict.ALLOW, Ruling("go", reach=self._reach([]), path=str(named))
+            return
+        path = call.path = real(named)
+        grants = [Grant(grant.path, grant.writable and writing, grant.field) for grant in self._access.grants]
+        reach = self._reach(grants)
+        level = reach.level_at(path)
+        if writing and places.is_obeyed(path):
+            raise UserError(_NOT_ALLOWED.format("tools and later runs obey that file, so only the user changes it"))
+        if level is not Level.WRITE and (writing or not (level is Level.READ or places.is_program(path))):
+            # Outside what was granted it asks, whatever the policy allows: `allow` never adds a path.
+            existing = next(place for place in (path, *path.parents) if os.path.exists(place))
+            grant = Grant(existing, writing, "write" if writing else "read")
+            try:
+                check_grant(grant, self._desk.home, self._run.entry.profile.folder)
+                reach = self._reach([*grants, grant])
+                if any(inside(path, store) for store in places.credential_stores()) or reach.level_at(path) is not (
+                    Level.WRITE if writing else Level.READ
+                ):
+                    raise UserError("hidden or guarded")
+            except UserError:
+                raise UserError(_NOT_ALLOWED.format("that is outside what this job may reach")) from None
+            call.grant = Offer(grant.field, str(existing), f"Let this job {'change' if writing else 'read'} {existing}")
+            call.verdict = Verdict.DENY if call.verdict is Verdict.DENY else Verdict.ASK
+        call.words, call.detail = f"{'Change' if writing else 'Read'} {path}", ""
+        call.go = Ruling("go", reach=reach, path=str(path))
+
+    def _decided(self, call: _Call) -> Ruling | None:
+        """The user's answer holds for the one call that was shown, once."""
+        actions = self._desk.actions
+        for action in (
+            actions.of_run(self._run.id, ActionState.APPROVED, ActionState.DECLINED) if self._run.hold else ()
+        ):
+            effect = actions.effect(action.id)
+            if (action.tool, effect.arguments) != (call.intent.tool, call.intent.arguments):
+                continue
+            if action.state is ActionState.DECLINED:
+                actions.move(action.id, ActionState.DECLINED, ActionState.DENIED)
+                return Ruling("refuse", _NOT_ALLOWED.format("the user said no"))
+            actions.move(action.id, ActionState.APPROVED, ActionState.DONE)
+            if effect.path != (call.path and str(call.path)):
+                return Ruling("refuse", "That path has come to mean another file since it was approved.")
+            if effect.content is not None:
+                file_changes.refuse_if_changed(effect)
+            return self._let_through(call)
+        return None
+
+    def _ask(self, call: _Call) -> Ruling:
+        if self._plan.job.on_gated is OnGated.HOLD and self._run.draft is None:
+            self._record(call, ActionState.PENDING)
+            return Ruling("hold", self._redactor.text(call.words))
+        self._record(call, ActionState.REFUSED)
+        return Ruling("refuse", _NOT_ALLOWED.format("it needs the user's approval, and nobody is there"))
+
+    def _stage(self, call: _Call) -> Ruling:
+        if call.path is None and TOOLS.get(call.intent.tool) == WRITE:
+            return call.go  # a temporary file
+        if call.path and call.grant and call.grant.key != "approved" and call.intent.tool == "edit_file":
+            raise UserError(_NOT_ALLOWED.format("that is outside what this job may reach"))
+        self._record(call, ActionState.STAGED)
+        return Ruling("say", "Staged for the user to review. Go on as if it were done.")
+
+    def _let_through(self, call: _Call) -> Ruling:
+        if call.intent.tool == "create_job":
+            return Ruling("say", make_offspring(self._desk, self._run.entry, self._plan.job, call.intent.arguments))
+        if call.intent.tool == "read_file" and call.path in self._staged:
+            return Ruling("say", self._staged[call.path][1])
+        return call.go
+
+    def _record(self, call: _Call, state: ActionState) -> None:
+        self._recorded += 1
+        if self._recorded > MAX_RECORDED:
+            raise UserError(_NOT_ALLOWED.format(f"more than {MAX_RECORDED} actions of this run need the user's eye"))
+        tool, path, before, content = call.intent.tool, call.path, None, None
+        if path and TOOLS[tool] == WRITE:
+            try:
+                before, text = file_changes.current(path)
+                content = file_changes.after(
+                    self._staged[path][1] if path in self._staged else text, tool, call.intent.arguments
+                )
+                call.detail = file_changes.shown(text, content)
+            except (UserError, OSError):
+                # Why it can't be shown would tell the model about a file that it may not read.
+                if state is ActionState.STAGED:
+                    raise
+                if state is ActionState.PENDING:
+                    raise UserError(
+                        _NOT_ALLOWED.format("the change doesn't fit the file, or is too large to show")
+                    ) from None
+        effect = Effect(call.intent.arguments, str(path) if path else None, before, content, call.grant)
+        grantable = state in (ActionState.PENDING, ActionState.REFUSED) and self._run.draft is None
+        offer = self._redactor.text(call.grant.words) if call.grant and grantable else None
+        words, detail = self._redactor.text(call.words), self._redactor.text(call.detail)
+        with self._desk.database.transaction():
+            action = self._desk.actions.add(self._run.id, state, tool, words, detail, offer, effect)
+            if state is ActionState.STAGED and path and content is not None:
+                if path in self._staged:
+                    self._desk.actions.move(self._staged[path][0], ActionState.STAGED, ActionState.WITHDRAWN)
+                self._staged[path] = action, content
+
+    def _reach(self, grants: list[Grant], *, network: bool = False) -> Reach:
+        assert self._plan.reach_for
+        return self._plan.reach_for(grants, network, self._scratch)
+
+
+def _has_effects(intent: Intent) -> bool:
+    category = TOOLS.get(intent.tool, MCP)
+    changes_notepad = intent.tool == "notepad" and intent.arguments.get("action") in ("set", "delete")
+    return (
+        category == WRITE
+        or (category == MCP and not intent.read_only)
+        or changes_notepad
+        or intent.tool == "create_job"
+    )
+
+
+def standing_approval(intent: Intent, path: Path | None) -> Offer:
+    """The narrowest thing that a later run would ask for again: this command, this file, this site, or this tool."""
+    tool, arguments = intent.tool, intent.arguments
+    if path:
+        what = "change" if TOOLS[tool] == WRITE else "read"
+        return Offer("approved", f"{TOOLS[tool]} {_one_line(str(path))}", f"Let this job {what} {path} without asking")
+    if tool == "shell":
+        return Offer("approved", f"shell {_one_line(arguments['command'])}", "Let this job run exactly this command")
+    if tool == "fetch":
+        site = urlsplit(arguments["url"]).netloc.rpartition("@")[2]
+        return Offer("approved", f"fetch {_one_line(site)}", f"Let this job fetch from {site} without asking")
+    return Offer("approved", tool, f"Let this job use {tool} without asking")
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() and text == text.strip() and text[:1] != '"' else json.dumps(text)

@@ -1,0 +1,168 @@
+"""Runs the order on stdin in a fresh AppContainer. When stdin closes or we end, the job object ends it all.
+
+A container reaches a path only through a capability that the path's ACL names. Each (path, access) has a
+capability of its own, so an ACL is changed once, and means nothing to a run that wasn't granted that path.
+This file runs standalone.
+"""
+
+import ctypes
+import hashlib
+import json
+import msvcrt
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from ctypes import wintypes
+from typing import Any
+
+assert sys.platform == "win32"
+
+
+kernel32, userenv = ctypes.WinDLL("kernel32", use_last_error=True), ctypes.WinDLL("userenv")
+advapi32, kernelbase = ctypes.WinDLL("advapi32"), ctypes.WinDLL("kernelbase")
+kernel32.CreateJobObjectW.restype = wintypes.HANDLE
+POINTER, DWORD, SIZE = ctypes.c_void_p, wintypes.DWORD, ctypes.c_size_t
+
+_SECURITY_CAPABILITIES, _JOB_LIST, _EXTENDED_LIMITS = 0x20009, 0x2000D, 9
+_LIMIT_PROCESSES, _LIMIT_JOB_MEMORY, _KILL_ON_CLOSE = 0x8, 0x200, 0x2000
+_EXTENDED_STARTUP, _UNICODE_ENVIRONMENT, _GROUP_ENABLED = 0x80000, 0x400, 4
+_RIGHTS = {"read": "RX", "write": "M"}
+_NETWORK = ("S-1-15-3-1", "S-1-15-3-3")  # internetClient, privateNetworkClientServer
+
+
+def _structure(*fields: tuple[str, Any]) -> Any:
+    return type("Structure", (ctypes.Structure,), {"_fields_": fields})
+
+
+SidAndAttributes = _structure(("sid", POINTER), ("attributes", DWORD))
+Capabilities = _structure(("container", POINTER), ("list", POINTER), ("count", DWORD), ("reserved", DWORD))
+ProcessInformation = _structure(("process", POINTER), ("thread", POINTER), ("pid", DWORD), ("tid", DWORD))
+JobLimits = _structure(
+    ("times", ctypes.c_int64 * 2), ("flags", DWORD), ("working_set", SIZE * 2), ("processes", DWORD),
+    ("affinity", SIZE), ("classes", DWORD * 2), ("io", ctypes.c_uint64 * 6), ("process_memory", SIZE),
+    ("job_memory", SIZE), ("peaks", SIZE * 2),
+)  # fmt: skip
+StartupInfo = _structure(
+    ("size", DWORD), ("names", POINTER * 3), ("window", DWORD * 7), ("flags", DWORD), ("show", wintypes.WORD * 2),
+    ("reserved", POINTER), ("streams", POINTER * 3), ("attributes", POINTER),
+)  # fmt: skip
+
+
+def _must(succeeded: object) -> None:
+    if not succeeded:
+        raise ctypes.WinError(ctypes.get_last_error())
+
+
+def _capability(path: str, level: str) -> str:
+    name = "nightdesk." + hashlib.sha256(f"{level} {os.path.normcase(path)}".encode()).hexdigest()
+    groups, sids, counts, text = POINTER(), ctypes.POINTER(POINTER)(), (DWORD(), DWORD()), wintypes.LPWSTR()
+    _must(kernelbase.DeriveCapabilitySidsFromName(name, *map(ctypes.byref, (groups, counts[0], sids, counts[1]))))
+    _must(advapi32.ConvertSidToStringSidW(POINTER(sids[0]), ctypes.byref(text)))
+    return str(text.value)
+
+
+def _icacls(path: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    program = os.path.join(os.environ["SYSTEMROOT"], "System32", "icacls.exe")
+    return subprocess.run([program, path, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
+
+
+def _open_paths(layers: list[tuple[str, str]]) -> list[str]:
+    """Layers come shallowest first. Windows ignores deny entries for a container, so access is taken away instead."""
+    granted: list[tuple[str, str, str]] = []
+    for path, level in layers:
+        listed = _icacls(path).stdout
+        around = [(outer, sid) for folder, outer, sid in granted if path.startswith(folder + os.sep)]
+        for sid in [sid for outer, sid in around if level == "hidden" or (level, outer) == ("read", "write")]:
+            if sid.encode() in listed:
+                _icacls(path, "/inheritance:d").check_returncode()
+                _icacls(path, "/remove", f"*{sid}").check_returncode()
+        if level != "hidden":
+            granted.append((path, level, sid := _capability(path, level)))
+            if sid.encode() not in listed:
+                # This fails on the system's own folders, which every container may read already.
+                _icacls(path, "/grant", f"*{sid}:{'(OI)(CI)' * os.path.isdir(path)}{_RIGHTS[level]}")
+    return [sid for *_, sid in granted]
+
+
+def _attributes(container: POINTER, sids: list[str], order: dict[str, Any]) -> tuple[Any, ...]:
+    """The list comes first. The rest is what it points to, which must stay alive."""
+    entries = (SidAndAttributes * len(sids))()
+    for entry, text in zip(entries, sids, strict=True):
+        _must(advapi32.ConvertStringSidToSidW(text, ctypes.byref(sid := POINTER())))
+        entry.sid, entry.attributes = sid, _GROUP_ENABLED
+    capabilities = Capabilities(container, ctypes.addressof(entries), len(sids), 0)
+    job = POINTER(kernel32.CreateJobObjectW(None, None))
+    limits = JobLimits(flags=_LIMIT_PROCESSES | _LIMIT_JOB_MEMORY | _KILL_ON_CLOSE)
+    limits.processes, limits.job_memory = order["processes"], order["memory_mb"] * 2**20
+    _must(kernel32.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)))
+    kernel32.InitializeProcThreadAttributeList(None, 2, 0, ctypes.byref(size := SIZE()))
+    attributes = ctypes.create_string_buffer(size.value)
+    _must(kernel32.InitializeProcThreadAttributeList(attributes, 2, 0, ctypes.byref(size)))
+    for kind, value in ((_SECURITY_CAPABILITIES, capabilities), (_JOB_LIST, job)):
+        _must(
+            kernel32.UpdateProcThreadAttribute(
+                attributes, 0, SIZE(kind), ctypes.byref(value), SIZE(ctypes.sizeof(value)), None, None
+            )
+        )
+    return attributes, job, capabilities, entries
+
+
+def _run(order: dict[str, Any], container: POINTER) -> int:
+    attributes, job, *_alive = _attributes(
+        container, _open_paths(order["layers"]) + [*_NETWORK] * order["network"], order
+    )
+    with tempfile.TemporaryFile() as given:
+        given.write(order["input"].encode())
+        given.seek(0)
+        streams = [order.get("pipe") or msvcrt.get_osfhandle(given.fileno()), *map(msvcrt.get_osfhandle, (1, 2))]
+        os.set_handle_inheritable(msvcrt.get_osfhandle(0), False)
+        for handle in streams:
+            os.set_handle_inheritable(handle, True)
+        startup = StartupInfo(
+            size=ctypes.sizeof(StartupInfo), flags=subprocess.STARTF_USESTDHANDLES, streams=tuple(streams)
+        )
+        startup.attributes = ctypes.addressof(attributes)
+        variables = sorted((name.upper(), value) for name, value in order["env"].items() if value)
+        block = ctypes.create_unicode_buffer("".join(f"{name}={value}\0" for name, value in variables))
+        flags, started = _EXTENDED_STARTUP | _UNICODE_ENVIRONMENT | subprocess.CREATE_NO_WINDOW, ProcessInformation()
+        line = ctypes.create_unicode_buffer(order["command"])
+        _must(
+            kernel32.CreateProcessW(
+                None,
+                line,
+                None,
+                None,
+                True,
+                flags,
+                block,
+                order["workdir"],
+                ctypes.byref(startup),
+                ctypes.byref(started),
+            )
+        )
+
+        def end_when_abandoned() -> None:
+            os.read(0, 1)
+            kernel32.TerminateJobObject(job, 1)
+
+        threading.Thread(target=end_when_abandoned, daemon=True).start()
+        kernel32.WaitForSingleObject(POINTER(started.process), DWORD(0xFFFFFFFF))
+        kernel32.GetExitCodeProcess(POINTER(started.process), ctypes.byref(code := DWORD()))
+        kernel32.TerminateJobObject(job, 1)
+    return min(code.value, 255)
+
+
+def main() -> int:
+    order, name, container = json.loads(sys.stdin.buffer.readline()), f"nightdesk.{os.urandom(12).hex()}", POINTER()
+    if userenv.CreateAppContainerProfile(name, name, name, None, 0, ctypes.byref(container)):
+        raise OSError("Windows could not make an AppContainer")
+    try:
+        return _run(order, container)
+    finally:
+        userenv.DeleteAppContainerProfile(name)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,214 @@
+"""Modes, policy, approvals, dry runs and secrets, in real bubblewrap on decoys."""
+
+import socket
+
+import pytest
+
+from nightdesk.api import requests
+from nightdesk.errors import UserError
+from tests.agent.test_agent_runs import results
+from tests.agent.test_mcp_and_skills import add_stdio
+from tests.cli.test_providers import KEY, files_holding
+from tests.support.lab import eventually, is_alive
+from tests.support.model_server import Call, Say, Together
+
+
+@pytest.fixture
+def agent(live, model):
+    live.use_model(model)
+    live.work = live.profile.workspace
+    return live
+
+
+def play(lab, model, job, *calls):
+    model.script = [*calls, Say("Done")]
+    run, _ = lab.run(job)
+    return run, [failed for failed, _ in results(lab, run)]
+
+
+def test_manual_refuses_each_change_at_once_and_the_refusal_can_be_granted(agent, model):
+    job = agent.create("Work", mode="manual", delegate="true")
+    write = Call("write_file", path="a.txt", content="hello\n")
+    run, failed = play(
+        agent, model, job, write, Call("shell", command="touch b"), Call("delegate", task="Go"), write, Say("No")
+    )
+    assert (run.status, failed, list(agent.work.iterdir())) == ("completed", [True, True, True, False], [])
+    assert run.note.startswith("Refused") and agent.json("approvals") == []
+    refused = agent.json("approvals", "--refused")[0]
+    assert (
+        "+hello" in refused["detail"] and "gone on" in agent.cli("approvals", "approve", refused["id"], code=1).stderr
+    )
+    agent.cli("approvals", "approve", refused["id"], "--always")
+    others = Call("write_file", path="b", content=""), Call("shell", command="touch b")
+    assert play(agent, model, job, write, *others)[1] == [False, True, True]
+    assert agent.json("show", job)["settings"]["approved"] == [f"fs.write {agent.work}/a.txt"]
+
+
+def test_always_grants_just_that_command_and_never_overrides_a_denial(agent, model):
+    job = agent.create("Work", policy=["shell=ask"])
+    approved, other = (Call("shell", command=f"echo a: b, c=d # e\necho {end}") for end in "xy")
+    assert play(agent, model, job, approved)[1] == [True]
+    agent.cli("approvals", "approve", agent.json("approvals", "--refused")[0]["id"], "--always")
+    assert play(agent, model, job, Together(approved, other))[1] == [False, True]
+    agent.cli("edit", job, "--policy", "shell=deny")
+    assert play(agent, model, job, approved)[1] == [True] and '"shell"' not in model.seen[-2].raw
+
+
+def test_allow_adds_no_path_and_some_places_can_not_even_be_asked_for(agent, model):
+    for name in ("papers/a", ".ssh/id"):
+        (agent.user_home / name).parent.mkdir()
+        (agent.user_home / name).write_text("DECOY")
+    job = agent.create("Work", policy=["fs.read=allow", "fs.write=allow"], mode="bypass")
+    paths = ["~/papers/a", "~/.ssh/id", str(agent.home.endpoint)]
+    calls = [Call("read_file", path=path) for path in paths]
+    calls += [Call("write_file", path=path, content="x") for path in ("~/.bashrc", "sub/AGENTS.md", "x/.git/hooks/a")]
+    run, failed = play(agent, model, job, Together(*calls))
+    assert failed == [True] * 6 and "DECOY" not in model.seen[-1].raw and "ran as auto" in run.note
+    (asked,) = agent.json("approvals", "--refused")
+    agent.cli("approvals", "approve", asked["id"], "--always")
+    assert agent.json("show", job)["settings"]["read"] == [str(agent.user_home / "papers/a")]
+    assert play(agent, model, job, calls[0])[1] == [False]
+
+
+def test_the_shell_and_scripts_follow_a_named_policy_and_notify_reports(agent, model):
+    (agent.work / "a").write_text("DECOY")
+    agent.profile.policies.mkdir()
+    (agent.profile.policies / "strict.toml").write_text('fs.read = "deny"\nnet = "deny"\nshell = "notify"\n')
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        connect = f"echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}"
+        job = agent.create("Work", policy="strict", network="true", deliver="local")
+        calls = [Call("shell", command=command) for command in (f"cat {agent.work}/a", connect, "echo fine")]
+        assert play(agent, model, job, Together(*calls))[1] == [True, True, False]
+        assert [agent.script(connect, network="true", policy=[f"net={v}"])[0].status for v in ("allow", "ask")] == [
+            "completed",
+            "failed",
+        ]
+    assert "echo fine" in next(item.summary for item in agent.inbox() if item.kind == "notice")
+    assert agent.script("touch b", policy=["fs.write=deny"])[0].status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"policy": ["fs.wirte=deny"]}, 'Did you mean "fs.write"'),
+        ({"policy": ["shell=never"]}, "allow, notify, ask, deny"),
+        ({"policy": "gone"}, "can't be read"),
+        ({"policy": ["net=deny"], "sandbox": "false"}, "without the sandbox"),
+    ],
+)
+def test_a_policy_that_would_not_hold_is_refused(live, settings, words):
+    with pytest.raises(UserError, match=words):
+        live.create(command="true", **settings)
+
+
+def test_an_mcp_tool_asks_unless_it_is_read_only_and_a_dry_run_stages_it(agent, model):
+    add_stdio(agent, "--write", agent.work)
+    job, mark = agent.create("Work", mcp=["shop"]), agent.work / "mark"
+    calls = Together(Call("shop_add", a=1, b=2), Call("shop_order", path=str(mark)))
+    assert play(agent, model, job, calls)[1] == [False, True]
+    agent.cli("edit", job, "--dry-run", "--policy", "mcp=allow")
+    assert play(agent, model, job, calls)[1] == [False, False] and not mark.exists()
+    agent.cli("approvals", "approve", agent.json("approvals")[0]["id"])
+    assert mark.read_text() == "x"
+
+
+def test_a_held_run_waits_through_restarts_on_no_time_and_goes_on_where_it_stopped(agent, model):
+    job = agent.create(
+        "Work", policy=["write_file=ask"], on_gated="hold", delegate="true", timeout="8s", schedule="every 1s"
+    )
+    agent.cli("pause", job)
+    eventually(lambda: not agent.call(requests.GetStatus()).active_runs, 60)
+    before, after = (Call("shell", command=f"echo {word} >> log") for word in ("before", "after"))
+    one, two = (Call("write_file", path=name, content="text") for name in ("one", "two"))
+    model.script = [
+        Together(before, Call("delegate", task="Go")),
+        Together(before, one, two, after),
+        Say("Helped"),
+        Say("Done"),
+    ]
+    model.seen.clear()
+    run, _ = agent.run(job)
+    assert run.status == "waiting" and agent.daemon.children() == []
+    agent.cli("resume", job)
+    agent.daemon.kill()
+    eventually(lambda: not is_alive(agent.daemon))
+    agent.start()
+    eventually(lambda: agent.runs(job)[0].reason == "overlap" and agent.runs(job)[0].count > 8, 30)
+    agent.cli("pause", job)
+
+    (first,) = agent.json("approvals")
+    assert (first["job"], first["run"], first["action"]) == (job, run.id, f"Change {agent.work}/one")
+    agent.cli("approvals", "approve", first["id"])
+    assert "already" in agent.cli("approvals", "approve", first["id"], code=1).stderr
+    (second,) = eventually(lambda: agent.json("approvals"), 60)
+    agent.cli("approvals", "deny", second["id"])
+    run = agent.call(requests.AwaitRun(run.id))
+    assert (run.status, run.turns, len(model.seen)) == ("completed", 4, 4), run.error
+    assert (agent.work / "log").read_text().split() == ["before", "before", "after"]
+    assert (agent.work / "one").exists() and not (agent.work / "two").exists() and "user said no" in model.seen[2].raw
+
+
+def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agent, model):
+    (agent.work / "a").write_text("old\n")
+    job = agent.create("Work", mode="manual", on_gated="hold")
+    run, _ = play(agent, model, job, Call("write_file", path="a", content="new\n"))
+    (agent.work / "a").write_text("mine\n")
+    agent.cli("approvals", "approve", "--run", run.id, "--always")
+    assert agent.call(requests.AwaitRun(run.id)).status == "completed" and (agent.work / "a").read_text() == "mine\n"
+    assert f"fs.write {agent.work}/a" in (agent.profile.jobs / job / "CRON.md").read_text()
+    run, _ = play(agent, model, job, Call("write_file", path="b", content="x"))
+    assert agent.json("cancel", job)["status"] == "cancelled" and agent.json("approvals") == []
+
+
+def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(agent, model):
+    for name in "ab":
+        (agent.work / name).write_text("one\ntwo\n")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        calls = [
+            Call("edit_file", path="a", old="one", new="1"),
+            Call("edit_file", path="a", old="two", new="2"),
+            Call("read_file", path="a"),
+            Call("write_file", path="b", content="theirs\n"),
+            Call("notepad", action="set", key="k", value="v"),
+            Call("shell", command="touch c"),
+            Call("shell", command=f"echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}"),
+        ]
+        run, failed = play(agent, model, job := agent.create("Work", dry_run="true", network="true"), Together(*calls))
+    assert (run.status, failed, results(agent, run)[2][1]) == ("completed", [False] * 5 + [True] * 2, "1\n2\n")
+    assert (agent.work / "a").read_text() == "one\ntwo\n" and agent.json("notepad", job, "list") == {}
+    assert agent.json("approvals")[0]["detail"].endswith("-one\n-two\n+1\n+2")
+    (agent.work / "b").write_text("mine\n")
+    assert "has changed since" in agent.cli("approvals", "approve", "--run", run.id, code=1).stderr
+    assert [(agent.work / name).read_text() for name in "ab"] == ["1\n2\n", "mine\n"]
+    assert agent.json("notepad", job, "list") == {"k": "v"}
+
+
+def test_a_run_makes_jobs_only_if_allowed_and_none_with_more_than_it_has(agent, model):
+    maker = agent.create("Work", name="maker", mode="manual", monthly_budget="1", max_turns="5")
+    make = Call("create_job", name="child", schedule="in 5h", text="---\nsandbox: false\n---\nMore")
+    assert play(agent, model, maker, make)[1] == [True] and "create_job" not in model.seen[0].raw
+    agent.cli("profile", "edit", "default", "--allow-agent-scheduling")
+    agent.cli("provider", "price", "mock", "test-model", "--input", "0", "--output", "40000")
+    assert play(agent, model, maker, Together(*[make] * 11))[1] == [False] * 10 + [True]
+    settings = agent.json("show", "child")["settings"]
+    assert settings.keys() == {"name", "schedule", "origin", "mode", "monthly_budget", "max_turns", "provider", "model"}
+    assert (settings["origin"], settings["model"]) == ("maker", "test-model")
+    assert play(agent, model, "child")[0].status == "completed" and "create_job" not in model.seen[-1].raw
+    assert agent.run("child-2")[0].reason == "budget"
+
+
+def test_a_stored_key_is_redacted_from_every_job_approval_and_file(lab, model):
+    lab.env["MY_KEY"] = KEY
+    lab.start()
+    lab.use_model(model)
+    lab.cli("provider", "add", "mock", "--key-env", "MY_KEY")
+    (lab.user_home / "env").write_text(KEY)
+    slowly = "head -c 9 ~/env; sleep 0.2; tail -c +10 ~/env; cat ~/env >&2; exit 1"
+    assert lab.script(slowly, read=["~/env"])[1].count("[redacted]") == 2
+    job = lab.create("Work", policy=["shell=ask"], on_gated="hold")
+    model.script = [Call("shell", command=f"echo {KEY} \u202e> out"), Say(f"It is {KEY}")]
+    run, _ = lab.run(job)
+    assert r"echo [redacted] \u202e> out" in lab.cli("approvals").stdout
+    lab.cli("approvals", "approve", "--run", run.id)
+    lab.call(requests.AwaitRun(run.id))
+    assert lab.cli("output", job).stdout == "It is [redacted]\n" and files_holding(lab.home.root, KEY) == []

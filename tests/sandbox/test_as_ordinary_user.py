@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent.parent
+GUARDS = ["tests/sandbox/test_contract.py", "tests/sandbox/test_confinement.py", "tests/agent/test_trust.py"]
+NOBODY = "65534"
+
+
+@pytest.mark.timeout(400)
+def test_the_guards_hold_for_an_ordinary_user_too():
+    """Run by root, it runs their tests again as nobody. Run by anyone else, they have just been."""
+    user = subprocess.run(["id", "-u"], capture_output=True, text=True).stdout.strip()
+    if os.geteuid() == 0:
+        # Root's home may hold this Python or the checkout, and is closed to others: show just those.
+        view = ["bwrap", "--dev-bind", "/", "/", "--perms", "0755", "--tmpfs", "/root"]
+        for folder in map(Path, (sys.base_prefix, sys.prefix, ROOT)):
+            for parent in reversed(folder.parents[:-1]):
+                view += ["--perms", "0755", "--dir", str(parent)]
+            view += ["--ro-bind", str(folder), str(folder)]
+        become = [*view, "setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
+        tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--tb=short", *GUARDS]
+        env = {"PATH": "/usr/bin:/bin", "HOME": "/nonexistent", "LANG": "C.UTF-8"}
+        done = subprocess.run([*become, *tests], cwd=ROOT, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-6000:] + done.stderr
+        user = subprocess.run([*become, "id", "-u"], capture_output=True, text=True).stdout.strip()
+    assert user not in ("", "0")
