@@ -124,7 +124,7 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
         if asks and job.kind is Kind.AGENT
         else ""
     )
-    more += f" Approved for good: {listed(job.approved)[:200]}." * bool(job.approved and asks)
+    more += f" Approved for good: {listed(job.approved)[:200]}." if job.approved and asks else ""
     more += " Its changes wait as a plan for you." * job.dry_run
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
     return f"May {'; '.join(may) or 'use no files'}. It sees none of your other files{offline}.{more}{sent}"
