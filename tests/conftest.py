@@ -36,6 +36,13 @@ def model():
 
 
 @pytest.fixture
+def bot(live, model):
+    """With a daemon and the scripted model."""
+    live.use_model(model)
+    return live
+
+
+@pytest.fixture
 def session(lab):
     with DesktopSession(lab.env) as session:
         yield session

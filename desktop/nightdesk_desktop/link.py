@@ -15,7 +15,7 @@ from shiboken6 import isValid
 from nightdesk.api.client import PATIENCE_SECONDS, Client, NotAnswering, NotRunning, OtherVersion
 from nightdesk.api.launch import start_daemon
 from nightdesk.api.requests import Answer, GetStatus, Request, Subscribe
-from nightdesk.api.shared import Home
+from nightdesk.api.shared import DEFAULT_PROFILE, Home
 from nightdesk.api.views import Owner
 from nightdesk.errors import UserError, from_os_error
 
@@ -52,6 +52,8 @@ class Link(QObject):
         self.health = Health.CONNECTING
         self.trouble: UserError | None = None
         self.owner = Owner.APP
+        self.profile = DEFAULT_PROFILE
+        """The one that the window shows."""
         self._tickets = count()
         self._waiting: dict[int, _Waiting] = {}
         self._latest: dict[Hashable, int] = {}

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from nightdesk.api.requests import GetStatus, ListInbox, ListJobs, ListProfiles
 from nightdesk.api.shared import DEFAULT_PROFILE, Changed, InboxFilter, InboxItem
 from nightdesk.api.views import DaemonStatus, JobInfo, Owner, ProfileInfo, State
+from nightdesk.api.wording import job_label
 from nightdesk_desktop.link import Health, Link
 
 UNREAD_SHOWN = 5
@@ -20,13 +21,14 @@ class Mirror(QObject):
     inbox_changed = Signal()
     settings_changed = Signal()
     status_changed = Signal()
+    profile_chosen = Signal()
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self.jobs: dict[int, JobInfo] = {}
         self.status: DaemonStatus | None = None
         self.unread: list[InboxItem] = []
-        self.profile: ProfileInfo | None = None
+        self.profiles: dict[str, ProfileInfo] = {}
         self.loaded = False
         self._link = link
         self._pending = Changed()
@@ -35,6 +37,23 @@ class Mirror(QObject):
         self._timer.timeout.connect(self._catch_up)
         link.changed.connect(self._note)
         link.health_changed.connect(self._reload)
+
+    @property
+    def profile(self) -> ProfileInfo | None:
+        return self.profiles.get(self._link.profile)
+
+    def choose_profile(self, name: str) -> None:
+        if name != self._link.profile:
+            self._link.profile = name
+            for signal in (self.profile_chosen, self.settings_changed, self.status_changed):
+                signal.emit()
+
+    def own_jobs(self) -> list[JobInfo]:
+        return [job for job in self.jobs.values() if job.profile == self._link.profile]
+
+    def name_of(self, profile: str | None, job_id: str) -> str:
+        job = self.job(profile, job_id)
+        return job.name if job else job_label(job_id).capitalize() if job_id.startswith("_") else job_id
 
     def has_model(self) -> bool:
         return bool(self.profile and (self.profile.jobs_model or (self.profile.provider and self.profile.model)))
@@ -106,4 +125,6 @@ class Mirror(QObject):
         self.status_changed.emit()
 
     def _set_profiles(self, profiles: list[ProfileInfo]) -> None:
-        self.profile = next(profile for profile in profiles if profile.name == DEFAULT_PROFILE)
+        self.profiles = {profile.name: profile for profile in profiles}
+        if self.profile is None:
+            self.choose_profile(DEFAULT_PROFILE)

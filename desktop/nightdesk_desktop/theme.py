@@ -101,6 +101,7 @@ def style_sheet() -> str:
     QFrame[role=warn] {{ background: {c.warn_ground}; border-radius: 8px; }}
     QFrame[role=bad] {{ background: {c.bad_ground}; border-radius: 8px; }}
     QFrame[role=info] {{ background: {c.selected}; border-radius: 8px; }}
+    QFrame[role=ask] {{ background: {c.surface}; border: 1px solid {c.warn}; border-radius: 10px; }}
     QFrame[role=toast] {{ background: {c.surface}; border: 1px solid {c.muted}; border-radius: 10px; }}
     QScrollArea {{ border: none; }}
     QToolTip {{ background: {c.surface}; color: {c.text}; border: 1px solid {c.line}; padding: 4px; }}

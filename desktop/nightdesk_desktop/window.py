@@ -9,19 +9,22 @@ from PySide6.QtGui import QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from nightdesk.api import requests
+from nightdesk.api.bot_requests import OpenChat
 from nightdesk.api.client import ConnectionLost, NotRunning
-from nightdesk.api.shared import Kind
+from nightdesk.api.shared import InboxItem, Kind
 from nightdesk.api.views import JobDetail, Template
 from nightdesk.errors import from_os_error
 from nightdesk_desktop import theme, words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.approvals import ApprovalsPage
+from nightdesk_desktop.pages.chat import ChatPage
 from nightdesk_desktop.pages.editor import EditorPage
 from nightdesk_desktop.pages.health import HealthPage
 from nightdesk_desktop.pages.inbox import InboxPage
 from nightdesk_desktop.pages.job import JobPage
 from nightdesk_desktop.pages.jobs import JobsPage
+from nightdesk_desktop.pages.memory import MemoryPage
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.settings import SettingsPage
 from nightdesk_desktop.pages.start import StartPage
@@ -56,6 +59,8 @@ class Window(QWidget):
                 "Jobs": self.show_jobs,
                 "Inbox": self.show_inbox,
                 "Approvals": self.show_approvals,
+                "Chat": lambda: self.go(ChatPage),
+                "Memory": lambda: self.go(MemoryPage),
                 "Week": lambda: self.go(WeekPage),
                 "Usage": lambda: self.go(UsagePage),
                 "Health": lambda: self.go(HealthPage),
@@ -79,7 +84,9 @@ class Window(QWidget):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_scheme)
         for signal in (app.link.health_changed, app.mirror.status_changed):
             signal.connect(self._show_status)
-        app.mirror.jobs_changed.connect(self._swap_welcome)
+        for signal in (app.mirror.jobs_changed, app.mirror.profile_chosen):
+            signal.connect(self._swap_welcome)
+        self.sidebar.profiles.textActivated.connect(self.choose_profile)
         self._show_status()
         self.show_jobs()
 
@@ -112,13 +119,29 @@ class Window(QWidget):
         self.current.when_free_to_leave(leave) if self.current else leave()
 
     def show_jobs(self) -> None:
-        self.go(StartPage) if self.app.mirror.loaded and not self.app.mirror.jobs else self.go(JobsPage)
+        self.go(StartPage) if self.app.mirror.loaded and not self.app.mirror.own_jobs() else self.go(JobsPage)
 
     def show_job(self, uid: int) -> None:
         self.go(JobPage, lambda page: page.set_job(uid))
 
     def show_inbox(self, item: int | None = None) -> None:
         self.go(InboxPage, lambda page: page.open_item(item) if item else None)
+
+    def choose_profile(self, name: str) -> None:
+        def switch() -> None:
+            if self.current:
+                self.current.left()
+            self.app.mirror.choose_profile(name)
+            if isinstance(self.current, JobPage | EditorPage):
+                self.show_jobs()
+
+        self._show_status()  # the box shows the new one only once the page has let go
+        self.when_free_to_leave(switch)
+
+    def ask_about(self, item: InboxItem) -> None:
+        self.app.mirror.choose_profile(item.profile or self.app.link.profile)
+        request = OpenChat(item.id, self.app.link.profile)
+        self.app.link.ask(request, lambda chat: self.go(ChatPage, lambda page: page.open_chat(chat)))
 
     def show_approvals(self) -> None:
         self.go(ApprovalsPage)
@@ -181,7 +204,7 @@ class Window(QWidget):
         self.use_scheme(dark=theme.system_is_dark())
 
     def _swap_welcome(self) -> None:
-        wanted = JobsPage if self.app.mirror.jobs else StartPage
+        wanted = JobsPage if self.app.mirror.own_jobs() else StartPage
         if (
             isinstance(self.current, JobsPage | StartPage)
             and not isinstance(self.current, wanted)
@@ -193,6 +216,8 @@ class Window(QWidget):
         link, status = self.app.link, self.app.mirror.status
         self.sidebar.show_count("Inbox", status.unread if status else 0)
         self.sidebar.show_count("Approvals", status.approvals if status else 0)
+        self.sidebar.show_count("Memory", status.proposals.get(link.profile, 0) if status else 0)
+        self.sidebar.show_profiles(list(self.app.mirror.profiles), link.profile)
         match link.health:
             case Health.DOWN:
                 why = "" if isinstance(link.trouble, NotRunning | ConnectionLost) else f" {link.trouble}"

@@ -12,6 +12,13 @@ class Say:
     cut: bool = False
 
 
+class Trickle:
+    """A streamed reply in the chat format that stalls after its first words, until `go_on` is set."""
+
+    def __init__(self, *parts):
+        self.parts, self.go_on = parts, threading.Event()
+
+
 class Call:
     def __init__(self, tool, **arguments):
         self.tool, self.arguments = tool, arguments
@@ -103,6 +110,8 @@ class _Handler(QuietHandler):
         reply, call_id = self.server.reply_to(seen), f"call_{len(self.server.seen)}"
         if isinstance(reply, Hang):
             self.server.closing.wait()
+        elif isinstance(reply, Trickle):
+            self._trickle(reply)
         elif isinstance(reply, Refuse):
             self.send(reply.status, {"error": {"message": reply.message}}, headers=reply.headers)
         elif "/messages" in self.path:
@@ -117,6 +126,16 @@ class _Handler(QuietHandler):
     def _events(self, events, end=""):
         lines = [(f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n" for e in events]
         self.send(200, ("".join(lines) + end).encode(), "text/event-stream")
+
+    def _trickle(self, reply):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        head = {"id": "c", "created": 1_800_000_000, "model": "m", "object": "chat.completion.chunk"}
+        for part in (*reply.parts, None):
+            choice = {"index": 0, "delta": {"content": part}, "finish_reason": None if part else "stop"}
+            self.wfile.write(f"data: {json.dumps(head | {'choices': [choice]})}\n\n".encode())
+            reply.go_on.wait(30)
 
     def _chat(self, body, reply, call_id):
         if isinstance(reply, Call):

@@ -12,7 +12,7 @@ from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 from nightdesk.agent.gated import Gated, Held
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
-from nightdesk.agent.protocol import Finished, ModelChoice, Paused, Step, Task
+from nightdesk.agent.protocol import Finished, ModelChoice, Paused, Step, Task, Words
 from nightdesk.agent.requester import Refused, Requester, Unavailable
 from nightdesk.agent.tools import GaveUp, Toolbox, bounded
 from nightdesk.errors import UserError, did_you_mean
@@ -39,7 +39,7 @@ class Conversation:
         self._box, self._ask = Toolbox(task, redactor), ask
         self._tools = self._box.tools()
         self._resumed = list(zip(task.resume.histories, task.resume.done, strict=True)) if task.resume else []
-        self._paused = Paused([], [])
+        self._paused, self._held_back = Paused([], []), b""
         self._choice, self._model = choice, self._with_fallback(model, choice)
 
     async def hold(self) -> Finished:
@@ -99,6 +99,13 @@ class Conversation:
     async def _talk(self, prompt: str, tools: Sequence[Tool[Any]], speaker: str = "") -> str:
         saved, done = self._resumed.pop(0) if self._resumed else (None, {})
         history = messages.ModelMessagesTypeAdapter.validate_json(saved) if saved else None
+        if not (saved or speaker):
+            history = [
+                messages.ModelRequest.user_text_prompt(text)
+                if who == "user"
+                else messages.ModelResponse([messages.TextPart(text)])
+                for who, text in self._task.history
+            ]
         agent = _agent(
             self._model,
             self._task.instructions,
@@ -139,7 +146,7 @@ class Conversation:
         task = self._task
 
         def requester(model: Model, choice: ModelChoice, patience: float) -> Requester:
-            return Requester(model, choice, task, self._meter, patience, self._note_retry)
+            return Requester(model, choice, task, self._meter, patience, self._note_retry, self._pass_on)
 
         if task.fallback is None:
             return requester(model, choice, task.patience)
@@ -150,6 +157,14 @@ class Conversation:
             requester(connect(task.fallback.choice, task.fallback.key), task.fallback.choice, task.patience),
             fallback_on=(Unavailable,),
         )
+
+    def _pass_on(self, words: str | None) -> None:
+        """An end that may be the start of a secret is held back. The whole reply follows as a step."""
+        safe, self._held_back = (
+            self._redactor.split(self._held_back + words.encode()) if words is not None else (b"", b"")
+        )
+        if safe:
+            self._tell(Words(safe.decode(errors="replace")))
 
     def _note_retry(self, words: str) -> None:
         self._tell(Step("retry", self._redactor.text(words), failed=True))

@@ -90,6 +90,8 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     fallback: Access | None = None
     tools: tuple[str, ...] = ()
     rules: dict[str, str] = {}
+    history: tuple[tuple[Literal["user", "bot"], str], ...] = ()
+    stream: bool = False
     resume: Paused | None = None
     spent: Spent = Spent(0, 0, None)
     env: dict[str, str] = {}
@@ -115,6 +117,12 @@ class Step(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
     failed: bool = False
 
 
+class Words(msgspec.Struct, frozen=True, tag=True):
+    """The next part of a streamed reply."""
+
+    text: str
+
+
 class Reserve(msgspec.Struct, frozen=True, tag=True):
     """The most that the next request could use. The worker waits for a line; to refuse, the daemon ends it."""
 
@@ -133,7 +141,7 @@ class Finished(msgspec.Struct, frozen=True, tag=True):
 
 
 Order = Task | ListModels
-Progress = Step | Spent | Reserve | Intent
+Progress = Step | Words | Spent | Reserve | Intent
 Report = Progress | Finished
 
 

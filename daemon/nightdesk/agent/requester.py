@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any
 
 from pydantic_ai import exceptions
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
@@ -48,8 +48,11 @@ class Requester(WrapperModel):
         meter: Meter,
         patience: float,
         on_retry: Callable[[str], None],
+        on_words: Callable[[str | None], None],
     ) -> None:
+        """`on_words` hears a streamed reply as it comes, and None at its end."""
         super().__init__(model)
+        self._on_words = on_words
         self._choice, self._task, self._meter, self._patience, self._on_retry = choice, task, meter, patience, on_retry
         self._unavailable: Unavailable | None = None
         self._effort = self._effort_settings()
@@ -66,9 +69,8 @@ class Requester(WrapperModel):
         give_up = None
         for attempt in count():
             try:
-                response = await self.wrapped.request(
-                    messages, self._settings_over(model_settings), model_request_parameters
-                )
+                send = self._streamed if self._task.stream else self.wrapped.request
+                response = await send(messages, self._settings_over(model_settings), model_request_parameters)
             except _PASSING as error:
                 give_up = give_up or min(time.time() + self._patience, self._task.no_retry_after)
                 await self._wait(error, attempt, give_up)
@@ -81,6 +83,20 @@ class Requester(WrapperModel):
                 self._meter.after_request(self._choice, messages, response)
                 return response
         raise AssertionError
+
+    async def _streamed(
+        self, messages: list[ModelMessage], settings: ModelSettings | None, parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        try:
+            async with self.wrapped.request_stream(messages, settings, parameters) as stream:
+                async for event in stream:
+                    if isinstance(event, PartStartEvent) and isinstance(event.part, TextPart):
+                        self._on_words(event.part.content)
+                    elif isinstance(event, PartDeltaEvent) and isinstance(event.delta, TextPartDelta):
+                        self._on_words(event.delta.content_delta)
+                return stream.get()
+        finally:
+            self._on_words(None)
 
     async def _wait(self, error: exceptions.ModelAPIError, attempt: int, give_up: float) -> None:
         words = explain_failure(error, self._choice)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
+from nightdesk.agent import daemon_tools
 from nightdesk.agent.protocol import Task
 from nightdesk.errors import UserError
 from nightdesk.sandbox.bin import notepad_file
@@ -41,9 +42,8 @@ class Toolbox:
 
     def tools(self) -> list[Tool[Any]]:
         # One at a time, in the model's order: a write and the command that needs it often come together.
-        return [
-            Tool(getattr(self, name), sequential=True, strict=False) for name in self._task.tools if name != "delegate"
-        ]
+        functions = [getattr(daemon_tools, name, None) or getattr(self, name, None) for name in self._task.tools]
+        return [Tool(function, sequential=True, strict=False) for function in functions if function]
 
     def bounded(self, text: str) -> str:
         return bounded(text, self._redactor)
@@ -88,10 +88,6 @@ class Toolbox:
             return notepad_file.use(self._task.notepad, action, key, self._redactor.text(value)) or "Done."
         except notepad_file.NotepadError as error:
             raise ToolFailed(str(error)) from None
-
-    def create_job(self, name: str, schedule: str, text: str, reminder: bool = False) -> str:
-        """Schedule a job like this one, or a reminder. schedule is like "in 3h" or "every day at 9am"."""
-        raise AssertionError("the daemon answers this call")
 
     def fail(self, reason: str) -> str:
         """End the run as failed, if the task can't be done."""

@@ -6,6 +6,8 @@ import subprocess
 from contextlib import suppress
 
 from nightdesk.api.lifetime import Lifetime
+from nightdesk.api.service.chat_jobs import ChatJobs
+from nightdesk.api.service.state import Service
 from nightdesk.errors import UserError
 from nightdesk.jobs.watcher import JobWatcher, Touched
 from nightdesk.runs.announcer import SNOOZE, Announcer
@@ -20,6 +22,7 @@ from nightdesk.store.changes import Changed
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
 from nightdesk.system.notifications import Choice, Notice, Notifier, has_notification_service
+from nightdesk.system.paths import DREAM_ID
 from nightdesk.system.processes import app_command, spawn
 from nightdesk.system.ticker import Ticker
 from nightdesk.system.zone_watcher import ZoneWatcher
@@ -29,7 +32,7 @@ from nightdesk.triggers.clock import Clock
 class Engine:
     def __init__(self, desk: Desk, life: Lifetime) -> None:
         self.life = life
-        self.runner = Runner(desk, system_sandbox())
+        self.runner = Runner(desk, system_sandbox(), ChatJobs(Service(desk, self)))
         self._desk = desk
         self._watcher = JobWatcher(desk.home, self._files_changed)
         self._notifier = Notifier(self._chosen, self._shown)
@@ -68,11 +71,12 @@ class Engine:
         desk = self._desk
         with desk.database.transaction():
             if touched is None:
+                desk.prepare_profiles()
                 desk.catalog.scan()
             for profile, job_id in touched or ():
                 with suppress(UserError):  # the whole profile has gone
                     desk.catalog.refresh(desk.settings.profile(profile), job_id, force=True)
-            if not touched:
+            if touched is None or any(job_id == DREAM_ID for _, job_id in touched):
                 desk.take_snapshots()
                 desk.changes.publish(Changed(status=True))
 

@@ -395,6 +395,10 @@ class EditProfile(Write[ProfileInfo], frozen=True):
     monthly_budget: str | None = None
     monthly_tokens: str | None = None
     allow_agent_scheduling: str | None = None
+    scheduling: str | None = None
+    dream_at: str | None = None
+    dream_model: str | None = None
+    review_proposals: str | None = None
 
 
 class SettleDrift(Write[list[str]], frozen=True):

@@ -2,8 +2,10 @@
 
 from nightdesk.jobs.fields import FIELDS, Field, Typed, as_typed, convert
 from nightdesk.jobs.job import Form, Group, Kind
+from nightdesk.memory.records import MEMORY, SOUL
 from nightdesk.profiles.providers import LOCAL_SERVERS, PRESETS
 from nightdesk.profiles.settings import McpServer
+from nightdesk.runs.chat_records import Chat, Message, Said
 from nightdesk.runs.records import (
     Action,
     ActionState,
@@ -22,17 +24,21 @@ from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk.store.changes import Changed
 from nightdesk.system.desktop import has_display
 from nightdesk.system.notifications import Choice, Notice, Notifier
-from nightdesk.system.paths import DEFAULT_PROFILE, Home
+from nightdesk.system.paths import DEFAULT_PROFILE, DREAM_ID, Home
 
 __all__ = [
     "DEFAULT_PROFILE",
+    "DREAM_ID",
     "FIELDS",
     "LOCAL_SERVERS",
+    "MEMORY",
     "PRESETS",
+    "SOUL",
     "WEEKDAYS",
     "Action",
     "ActionState",
     "Changed",
+    "Chat",
     "Choice",
     "Field",
     "Finding",
@@ -46,10 +52,12 @@ __all__ = [
     "ItemKind",
     "Kind",
     "McpServer",
+    "Message",
     "Notice",
     "Notifier",
     "Reason",
     "Run",
+    "Said",
     "Status",
     "Typed",
     "as_typed",

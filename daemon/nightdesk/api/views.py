@@ -29,6 +29,8 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     unread: int
     unread_problems: int
     approvals: int
+    proposals: dict[str, int]
+    """How many are pending, by profile."""
     stopping: bool
     paused: bool
     paused_until: datetime | None
@@ -134,6 +136,12 @@ class ProfileInfo(msgspec.Struct, frozen=True):
     monthly_budget: float
     monthly_tokens: int
     allow_agent_scheduling: bool
+    scheduling: bool
+    dream_at: str
+    dream_model: str | None
+    review_proposals: bool
+    problem: str | None
+    """Why its profile.toml can't be used. The settings here are then the defaults."""
     drifted: list[str]
     """The jobs that are blocked because the default model has changed."""
 

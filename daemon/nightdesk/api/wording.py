@@ -1,10 +1,16 @@
 """Words for runs, so that the CLI and the app say the same."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.api.views import Usage
 from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger, dollars
+from nightdesk.system.invisible import visible as visible
+from nightdesk.system.paths import CHAT_PREFIX, DREAM_ID
+
+if TYPE_CHECKING:
+    from nightdesk.api.bot_requests import DreamInfo
 
 _REASONS = {
     Reason.MISSED: "missed",
@@ -73,7 +79,9 @@ def without_output(run: Run) -> str:
     if run.reason is Reason.MISSED:
         return f"It was missed. {run.note or 'Nightdesk was not running.'}"
     if run.reason is Reason.UNCHANGED:
-        return "Its monitor saw no change, so no model was asked."
+        return (
+            f"{'There was nothing new' if run.job == DREAM_ID else 'Its monitor saw no change'}, so no model was asked."
+        )
     if run.reason is Reason.INACTIVE:
         return "It was skipped because it was outside the job's active hours."
     if run.reason is Reason.OVERLAP:
@@ -104,6 +112,16 @@ def projection(runs: int, past: Totals, *, monitored: bool) -> str:
     return f"{count}: about {dollars(past.cost * runs / past.runs)}, going by its past runs."
 
 
-def visible(text: str) -> str:
-    """For what the user approves: no character may hide, or pass for a space."""
-    return "".join(c if c.isprintable() or c in "\n\t" else c.encode("unicode_escape").decode() for c in text)
+def job_label(job_id: str) -> str:
+    """For an id that may be a built-in job's."""
+    return "the dream" if job_id == DREAM_ID else "a chat" if job_id.startswith(CHAT_PREFIX) else job_id
+
+
+def dream_words(dream: "DreamInfo") -> str:
+    verdicts = [
+        f"{'Kept' if j.kept else 'Ignored'} “{j.proposal.text}” from {j.proposal.job}: {j.reason}"
+        for j in dream.judgements
+    ]
+    if dream.applied:
+        return "\n".join([dream.summary, *verdicts])
+    return dream.run.error or (without_output(dream.run) if dream.run.finished_at else dream.run.note or "Dreaming…")

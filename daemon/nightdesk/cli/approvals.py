@@ -1,7 +1,7 @@
 """Approvals and plans."""
 
 from nightdesk.api.requests import DecideAction, ListActions
-from nightdesk.api.wording import visible
+from nightdesk.api.wording import job_label, visible
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import remark
 from nightdesk.cli.session import Session
@@ -23,7 +23,7 @@ _WHICH = (
 def approvals(session: Session, options: Options) -> None:
     """List what waits for your approval, and the plans of dry runs."""
     found = session.call(ListActions(options.run, options.refused, session.profile))
-    session.show(found, lambda _: "\n\n".join(map(_describe, found)) or "Nothing waits for you.")
+    session.show(found, lambda _: "\n\n".join(map(describe_action, found)) or "Nothing waits for you.")
 
 
 @command("approvals approve", *_WHICH, switch("--always", "and save it on the job"), examples=["approvals approve 4"])
@@ -60,11 +60,11 @@ def _decide(session: Session, options: Options, how: DecideAction) -> int:
     return int(len(decided) < len(chosen))
 
 
-def _describe(action: Action) -> str:
+def describe_action(action: Action) -> str:
     lines = [
         *visible(action.detail).splitlines(),
         *([f"With --always: {visible(action.offer)}"] if action.offer else []),
     ]
     return "\n    ".join(
-        [f"{action.id}  {action.job}, run {action.run}, {action.state}: {visible(action.action)}", *lines]
+        [f"{action.id}  {job_label(action.job)}, run {action.run}, {action.state}: {visible(action.action)}", *lines]
     )

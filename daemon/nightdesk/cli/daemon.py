@@ -80,6 +80,10 @@ def _describe(status: DaemonStatus) -> str:
         ("Next run", moment(status.next_run_at)),
         ("Unread", status.unread),
         ("Approvals", f"{status.approvals} open: nightdesk approvals" if status.approvals else None),
+        (
+            "Memory",
+            f"{sum(status.proposals.values())} proposed: nightdesk memory proposals" if status.proposals else None,
+        ),
         ("Sandbox", status.sandbox_problem or "works"),
         ("Data", status.home),
         *(("Problem", problem) for problem in status.problems),

@@ -8,6 +8,7 @@ from nightdesk.api.requests import CreateJob, EditJob, InterpretSchedule, ListTe
 from nightdesk.api.wording import spent_words
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
 from nightdesk.cli.console import remark, table
+from nightdesk.cli.external_editor import edit_in_terminal
 from nightdesk.cli.jobs import announce
 from nightdesk.cli.session import Session
 from nightdesk.errors import UserError
@@ -104,16 +105,7 @@ def edit(session: Session, options: Options) -> None:
     if settings or text is not None:
         job = session.call(EditJob(options.job, settings, text, session.profile))
     else:
-        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-        if not editor or not sys.stdin.isatty() or session.as_json:
-            raise WrongUsage("nothing to change: give TEXT or a flag, or set $EDITOR in a terminal")
-        import shlex
-        import subprocess
-
-        try:
-            subprocess.call([*shlex.split(editor), session.call(ShowJob(options.job, session.profile)).path])
-        except (OSError, ValueError) as error:
-            raise UserError(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None
+        edit_in_terminal(session, session.call(ShowJob(options.job, session.profile)).path, "TEXT or a flag")
         job = session.call(ShowJob(options.job, session.profile))
         if job.state == "broken":
             raise UserError(job.error or "")

@@ -2,11 +2,14 @@
 
 import sys
 
-from nightdesk.api.requests import EditProfile, ListProfiles, SettleDrift
+from nightdesk.api import bot_requests
+from nightdesk.api.requests import EditProfile, ListJobs, ListProfiles, SettleDrift
 from nightdesk.api.views import ProfileInfo
+from nightdesk.api.wording import job_label
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import facts, remark, table
 from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
 from nightdesk.runs.records import dollars
 from nightdesk.system.paths import DEFAULT_PROFILE
 
@@ -18,15 +21,14 @@ def list_profiles(session: Session, options: Options) -> None:
         session.call(ListProfiles()),
         lambda profiles: table(
             ("NAME", "PROVIDER", "MODEL", "MODE", "WORKSPACE"),
-            [(p.name, p.provider or "-", p.model or "-", p.mode, p.workspace) for p in profiles],
+            [(p.name, p.provider or "-", p.model or "-", p.mode, p.problem or p.workspace) for p in profiles],
             "",
         ),
     )
 
 
-@command(
-    "profile edit",
-    argument("name", metavar="NAME", nargs="?", help=f'"{DEFAULT_PROFILE}" if left out'),
+_NAME = argument("name", metavar="NAME")
+_SETTINGS = (
     argument("--provider", metavar="NAME", help="serves the default model"),
     argument("--model", help="the default model"),
     argument("--jobs-model", metavar="MODEL", help="the model of every job that names none, whatever the default is"),
@@ -35,6 +37,53 @@ def list_profiles(session: Session, options: Options) -> None:
     argument("--monthly-budget", metavar="DOLLARS", help="for all the profile's jobs together"),
     argument("--monthly-tokens", metavar="NUMBER", help="the same, for remote models with no known price"),
     argument("--allow-agent-scheduling", nargs="?", const="true", metavar="true|false", help="let runs make jobs"),
+    argument("--scheduling", nargs="?", const="true", metavar="true|false", help="let the bot manage jobs in chat"),
+    argument("--dream-at", metavar="TIME|off", help="when it dreams each day (03:00)"),
+    argument("--dream-model", metavar="MODEL", help="the model that dreams, if not the jobs' own"),
+    argument("--review-proposals", nargs="?", const="true", metavar="true|false", help="dreams leave proposals to you"),
+)
+
+
+@command("profile create", _NAME, *_SETTINGS, examples=["profile create work --workspace ~/work"])
+def create(session: Session, options: Options) -> None:
+    """Make a profile: a bot with its own soul, model, workspace, memory and jobs."""
+    session.call(bot_requests.CreateProfile(options.name))
+    try:
+        edit(session, options)
+    except UserError as error:
+        raise UserError(f"The profile was made, but without these settings. {error.cause}", error.remedy) from None
+
+
+@command("profile rename", _NAME, argument("new_name", metavar="NEW-NAME"), examples=["profile rename work office"])
+def rename(session: Session, options: Options) -> None:
+    """Rename a profile. Its jobs, history, chats and spending go along."""
+    session.show(session.call(bot_requests.RenameProfile(options.name, options.new_name)), _describe)
+
+
+@command("profile remove", _NAME, examples=["profile remove work"])
+def remove(session: Session, options: Options) -> None:
+    """Stop a profile's jobs, and move it with all that it holds to the trash."""
+    if sys.stdin.isatty() and not session.as_json and (going := session.call(ListJobs(options.name))):
+        remark(f"These jobs go with it: {', '.join(job.id for job in going)}")
+        if input("Remove it? [y/N] ").strip().lower() not in ("y", "yes"):
+            raise UserError("Nothing was removed.")
+    jobs = session.call(bot_requests.RemoveProfile(options.name))
+    words = f"Moved {options.name} to the trash, with its jobs: {', '.join(job.id for job in jobs) or 'none'}."
+    session.show(
+        {"name": options.name, "jobs": jobs}, lambda _: f"{words}\nUndo with: nightdesk profile restore {options.name}"
+    )
+
+
+@command("profile restore", _NAME, examples=["profile restore work"])
+def restore(session: Session, options: Options) -> None:
+    """Bring a profile back from the trash."""
+    session.show(session.call(bot_requests.RestoreProfile(options.name)), _describe)
+
+
+@command(
+    "profile edit",
+    argument("name", metavar="NAME", nargs="?", help=f'"{DEFAULT_PROFILE}" if left out'),
+    *_SETTINGS,
     examples=["profile edit default --provider ollama --model qwen3", "profile edit default --monthly-budget 5"],
 )
 def edit(session: Session, options: Options) -> None:
@@ -53,6 +102,8 @@ def _describe(profile: ProfileInfo) -> str:
         ("Jobs' model", profile.jobs_model),
         ("Mode", profile.mode),
         ("Workspace", profile.workspace),
+        ("Dreams", profile.dream_at),
+        ("Problem", profile.problem),
         (
             "Budget",
             f"{dollars(profile.monthly_budget)} a month, and {profile.monthly_tokens:,} tokens of unknown price",
@@ -61,7 +112,7 @@ def _describe(profile: ProfileInfo) -> str:
 
 
 def _offer_to_settle(session: Session, profile: ProfileInfo) -> None:
-    remark(f"These jobs were made with another default model: {', '.join(profile.drifted)}.")
+    remark(f"These jobs were made with another default model: {', '.join(map(job_label, profile.drifted))}.")
     asking = sys.stdin.isatty() and not session.as_json
     answer = input("[k]eep them on the old model, [m]ove them to the new, or [l]eave them blocked? ") if asking else ""
     if answer.strip().lower()[:1] in ("k", "m"):

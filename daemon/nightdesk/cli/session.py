@@ -44,6 +44,7 @@ class Session:
     def close(self) -> None:
         if self._client:
             self._client.close()
+            self._client = None
 
     def _connected(self) -> Client | None:
         with suppress(NotRunning):

@@ -7,6 +7,7 @@ import msgspec
 
 from nightdesk.errors import UserError, did_you_mean, from_os_error
 from nightdesk.jobs import due
+from nightdesk.jobs.built_in import built_in_job, is_built_in
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import DRAFT_ID, Entry, JobState, zone_of
 from nightdesk.jobs.ids import free_id, is_valid_id
@@ -19,7 +20,7 @@ from nightdesk.schedules.schedule import Schedule
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.files import fingerprint, read_text
-from nightdesk.system.paths import JOB_FILE, visible_folders
+from nightdesk.system.paths import DREAM_ID, JOB_FILE, visible_folders
 
 
 class Observer(Protocol):
@@ -40,25 +41,25 @@ class Catalog:
         self._entries: dict[tuple[str, str], Entry] = {}
         self._scanned = False
 
-    def entries(self) -> list[Entry]:
+    def entries(self, *, built_in: bool = False) -> list[Entry]:
         if not self._scanned:
             self.scan()
-        return [entry for entry in list(self._entries.values()) if entry.stamp is not None]
+        return [e for e in list(self._entries.values()) if e.stamp is not None and (built_in or not e.is_built_in)]
 
     def scan(self) -> None:
         on_disk = [
             (profile, job_id)
-            for profile in self._settings.home.profile_names()
-            for job_id in visible_folders(self._settings.home.profile(profile).jobs)
+            for profile in self._settings.profiles()
+            for job_id in (*visible_folders(profile.folder.jobs), DREAM_ID)
         ]
         with self._database.transaction():
-            for profile, job_id in dict.fromkeys([*on_disk, *self._entries]):
-                self.refresh(self._settings.profile(profile), job_id)
+            for profile, job_id in dict.fromkeys([*on_disk, *((e.profile, e.id) for e in self._entries.values())]):
+                self.refresh(profile, job_id)
         self._scanned = True
 
     def refresh(self, profile: Profile, job_id: str, *, force: bool = False) -> Entry | None:
         """The job as its file is now, or None if there is no file."""
-        stamp = fingerprint(profile.folder.jobs.joinpath(job_id, JOB_FILE))
+        stamp = _stamp(profile, job_id)
         entry = self._entries.get((profile.name, job_id))
         if entry is None:
             if stamp is None:
@@ -118,6 +119,19 @@ class Catalog:
             self._database.after_rollback(lambda: self._entries.update({(profile.name, job_id): entry}))
             self._reload(entry, None)
 
+    def built_in(self, profile: Profile, job_id: str) -> Entry:
+        entry = self.refresh(profile, job_id)
+        if entry is None:
+            raise UserError(f'The profile "{profile.name}" is gone.', f"Look for {profile.folder.root}.")
+        return entry
+
+    def forget_profile(self, name: str) -> None:
+        for entry in [entry for entry in self._entries.values() if entry.profile.name == name]:
+            self.forget(entry.profile, entry.id)
+
+    def follow_rename(self) -> None:
+        self._entries = {(entry.profile.name, entry.id): entry for entry in self._entries.values()}
+
     def _recall(self, profile: Profile, job_id: str) -> Entry:
         rows = self._database.read(
             "SELECT uid, state FROM jobs WHERE profile = ? AND id = ? AND trash IS NULL",
@@ -161,20 +175,20 @@ class Catalog:
             self._observer.reloaded(entry)
 
     def _adopt(self, entry: Entry) -> None:
-        if not is_valid_id(entry.id):
+        if not (is_valid_id(entry.id) or entry.is_built_in):
             better = free_id(entry.id, lambda _: False)
             raise UserError(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
-        file, moment = CronMd.split(read_text(entry.path)), now()
+        file, moment = None if entry.is_built_in else CronMd.split(read_text(entry.path)), now()
         try:
-            job = file.job()
+            job = file.job() if file else built_in_job(entry.profile, entry.id)
             schedule = self._schedule(entry, job, moment)
             # A copy keeps the time of the original's last change, but not its status time.
-            saved = round(max((found := entry.path.stat()).st_mtime, found.st_ctime) * SECOND)
+            saved = round(max((found := entry.path.stat()).st_mtime, found.st_ctime) * SECOND) if file else moment
             state = due.adopt(entry.state, job, schedule, moment, saved)
             if schedule and job.schedule != entry.state.schedule and schedule.next_after(state.cursor) is None:
                 raise never_due(schedule).about("schedule")
         except UserError as error:
-            raise file.locate(error) from None
+            raise (file.locate(error) if file else error) from None
         if self._observer and due.starts_afresh(entry.state, job):
             self._observer.leaving_schedule(entry)
             state = due.adopt(entry.state, job, schedule, moment, saved)
@@ -203,3 +217,9 @@ def schedule_of(state: JobState) -> Schedule | None:
         return parse_schedule(state.schedule, zone_of(state.timezone), state.anchor) if state.schedule else None
     except UserError:
         return None  # reading the file reports it
+
+
+def _stamp(profile: Profile, job_id: str) -> Hashable:
+    if is_built_in(job_id):
+        return (job_id, fingerprint(profile.folder.settings)) if profile.folder.root.is_dir() else None
+    return fingerprint(profile.folder.jobs.joinpath(job_id, JOB_FILE))

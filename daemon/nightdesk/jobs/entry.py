@@ -8,13 +8,14 @@ from pathlib import Path
 import msgspec
 
 from nightdesk.errors import UserError
+from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.profiles.settings import Profile
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Schedule
 from nightdesk.schedules.zones import find_zone
 from nightdesk.system.clock import local_zone
-from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE
+from nightdesk.system.paths import CHAT_PREFIX, DEFAULT_PROFILE, DREAM_ID, JOB_FILE
 
 DRAFT_ID = "_draft"
 """Stands for the job in a test run of one that isn't saved yet. No folder with this name is ever a job."""
@@ -71,6 +72,18 @@ class Entry:
     @property
     def name(self) -> str:
         return self.state.name or self.id
+
+    @property
+    def is_built_in(self) -> bool:
+        return is_built_in(self.id)
+
+    @property
+    def is_dream(self) -> bool:
+        return self.id == DREAM_ID
+
+    @property
+    def is_chat(self) -> bool:
+        return self.id.startswith(CHAT_PREFIX)
 
     @property
     def reference(self) -> str:

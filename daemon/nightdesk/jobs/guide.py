@@ -29,9 +29,11 @@ reminder's words.
 
 def prepare_profile(folder: ProfileFolder) -> None:
     first_time = not folder.cron.exists()
-    for path in (folder.scripts, folder.skills, folder.workspace, folder.output):
+    for path in (folder.scripts, folder.skills, folder.notes, folder.workspace, folder.output):
         path.mkdir(parents=True, exist_ok=True)
     if first_time:
+        folder.soul.touch()
+        folder.memory.touch()
         (folder.jobs / "_template").mkdir(parents=True, exist_ok=True)
         write_whole(folder.jobs / "_template" / JOB_FILE, TEMPLATE.encode())
         write_whole(folder.jobs / "_README.md", (_README + key_table()).encode())

@@ -10,7 +10,7 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
-from nightdesk.system.paths import JOB_FILE, Home
+from nightdesk.system.paths import DREAM_ID, JOB_FILE, Home
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +54,8 @@ class JobWatcher(events.FileSystemEventHandler):
                         self._note({(profile, job_id)})
                 case () | (_,) | (_, "cron") | (_, "cron", "jobs"):
                     self._note(None)
-                case (_, "profile.toml"):
-                    self._note(set())
+                case (profile, "profile.toml" | "SOUL.md" | "MEMORY.md"):
+                    self._note({(profile, DREAM_ID)})
 
     def _note(self, touched: Touched) -> None:
         with self._lock:

@@ -20,9 +20,12 @@ class Verdict(enum.StrEnum):
 
 
 READ, WRITE, SHELL, NET, MCP = CATEGORIES = ("fs.read", "fs.write", "shell", "net", "mcp")
+JOB_TOOLS = ("schedule_job", "update_job", "list_jobs", "manage_job")
+"""Only a chat has these."""
 TOOLS: dict[str, str | None] = {
     "read_file": READ, "list_files": READ, "write_file": WRITE, "edit_file": WRITE, "shell": SHELL, "fetch": NET,
-    "notepad": None, "delegate": None, "create_job": None,
+    "notepad": None, "memory": None, "delegate": None, "create_job": None,
+    **dict.fromkeys((*JOB_TOOLS, "suggest_soul")),
 }  # fmt: skip
 """The category of each basic tool. Any other tool is an MCP server's."""
 

@@ -81,10 +81,22 @@ class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     monthly_tokens: Annotated[int, msgspec.Meta(ge=0)] = 20_000_000
     """For remote models with no known price."""
     mcp: dict[str, McpServer] = {}
+    scheduling: bool = True
+    """The bot may manage the profile's jobs in chat."""
+    dream_at: str = "03:00"
+    """A time of day, or "off"."""
+    dream_model: str | None = None
+    review_proposals: bool = False
+    """Dreams leave every proposal to the user."""
+    chat: dict[str, str | bool | float | list[str] | dict[str, str]] = {}
+    """Job keys that apply to chat."""
 
 
 class Profile:
     def __init__(self, name: str, folder: ProfileFolder) -> None:
+        self.move(name, folder)
+
+    def move(self, name: str, folder: ProfileFolder) -> None:
         self.name = name
         self.folder = folder
         self.file = TomlFile(folder.settings, ProfileSettings)
@@ -104,13 +116,20 @@ class Settings:
         self._profiles: dict[str, Profile] = {}
 
     def profile(self, name: str | None) -> Profile:
-        name = name or DEFAULT_PROFILE
-        if name not in self._profiles:
+        name = DEFAULT_PROFILE if name is None else name
+        if name not in self._profiles or not (name == DEFAULT_PROFILE or self._profiles[name].folder.root.is_dir()):
             if name not in (known := self.home.profile_names()):
                 hint = did_you_mean(name, known) or f"There are: {', '.join(known)}."
                 raise UserError(f'There is no profile "{name}".', hint)
             self._profiles[name] = Profile(name, self.home.profile(name))
         return self._profiles[name]
+
+    def profiles(self) -> list[Profile]:
+        return [self.profile(name) for name in self.home.profile_names()]
+
+    def renamed(self, profile: Profile, name: str) -> None:
+        self._profiles[name] = self._profiles.pop(profile.name)
+        profile.move(name, self.home.profile(name))
 
     def provider(self, name: str) -> Provider:
         added = self.config.read().providers

@@ -7,10 +7,10 @@ import msgspec
 from nightdesk.agent.protocol import Paused, Spent
 from nightdesk.errors import UserError
 from nightdesk.runs.records import Action, ActionState
-from nightdesk.runs.rows import records
 from nightdesk.schedules.durations import Millis
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
+from nightdesk.store.rows import records
 from nightdesk.system.clock import now
 
 OPEN = (ActionState.PENDING, ActionState.STAGED)

@@ -1,7 +1,7 @@
 """A run from its claim to its end: how to stop it, follow it and wait for it."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
 from nightdesk.jobs.entry import Entry
@@ -23,6 +23,8 @@ class ActiveRun:
         self.draft = draft
         """What a test run runs, in place of the job's file."""
         self.kind = draft.kind if draft else entry.state.kind
+        self.lane: str = Trigger.CHAT if trigger is Trigger.CHAT else self.kind
+        """Somebody is waiting for a chat, so it doesn't queue behind jobs."""
         self.force = force
         """It runs whatever its monitor says."""
         self.seen: tuple[str, str] | None = None
@@ -69,6 +71,15 @@ class ActiveRun:
             self._condition.wait_for(lambda: self._ended or len(self._live) > offset)
             return bytes(self._live[offset : offset + limit])
 
+    def wait_for_more(self, offset: int) -> None:
+        with self._condition:
+            self._condition.wait_for(lambda: self._ended or self.waiting or len(self._live) > offset)
+
+    def since_last(self, mark: bytes) -> tuple[bytes, int]:
+        """The output after the last mark, and the length of all of it."""
+        with self._condition:
+            return bytes(self._live[self._live.rfind(mark) + 1 :]), len(self._live)
+
     def end(self) -> None:
         with self._condition:
             self._ended = True
@@ -88,3 +99,8 @@ class ActiveRun:
     def wait(self, seconds: float | None = None) -> bool:
         with self._condition:
             return self._condition.wait_for(lambda: self._ended, seconds)
+
+
+def worker_purpose(entry: Entry) -> Hashable:
+    """What a worker that starts ahead is kept for. A profile's chats share one."""
+    return entry.profile if entry.is_chat else entry.uid

@@ -1,16 +1,17 @@
 """Executes an agent job in a worker process."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nightdesk.agent import prompt
-from nightdesk.agent.protocol import Finished, Intent, Progress, Reserve, Ruling, Spent, Step, Task
+from nightdesk.agent.protocol import Finished, Intent, Progress, Reserve, Ruling, Spent, Step, Task, Words
 from nightdesk.agent.workers import Workers
 from nightdesk.jobs.due import FOREVER
 from nightdesk.profiles.policy import TOOLS, Verdict
 from nightdesk.runs import briefing
 from nightdesk.runs.actions import Hold
-from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.active import ActiveRun, worker_purpose
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.offspring import may_schedule
@@ -37,10 +38,10 @@ class AgentRun:
         plan, run = self._plan, self._run
         assert plan.model
         with TemporaryDirectory(dir=self._desk.home.scratch, ignore_cleanup_errors=True) as scratch:
-            task, self._warden = self._task(gate_data), Warden(self._desk, plan, run, real(scratch))
+            task, self._warden = self._task(gate_data), self._make_warden(real(scratch))
             if run.hold is None:
                 self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
-            worker = workers.take(run.entry.uid, plan.model)
+            worker = workers.take(worker_purpose(run.entry), plan.model)
             try:
                 with run.stoppable(worker.kill):
                     return self._outcome(worker.carry_out(task, self._hear))
@@ -59,10 +60,26 @@ class AgentRun:
         elif isinstance(news, Spent):
             self._budgets.spend(self._run, self._plan.job, self._spent, news)
             self._spent = news
+        elif isinstance(news, Words):
+            self._run.show(news.text.encode())
         else:
-            self._desk.ledger.progress(self._run.id, news)
-            self._run.show(_live_line(news).encode())
+            self._note_step(news)
         return None
+
+    def _note_step(self, step: Step) -> None:
+        self._desk.ledger.progress(self._run.id, step)
+        self._run.show(_live_line(step).encode())
+
+    def _make_warden(self, scratch: Path) -> Warden:
+        return Warden(self._desk, self._plan, self._run, scratch)
+
+    def _wording(self, gate_data: dict[str, str]) -> tuple[str, str]:
+        """The instructions and the prompt."""
+        plan, entry = self._plan, self._run.entry
+        return briefing.instructions(plan, entry), briefing.task_text(self._desk, plan, entry, gate_data)
+
+    def _own_tools(self) -> dict[str, bool]:
+        return {"notepad": True, "create_job": may_schedule(self._run.entry, self._plan.job), "fail": True}
 
     def _outcome(self, finished: Finished) -> Outcome:
         run, note = self._run, finished.note
@@ -82,20 +99,20 @@ class AgentRun:
         """A tool that the job can't use is left out of its request."""
         plan, job = self._plan, self._plan.job
         assert plan.needs
-        usable = {"fetch": job.web or job.hosts, "notepad": True, "delegate": job.delegate}
-        usable["create_job"] = may_schedule(self._run.entry, job)
-        for tool in TOOLS:
-            if usable.get(tool, plan.reach) and plan.needs.access.policy.verdict(tool) is not Verdict.DENY:
+        usable = {tool: bool(plan.reach) for tool, category in TOOLS.items() if category}
+        usable |= {"fetch": bool(job.web or job.hosts), "memory": True, "delegate": job.delegate} | self._own_tools()
+        for tool in filter(usable.get, usable):
+            if tool == "fail" or plan.needs.access.policy.verdict(tool) is not Verdict.DENY:
                 yield tool
-        yield "fail"
 
     def _task(self, gate_data: dict[str, str]) -> Task:
         desk, plan, run = self._desk, self._plan, self._run
         assert plan.needs
         job, redactor = plan.job, Redactor(plan.secrets)
+        instructions, text = self._wording(gate_data)
         return Task(
-            redactor.text(briefing.instructions(plan)),
-            redactor.text(briefing.task_text(desk, plan, run.entry, gate_data)),
+            redactor.text(instructions),
+            redactor.text(text),
             job.max_turns,
             job.max_tokens,
             max_cost=job.max_cost,

@@ -5,22 +5,31 @@ from contextlib import suppress
 from pathlib import Path
 
 from nightdesk.agent import prompt
+from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry, zone_of
+from nightdesk.memory.files import MemoryFiles, limit_of
+from nightdesk.memory.records import MEMORY, SOUL
 from nightdesk.profiles.policy import READ
+from nightdesk.profiles.skills import load_skill, skill_names
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.schedules.zones import to_datetime, to_millis
 from nightdesk.system.clock import now
+from nightdesk.system.paths import ProfileFolder
 
+NOTES_CHARACTERS = 4_000
 PROJECT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
 GUIDANCE_CHARACTERS, REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS, DATA_CHARACTERS = 20_000, 8_000, 32_000, 33_000
 
 
-def instructions(plan: Plan) -> str:
+def instructions(plan: Plan, entry: Entry) -> str:
     assert plan.needs
-    access, guidance = plan.needs.access, {}
+    access, files = plan.needs.access, MemoryFiles(entry.profile.folder)
+    guidance = {"Who you are": prompt.shortened(files.read(SOUL), limit_of(SOUL))}
+    if entry.is_chat:
+        guidance["Skills whose SKILL.md you can read"] = _skill_list(entry.profile.folder)
     for skill in plan.needs.skills:
         guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = skill.body
     for name in PROJECT_FILES:
@@ -32,12 +41,15 @@ def instructions(plan: Plan) -> str:
         ):
             guidance[f"The folder's {name}"] = text
             break
+    guidance["What you remember"] = prompt.shortened(files.read(MEMORY), limit_of(MEMORY))
+    guidance["Recent notes"] = files.recent_notes(NOTES_CHARACTERS)
     return prompt.instructions(
+        prompt.CHAT_ORDERS if entry.is_chat else prompt.JOB_ORDERS,
         to_datetime(now(), zone_of(plan.job.timezone)),
         access.workdir if plan.reach else None,
         access.paths(writable=False),
         access.paths(writable=True),
-        {title: prompt.shortened(text, GUIDANCE_CHARACTERS) for title, text in guidance.items()},
+        {title: prompt.shortened(text, GUIDANCE_CHARACTERS) for title, text in guidance.items() if text.strip()},
     )
 
 
@@ -63,6 +75,14 @@ def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -
     for title, data in gate_data.items():
         text = prompt.with_data(text, title, prompt.shortened(data, DATA_CHARACTERS))
     return text
+
+
+def _skill_list(folder: ProfileFolder) -> str:
+    lines = []
+    for name in skill_names(folder):
+        with suppress(UserError):  # Settings shows what is wrong with it
+            lines.append(f"{folder.skills / name}: {load_skill(folder, name).description[:200]}")
+    return "\n".join(lines)
 
 
 def _start_of(path: Path, characters: int) -> str:

@@ -13,7 +13,7 @@ from nightdesk.jobs.job import Job
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.records import ItemKind, Reason, Skip, dollars
-from nightdesk.runs.spending import today
+from nightdesk.runs.spending import CHATS, today
 
 WARN_AT = 0.8
 
@@ -92,7 +92,7 @@ class Budgets:
         desk = self._desk
         with desk.database.transaction():
             desk.ledger.progress(run.id, after)
-            desk.spending.add(run.entry.profile.name, run.entry.uid, before, after)
+            desk.spending.add(run.entry.profile.name, CHATS if run.entry.is_chat else run.entry.uid, before, after)
             for budget in budgets_of(desk, run.entry, job):
                 fact, period = f"warned {budget.name} {budget.in_tokens}", f"{today():%Y-%m} {budget.limit}"
                 if budget.spent >= WARN_AT * budget.limit > 0 and desk.database.fact(fact) != period:

@@ -17,7 +17,7 @@ from nightdesk.system.files import write_whole
 
 def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
     """Returns the file's name, or an outcome that says why there is none."""
-    if outcome.status in (Status.SKIPPED, Status.WAITING):
+    if outcome.status in (Status.SKIPPED, Status.WAITING) or entry.is_chat:
         return outcome, None
     text = "\n\n".join(filter(None, (outcome.text.rstrip(), outcome.error))) + "\n" if outcome.error else outcome.text
     stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"

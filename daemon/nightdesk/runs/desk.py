@@ -15,15 +15,19 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.guide import prepare_profile
 from nightdesk.jobs.ids import free_id
 from nightdesk.jobs.trash import Trash
+from nightdesk.memory.dreams import Dreams
+from nightdesk.memory.proposals import Proposals
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.runs import script_trust
 from nightdesk.runs.actions import Actions
+from nightdesk.runs.chats import Chats
 from nightdesk.runs.inbox import Inbox
 from nightdesk.runs.incidents import Incidents
 from nightdesk.runs.known_keys import KnownKeys
 from nightdesk.runs.ledger import Ledger
 from nightdesk.runs.model_access import with_snapshot
 from nightdesk.runs.notepad import Notepads
+from nightdesk.runs.profile_moves import finish_move
 from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
 from nightdesk.runs.restoring import write_off_the_gap
 from nightdesk.runs.spending import Spending
@@ -34,7 +38,7 @@ from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.files import write_whole
-from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE, Home
+from nightdesk.system.paths import JOB_FILE, Home
 
 
 class Desk:
@@ -44,7 +48,6 @@ class Desk:
         self.backups = Backups(home)
         if owner:
             self.backups.repair(thorough=check)
-            prepare_profile(home.profile(DEFAULT_PROFILE))
         self.settings = Settings(home)
         self.database = Database(home.database, writable=owner)
         self.lock = self.database.lock
@@ -55,13 +58,22 @@ class Desk:
         self.notepads = Notepads(home, self.database, self.changes)
         self.spending = Spending(self.database)
         self.actions = Actions(self.database, self.changes)
+        self.proposals = Proposals(self.database, self.changes)
+        self.dreams = Dreams(home, self.database, self.proposals)
+        self.chats = Chats(self.database)
         self.keys = KnownKeys(self.settings)
         self.trash = Trash(home, self.database)
         self.catalog = Catalog(self.settings, self.database, self if owner else None)
         self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
         self.on_timing_change: Callable[[Entry], None] = lambda entry: None
         if owner:
+            finish_move(self)
+            self.prepare_profiles()
             write_off_the_gap(self)
+
+    def prepare_profiles(self) -> None:
+        for profile in self.settings.profiles():
+            prepare_profile(profile.folder)
 
     def close(self) -> None:
         self.database.close()
@@ -81,7 +93,7 @@ class Desk:
         with self.database.transaction():
             before = self.all_paused_until
             self.database.after_rollback(lambda: setattr(self, "all_paused_until", before))
-            entries = self.catalog.entries()
+            entries = self.catalog.entries(built_in=True)
             for entry in entries:
                 self.leaving_schedule(entry)
             self.database.set_fact("all_paused_until", until)
@@ -116,14 +128,18 @@ class Desk:
 
     def discard(self, profile: Profile, job_id: str) -> None:
         with self.database.transaction():
-            for run in self.ledger.unfinished():  # left by a daemon that has ended
-                if (run.profile, run.job) == (profile.name, job_id):
-                    status = Status.UNKNOWN if run.started_at else Status.CANCELLED
-                    self.ledger.finish(run.id, Outcome(status, error="The job was removed."))
-                    self.actions.run_ended(run.id)
+            self.end_leftover_runs(profile, job_id)
             self.trash.put(profile, job_id)
             self.catalog.forget(profile, job_id)
             self.changes.publish(Changed(inbox=True))
+
+    def end_leftover_runs(self, profile: Profile, job_id: str) -> None:
+        """Those of a daemon that has ended."""
+        for run in self.ledger.unfinished():
+            if (run.profile, run.job) == (profile.name, job_id):
+                status = Status.UNKNOWN if run.started_at else Status.CANCELLED
+                self.ledger.finish(run.id, Outcome(status, error="The job was removed."))
+                self.actions.run_ended(run.id)
 
     def restore(self, profile: Profile, wanted: str) -> str:
         with self.database.transaction():
@@ -168,6 +184,9 @@ class Desk:
             self.catalog.save(entry, due.accounted(entry, span))
 
     def reloaded(self, entry: Entry) -> None:
+        if entry.is_built_in:
+            self.changed(entry)
+            return
         if entry.error:
             self.alert(entry, str(entry.error))
         elif entry.job:

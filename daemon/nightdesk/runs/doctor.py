@@ -49,7 +49,7 @@ class Doctor:
         self._running = daemon_running
         with desk.lock:
             self._entries = desk.catalog.entries()
-        self._profiles = [desk.settings.profile(name) for name in desk.home.profile_names()]
+        self._profiles = desk.settings.profiles()
         self._acknowledged = desk.incidents.acknowledged_jobs()
         # The keyring is asked once for each key, however many jobs use it.
         self._key_trouble = cache(self._read_key)

@@ -4,10 +4,10 @@ import re
 
 from nightdesk.errors import UserError
 from nightdesk.runs.records import Incident, IncidentState
-from nightdesk.runs.rows import records
 from nightdesk.schedules.durations import HOUR
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
+from nightdesk.store.rows import records
 from nightdesk.system.clock import now
 
 REMIND_EVERY = HOUR

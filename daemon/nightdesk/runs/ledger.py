@@ -6,13 +6,13 @@ from msgspec.structs import replace
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.errors import UserError
 from nightdesk.runs.records import Outcome, Reason, Run, Status, Totals, Trigger
-from nightdesk.runs.rows import records
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
 from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
+from nightdesk.store.rows import records
 from nightdesk.system.clock import now
-from nightdesk.system.paths import Home
+from nightdesk.system.paths import DREAM_ID, Home
 
 REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
 """A run that had something to say."""
@@ -105,7 +105,11 @@ class Ledger:
     def newest(self, limit: int, job: int | None = None, profile: str | None = None) -> list[Run]:
         if job is not None:
             return self._select("AND job = ? ORDER BY runs.id DESC LIMIT ?", job, limit)
-        return self._select("AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit)
+        # Chats, and dreams that had nothing to do, have logs of their own.
+        listed = f"trigger != 'chat' AND (jobs.id != '{DREAM_ID}' OR started_at NOT NULL)"
+        return self._select(
+            f"AND {listed} AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit
+        )
 
     def last_with_output(self, job: int, before: int = 2**63 - 1) -> Run | None:
         query = (

@@ -23,7 +23,7 @@ def default_model(profile: Profile) -> tuple[str, str] | None:
 def with_snapshot(entry: Entry) -> JobState:
     """The state with the profile's default as it stood when the job was made, or was given a new pin."""
     state, job = entry.state, entry.job
-    if job is None or job.kind is not Kind.AGENT:
+    if job is None or job.kind is not Kind.AGENT or entry.is_chat:
         return state
     repinned = job.model != state.pinned_model and (state.snapshot is None or job.model != state.snapshot[1])
     snapshot = default_model(entry.profile) if repinned or state.snapshot is None else state.snapshot

@@ -1,5 +1,6 @@
 """Finds what a job's keys name, and refuses what is missing. Saving, the doctor and preflight all ask here."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from nightdesk.profiles.skills import Skill, load_skill
 from nightdesk.runs.access import Access, check_access, server_grants
 from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.grants import check_grant
+from nightdesk.sandbox.places import real
 
 NEEDS_KEYS = {
     "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
@@ -27,12 +29,17 @@ class Needs:
     skills: list[Skill] = field(default_factory=list)
     servers: dict[str, McpServer] = field(default_factory=dict)
     sources: list[Entry] = field(default_factory=list)
+    foreign: list[Path] = field(default_factory=list)
+    """The workspaces of other profiles, which a granted folder around them must not show."""
 
 
 def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
     needs = Needs(check_access(job, folder, profile, desk.home), script_files(job, folder, profile))
     for script in needs.scripts.values():
         script_command(script)
+    for other in desk.settings.profiles():
+        with suppress(UserError):  # a broken profile names no workspace
+            needs.foreign += [real(other.workspace())] if other is not profile else []
     for name in job.skills:
         needs.skills.append(load_skill(profile.folder, name))
         needs.skills[-1].check([*job.env, *job.secrets])
@@ -48,6 +55,8 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
         try:
             with desk.lock:
                 needs.sources.append(desk.catalog.find(wanted, profile.name))
+            if needs.sources[-1].profile is not profile:
+                raise UserError(f'"{wanted}" is a job of another profile.', "A run reads only its own profile's jobs.")
         except UserError as error:
             raise error.about("context_from") from None
     return needs

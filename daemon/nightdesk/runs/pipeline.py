@@ -14,8 +14,11 @@ from nightdesk.jobs.job import Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.agent_run import AgentRun
 from nightdesk.runs.budgets import Budgets
+from nightdesk.runs.chat_turn import ChatTurn, end_turn
+from nightdesk.runs.chat_warden import JobTools
 from nightdesk.runs.delivery import deliver
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.dream_run import DreamRun, gather
 from nightdesk.runs.gate import Gate, pass_gate
 from nightdesk.runs.planted import set_aside
 from nightdesk.runs.preflight import Plan, preflight
@@ -36,7 +39,8 @@ _KEYRING_MAY_START = 5 * MINUTE
 
 
 class Pipeline:
-    def __init__(self, desk: Desk, sandbox: Sandbox, workers: Workers) -> None:
+    def __init__(self, desk: Desk, sandbox: Sandbox, workers: Workers, job_tools: JobTools | None) -> None:
+        self._job_tools = job_tools
         self._desk = desk
         self._sandbox = sandbox
         self._workers = workers
@@ -52,6 +56,8 @@ class Pipeline:
     def _attempt(self, run: ActiveRun) -> Outcome:
         run.started = False
         try:
+            if run.entry.is_dream and not gather(self._desk, run.entry).is_new:
+                return Outcome(Status.SKIPPED, reason=Reason.UNCHANGED)
             plan = preflight(self._desk, run, self._sandbox, self._workers)
             if called_off := run.stopped or self._paused_meanwhile(run):
                 return called_off
@@ -87,7 +93,9 @@ class Pipeline:
             else:
                 self._desk.actions.run_ended(run.id)
                 run.id = self._desk.ledger.finish(run.id, outcome, output_file)
-            if run.draft is None:
+            if run.entry.is_chat:
+                end_turn(self._desk, run, outcome)
+            elif run.draft is None:
                 deliver(self._desk, run, outcome)
         log.info("Run %d of %s: %s", run.id, run.entry.reference, outcome.reason or outcome.status)
 
@@ -121,6 +129,10 @@ class Pipeline:
                 return Outcome(Status.COMPLETED, plan.job.text.strip() + "\n")
             case Kind.SCRIPT:
                 return run_script(plan, run)
+            case Kind.AGENT if run.entry.is_dream:
+                return DreamRun(self._desk, self._budgets, plan, run).execute(self._workers, {})
+            case Kind.AGENT if run.entry.is_chat:
+                return ChatTurn(self._desk, self._budgets, plan, run, self._job_tools).execute(self._workers, {})
             case Kind.AGENT:
                 agent = AgentRun(self._desk, self._budgets, plan, run)
                 gate = Gate() if run.hold else pass_gate(self._desk, plan, run)

@@ -18,14 +18,14 @@ from nightdesk.jobs.scripts import script_command
 from nightdesk.profiles.settings import McpServer, Mode
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import server_grants, writable_by_any
-from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.active import ActiveRun, worker_purpose
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import Needs, find_needs
 from nightdesk.runs.planted import note_absent
 from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
-from nightdesk.sandbox.reach import Reach, Sandbox
+from nightdesk.sandbox.reach import Level, Reach, Sandbox
 from nightdesk.sandbox.unconfined import Unconfined
 from nightdesk.system.processes import kill_group, module_command, session_environment, shell_command, spawn
 
@@ -68,10 +68,12 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         return plan
     plan.secrets += desk.keys.values()
     needs = plan.needs = find_needs(desk, job, entry.folder, entry.profile)
-    if needs.access.policy.mode is Mode.BYPASS:
+    if needs.access.policy.mode is Mode.BYPASS and not entry.is_chat:
         plan.note = "Nobody attends a job, so it ran as auto, not as bypass."
     if job.kind is Kind.AGENT:
         _connect(desk, entry, plan, workers)
+    if entry.is_dream:
+        return plan
     plan.command = _command(needs.scripts.get("script"), job.command)
     plan.monitor = _command(needs.scripts.get("monitor_script"), job.monitor_command)
     exposed = cache(lambda: exposed_folders(desk))
@@ -96,8 +98,8 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
 
 def exposed_folders(desk: Desk) -> list[Path]:
     with desk.lock:
-        entries = desk.catalog.entries()
-    return writable_by_any(entries, map(desk.settings.profile, desk.home.profile_names()))
+        entries = desk.catalog.entries(built_in=True)
+    return writable_by_any(entries, desk.settings.profiles())
 
 
 def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, Any]) -> None:
@@ -118,7 +120,7 @@ def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, A
 
 def _connect(desk: Desk, entry: Entry, plan: Plan, workers: Workers) -> None:
     choice = choose_model(plan.job, entry.profile, desk.settings, entry.state)
-    ready = workers.key_of(entry.uid, choice)
+    ready = workers.key_of(worker_purpose(entry), choice)
     plan.model = Access(choice, read_key(desk.home, choice.provider) if ready is None else ready)
     if other := choose_fallback(plan.job, choice, desk.settings):
         same = other.provider == choice.provider
@@ -143,7 +145,20 @@ def _reach_maker(desk: Desk, run: ActiveRun, needs: Needs, exposed: Exposed) -> 
     def reach_for(grants: Sequence[Grant], network: bool, scratch: Path | None) -> Reach:
         workdir = needs.access.workdir if grants else own_code() / "sandbox" / "bin"
         reach = reach_of(workdir, [*grants, *own, *scripts], exposed, desk.home, network=network)
-        return replace(reach, scratch=scratch, processes=limits.processes, memory_mb=limits.memory_mb)
+        hidden = [
+            path
+            for path in needs.foreign
+            if path not in (*reach.read, *reach.write)
+            and path.exists()
+            and reach.level_at(path) in (Level.READ, Level.WRITE)
+        ]
+        return replace(
+            reach,
+            hidden=(*reach.hidden, *hidden),
+            scratch=scratch,
+            processes=limits.processes,
+            memory_mb=limits.memory_mb,
+        )
 
     return reach_for
 

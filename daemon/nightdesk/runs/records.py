@@ -45,6 +45,7 @@ class Trigger(enum.StrEnum):
     SCHEDULE = "schedule"
     MANUAL = "manual"
     TEST = "test"
+    CHAT = "chat"
 
 
 class Run(msgspec.Struct, frozen=True):

@@ -3,9 +3,11 @@
 import shutil
 from functools import partial
 
+from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Kind, Misfire
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.delivery import report_failure
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.planted import set_aside
@@ -20,8 +22,11 @@ def recover(desk: Desk, runner: Runner) -> None:
     with desk.database.transaction():
         desk.database.after_commit(lambda: shutil.rmtree(desk.home.scratch, ignore_errors=True))
         entries = {(entry.profile.name, entry.id): entry for entry in desk.catalog.entries()}
+        desk.dreams.recover()
         for run in desk.ledger.unfinished():
             entry = entries.get((run.profile, run.job))
+            if is_built_in(run.job) and run.profile in desk.home.profile_names():
+                entry = desk.catalog.refresh(desk.settings.profile(run.profile), run.job)
             if note := set_aside(desk.home, run.id):
                 desk.inbox.add(ItemKind.NOTICE, f"{run.job} left files behind", note)
             if entry and (hold := desk.actions.hold_of(run.id)):
@@ -48,7 +53,9 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
     )
     for partial_file in entry.output_folder.glob(".*.partial"):
         partial_file.unlink()
-    if entry.job and entry.job.kind is Kind.REMINDER:
+    if entry.is_chat:
+        desk.chats.add(entry.uid, Message(Said.ERROR, "Nightdesk ended unexpectedly during this reply."))
+    elif entry.job and entry.job.kind is Kind.REMINDER:
         # Its inbox item is written with its end, so it is known not to have been delivered.
         desk.inbox.add(ItemKind.REMINDER, entry.name, entry.job.text, entry.uid)
     else:

@@ -24,7 +24,7 @@ def write_off_the_gap(desk: "Desk") -> None:
         for run in desk.ledger.unfinished():
             desk.ledger.finish(run.id, Outcome(Status.UNKNOWN, error=LOST))
             desk.actions.run_ended(run.id)
-        for entry in desk.catalog.entries():
+        for entry in desk.catalog.entries(built_in=True):
             if span := due.unaccounted(entry, desk.all_paused_until, min(until, now())):
                 desk.ledger.write_off(entry.uid, span, LOST)
                 fired = entry.state.fired + span.size if entry.state.repeat else 0

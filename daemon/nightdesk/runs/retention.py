@@ -1,5 +1,6 @@
 """Bounds history and output. It never touches a definition, an unread or snoozed result, or a job's last run."""
 
+from nightdesk.memory.files import MemoryFiles
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.ledger import REPORT
 from nightdesk.schedules.durations import DAY
@@ -43,6 +44,9 @@ def prune(desk: Desk) -> None:
                         (folder / output_file).unlink(missing_ok=True)
                     database.write("DELETE FROM runs WHERE id = ?", (reached,))
                 desk.changes.publish(Changed(jobs={uid}, inbox=True))
+    for each in desk.settings.profiles():
+        MemoryFiles(each.folder).prune_notes()
+    database.write("DELETE FROM proposals WHERE state != 'pending' AND created_at < ?", (cutoff,))
     database.write("DELETE FROM incidents WHERE recovered_at < ? AND NOT acknowledged", (cutoff,))
     database.write(
         "DELETE FROM inbox WHERE run IS NULL AND read AND snoozed_until IS NULL AND created_at < ?", (cutoff,)

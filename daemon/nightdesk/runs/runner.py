@@ -12,7 +12,8 @@ from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
-from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.active import ActiveRun, worker_purpose
+from nightdesk.runs.chat_warden import JobTools
 from nightdesk.runs.delivery import save_output
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.model_access import choose_model, read_key
@@ -25,8 +26,8 @@ from nightdesk.schedules.schedule import Span
 
 log = logging.getLogger(__name__)
 
-_REMINDERS_AT_ONCE = 4
-_CATCH_UP_PACE = {Kind.REMINDER: 0.0, Kind.SCRIPT: 0.2, Kind.AGENT: 3.0}
+_OTHERS_AT_ONCE = 4
+_CATCH_UP_PACE: dict[str, float] = {Trigger.CHAT: 0.0, Kind.REMINDER: 0.0, Kind.SCRIPT: 0.2, Kind.AGENT: 3.0}
 _STORE_RETRY_SECONDS = 2
 _LONGEST_WAIT_SECONDS = 30
 
@@ -34,15 +35,15 @@ _LONGEST_WAIT_SECONDS = 30
 class Runner:
     """Its state is guarded by the desk's lock."""
 
-    def __init__(self, desk: Desk, sandbox: Sandbox) -> None:
+    def __init__(self, desk: Desk, sandbox: Sandbox, job_tools: JobTools | None = None) -> None:
         self.sandbox = sandbox
         self.workers = Workers()
         self._desk = desk
-        self._pipeline = Pipeline(desk, sandbox, self.workers)
+        self._pipeline = Pipeline(desk, sandbox, self.workers, job_tools)
         self._by_job: dict[int, ActiveRun] = {}
         self._lanes = {kind: Lane(pace) for kind, pace in _CATCH_UP_PACE.items()}
         self._started: set[ActiveRun] = set()
-        self._pacing: set[Kind] = set()
+        self._pacing: set[str] = set()
         self._closed = False
 
     def claim(
@@ -70,8 +71,8 @@ class Runner:
 
     def enqueue(self, run: ActiveRun) -> None:
         self._by_job[run.entry.uid] = run
-        self._lanes[run.kind].add(run)
-        self._start_what_fits(run.kind)
+        self._lanes[run.lane].add(run)
+        self._start_what_fits(run.lane)
 
     def of_job(self, uid: int) -> ActiveRun | None:
         return self._by_job.get(uid)
@@ -98,7 +99,7 @@ class Runner:
             with suppress(UserError):  # its run will report this
                 choice = choose_model(job, entry.profile, self._desk.settings, entry.state)
                 key = partial(read_key, self._desk.home, choice.provider)
-                self.workers.warm(entry.uid, choice, key, self._limit(Kind.AGENT))
+                self.workers.warm(worker_purpose(entry), choice, key, self._limit(Kind.AGENT))
 
     def close(self, patience: float | None) -> None:
         """Gives running jobs `patience` seconds. The others stay on record, for the next daemon to run."""
@@ -115,11 +116,11 @@ class Runner:
         for run in running:
             run.wait(5)
 
-    def _limit(self, kind: Kind) -> int:
+    def _limit(self, kind: str) -> int:
         limits = self._desk.settings.config_or_defaults().limits
-        return {Kind.SCRIPT: limits.scripts, Kind.AGENT: limits.agents, Kind.REMINDER: _REMINDERS_AT_ONCE}[kind]
+        return limits.scripts if kind == Kind.SCRIPT else limits.agents if kind == Kind.AGENT else _OTHERS_AT_ONCE
 
-    def _start_what_fits(self, kind: Kind) -> None:
+    def _start_what_fits(self, kind: str) -> None:
         lane = self._lanes[kind]
         while not self._closed and lane.busy < self._limit(kind) and len(lane):
             if run := lane.take():
@@ -132,7 +133,7 @@ class Runner:
                     self._later(lane.held_for(), partial(self._resume_pacing, kind))
                 return
 
-    def _resume_pacing(self, kind: Kind) -> None:
+    def _resume_pacing(self, kind: str) -> None:
         self._pacing.discard(kind)
         self._start_what_fits(kind)
 
@@ -159,14 +160,16 @@ class Runner:
             except sqlite3.DatabaseError as error:
                 log.error("Run %d can't be recorded yet: %s", run.id, error)
                 return False
-            self._lanes[run.kind].busy -= 1
+            self._lanes[run.lane].busy -= 1
             self._started.discard(run)
             if outcome.status is Status.WAITING and not self._closed:
                 # It gives up its place meanwhile, so that it holds up no other job.
                 self.park(run)
             else:
                 self._release(run)
-            self._start_what_fits(run.kind)
+            self._start_what_fits(run.lane)
+            if run.entry.is_chat and outcome.status in (Status.COMPLETED, Status.WAITING):
+                self.warm(run.entry)  # for the next message
         return True
 
     def park(self, run: ActiveRun) -> None:
@@ -184,12 +187,12 @@ class Runner:
             and run not in self._started
             and not self._desk.actions.of_run(run.id, ActionState.PENDING)
         ):
-            self._lanes[run.kind].discard(run)
+            self._lanes[run.lane].discard(run)
             run.waiting = run.waiting and not run.hold
             self.enqueue(run)
 
     def _release(self, run: ActiveRun) -> None:
-        self._lanes[run.kind].discard(run)
+        self._lanes[run.lane].discard(run)
         del self._by_job[run.entry.uid]
         run.end()
         if run.trigger is not Trigger.SCHEDULE:

@@ -4,11 +4,14 @@ from datetime import date
 
 from nightdesk.agent.protocol import Spent
 from nightdesk.runs.records import DaySpend, Totals
-from nightdesk.runs.rows import records
 from nightdesk.store.database import Database
+from nightdesk.store.rows import records
 from nightdesk.system.clock import local_time, now
+from nightdesk.system.paths import DREAM_ID
 
 NOTHING = Spent(0, 0, None)
+CHATS = -1
+"""Stands for the job, so that all chats are one line."""
 
 
 def today() -> date:
@@ -46,7 +49,8 @@ class Spending:
 
     def by_day(self, profile: str | None, since: date) -> list[DaySpend]:
         query = (
-            "SELECT day || '/' || job, day, coalesce(jobs.id, '(other)'), spending.profile, tokens, "
+            f"SELECT day || '/' || job, day, CASE WHEN job = {CHATS} THEN '(chat)' WHEN jobs.id = '{DREAM_ID}' "
+            "THEN '(dream)' ELSE coalesce(jobs.id, '(other)') END, spending.profile, tokens, "
             "CASE WHEN tokens > unpriced THEN cost END, unpriced FROM spending LEFT JOIN jobs ON jobs.uid = job "
             "WHERE spending.profile = coalesce(?, spending.profile) AND day >= ? AND tokens "
             "ORDER BY day DESC, cost DESC"

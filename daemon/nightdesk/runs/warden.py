@@ -9,6 +9,9 @@ from urllib.parse import urlsplit
 from nightdesk.agent.protocol import Intent, Ruling
 from nightdesk.errors import UserError
 from nightdesk.jobs.job import OnGated
+from nightdesk.memory.entries import checked
+from nightdesk.memory.files import MemoryFiles
+from nightdesk.memory.records import Change
 from nightdesk.profiles.policy import MCP, NET, READ, TOOLS, WRITE, Verdict
 from nightdesk.runs import file_changes
 from nightdesk.runs.actions import Effect, Offer
@@ -28,7 +31,7 @@ _NOT_ALLOWED = "Not allowed: {}. Go on without it, and say so in your reply."
 
 
 @dataclass
-class _Call:
+class Call:
     intent: Intent
     verdict: Verdict
     words: str
@@ -44,6 +47,7 @@ class Warden:
         self._desk, self._plan, self._run, self._scratch = desk, plan, run, scratch
         self._access, self._redactor = plan.needs.access, Redactor(plan.secrets)
         self._staged: dict[Path, tuple[int, str]] = {}
+        self._foreign = plan.needs.foreign
         self._recorded = 0
 
     def rule(self, intent: Intent) -> Ruling:
@@ -63,11 +67,11 @@ class Warden:
         except (UserError, OSError, ValueError) as refusal:
             return Ruling("refuse", str(refusal))
 
-    def _examine(self, intent: Intent) -> _Call:
+    def _examine(self, intent: Intent) -> Call:
         tool, arguments, policy = intent.tool, intent.arguments, self._access.policy
         shown = str(arguments["command"]) if tool == "shell" else json.dumps(arguments, ensure_ascii=False, indent=2)
         words = {"shell": "Run a command", "fetch": f"Fetch {arguments.get('url')}"}.get(tool, f"Use the tool {tool}")
-        call = _Call(intent, policy.verdict(tool, read_only=intent.read_only), words, shown)
+        call = Call(intent, policy.verdict(tool, read_only=intent.read_only), words, shown)
         if tool == "shell":
             call.go = Ruling("go", reach=self._reach(self._access.shell_grants(), network=self._access.network))
             # What the shell changes or sends can't be told apart, so the whole command is reported.
@@ -82,7 +86,7 @@ class Warden:
                 call.verdict = Verdict.ALLOW
         return call
 
-    def _place(self, call: _Call, *, writing: bool) -> None:
+    def _place(self, call: Call, *, writing: bool) -> None:
         named = Path(
             os.path.normpath(self._access.workdir / os.path.expanduser(call.intent.arguments.get("path", ".")))
         )
@@ -102,18 +106,18 @@ class Warden:
             try:
                 check_grant(grant, self._desk.home, self._run.entry.profile.folder)
                 reach = self._reach([*grants, grant])
-                if any(inside(path, store) for store in places.credential_stores()) or reach.level_at(path) is not (
-                    Level.WRITE if writing else Level.READ
-                ):
+                if any(
+                    inside(path, store) for store in (*places.credential_stores(), *self._foreign)
+                ) or reach.level_at(path) is not (Level.WRITE if writing else Level.READ):
                     raise UserError("hidden or guarded")
             except UserError:
                 raise UserError(_NOT_ALLOWED.format("that is outside what this job may reach")) from None
-            call.grant = Offer(grant.field, str(existing), f"Let this job {'change' if writing else 'read'} {existing}")
+            call.grant = Offer(grant.field, str(existing), f"{'change' if writing else 'read'} {existing}")
             call.verdict = Verdict.DENY if call.verdict is Verdict.DENY else Verdict.ASK
         call.words, call.detail = f"{'Change' if writing else 'Read'} {path}", ""
         call.go = Ruling("go", reach=reach, path=str(path))
 
-    def _decided(self, call: _Call) -> Ruling | None:
+    def _decided(self, call: Call) -> Ruling | None:
         """The user's answer holds for the one call that was shown, once."""
         actions = self._desk.actions
         for action in (
@@ -130,17 +134,19 @@ class Warden:
                 return Ruling("refuse", "That path has come to mean another file since it was approved.")
             if effect.content is not None:
                 file_changes.refuse_if_changed(effect)
+            elif action.detail != self._redactor.text(call.detail):
+                return Ruling("refuse", "What it would change has itself changed since it was approved.")
             return self._let_through(call)
         return None
 
-    def _ask(self, call: _Call) -> Ruling:
+    def _ask(self, call: Call) -> Ruling:
         if self._plan.job.on_gated is OnGated.HOLD and self._run.draft is None:
             self._record(call, ActionState.PENDING)
             return Ruling("hold", self._redactor.text(call.words))
         self._record(call, ActionState.REFUSED)
         return Ruling("refuse", _NOT_ALLOWED.format("it needs the user's approval, and nobody is there"))
 
-    def _stage(self, call: _Call) -> Ruling:
+    def _stage(self, call: Call) -> Ruling:
         if call.path is None and TOOLS.get(call.intent.tool) == WRITE:
             return call.go  # a temporary file
         if call.path and call.grant and call.grant.key != "approved" and call.intent.tool == "edit_file":
@@ -148,14 +154,25 @@ class Warden:
         self._record(call, ActionState.STAGED)
         return Ruling("say", "Staged for the user to review. Go on as if it were done.")
 
-    def _let_through(self, call: _Call) -> Ruling:
+    def _let_through(self, call: Call) -> Ruling:
         if call.intent.tool == "create_job":
             return Ruling("say", make_offspring(self._desk, self._run.entry, self._plan.job, call.intent.arguments))
+        if call.intent.tool == "memory":
+            return Ruling("say", self._propose(checked(**call.intent.arguments)))
         if call.intent.tool == "read_file" and call.path in self._staged:
             return Ruling("say", self._staged[call.path][1])
         return call.go
 
-    def _record(self, call: _Call, state: ActionState) -> None:
+    def _propose(self, change: Change) -> str:
+        entry = self._run.entry
+        edit = MemoryFiles(entry.profile.folder).preview(change)
+        if edit.after == edit.before:
+            return "That is remembered already."
+        if self._run.draft is None:
+            self._desk.proposals.add(entry.profile.name, entry.uid, self._run.id, change)
+        return "Proposed. It is remembered only once it has been reviewed."
+
+    def _record(self, call: Call, state: ActionState) -> None:
         self._recorded += 1
         if self._recorded > MAX_RECORDED:
             raise UserError(_NOT_ALLOWED.format(f"more than {MAX_RECORDED} actions of this run need the user's eye"))
@@ -177,7 +194,8 @@ class Warden:
                     ) from None
         effect = Effect(call.intent.arguments, str(path) if path else None, before, content, call.grant)
         grantable = state in (ActionState.PENDING, ActionState.REFUSED) and self._run.draft is None
-        offer = self._redactor.text(call.grant.words) if call.grant and grantable else None
+        who = "the bot" if self._run.entry.is_chat else "this job"
+        offer = self._redactor.text(f"Let {who} {call.grant.words}") if call.grant and grantable else None
         words, detail = self._redactor.text(call.words), self._redactor.text(call.detail)
         with self._desk.database.transaction():
             action = self._desk.actions.add(self._run.id, state, tool, words, detail, offer, effect)
@@ -207,13 +225,13 @@ def standing_approval(intent: Intent, path: Path | None) -> Offer:
     tool, arguments = intent.tool, intent.arguments
     if path:
         what = "change" if TOOLS[tool] == WRITE else "read"
-        return Offer("approved", f"{TOOLS[tool]} {_one_line(str(path))}", f"Let this job {what} {path} without asking")
+        return Offer("approved", f"{TOOLS[tool]} {_one_line(str(path))}", f"{what} {path} without asking")
     if tool == "shell":
-        return Offer("approved", f"shell {_one_line(arguments['command'])}", "Let this job run exactly this command")
+        return Offer("approved", f"shell {_one_line(arguments['command'])}", "run exactly this command")
     if tool == "fetch":
         site = urlsplit(arguments["url"]).netloc.rpartition("@")[2]
-        return Offer("approved", f"fetch {_one_line(site)}", f"Let this job fetch from {site} without asking")
-    return Offer("approved", tool, f"Let this job use {tool} without asking")
+        return Offer("approved", f"fetch {_one_line(site)}", f"fetch from {site} without asking")
+    return Offer("approved", tool, f"use {tool} without asking")
 
 
 def _one_line(text: str) -> str:

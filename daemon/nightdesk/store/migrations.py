@@ -130,4 +130,40 @@ MIGRATIONS = (
 
     CREATE TABLE holds (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, hold BLOB NOT NULL);
     """,
+    """
+    CREATE TABLE proposals (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        run INTEGER NOT NULL,   -- it outlasts the run's own row
+        state TEXT NOT NULL,
+        action TEXT NOT NULL,
+        text TEXT NOT NULL,
+        old TEXT NOT NULL,
+        essence TEXT NOT NULL,  -- the same for two that say the same
+        created_at INTEGER NOT NULL
+    );
+    CREATE INDEX proposals_by_state ON proposals (state);
+    CREATE INDEX proposals_by_essence ON proposals (essence);
+
+    CREATE TABLE dreams (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        state TEXT NOT NULL,
+        dream BLOB NOT NULL  -- Dream, as JSON
+    );
+
+    CREATE TABLE chats (
+        job INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+        title TEXT NOT NULL,
+        read_untrusted INTEGER NOT NULL DEFAULT 0,
+        updated_at INTEGER NOT NULL
+    );
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        chat INTEGER NOT NULL REFERENCES chats ON DELETE CASCADE,
+        kind TEXT NOT NULL,
+        message BLOB NOT NULL,  -- Message, as JSON
+        undo BLOB               -- Undo, as JSON
+    );
+    CREATE INDEX messages_by_chat ON messages (chat, id);
+    """,
 )

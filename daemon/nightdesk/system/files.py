@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from nightdesk.errors import UserError
@@ -33,8 +33,8 @@ def too_large(name: str) -> UserError:
     return UserError(f"{name} is larger than 1 MB.", "Move the long text into a file beside it.")
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Readers and crashes see the old file or the new one. A link stays a link."""
+def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda: None) -> None:
+    """Readers and crashes see the old file or the new one. A link stays a link. `last_check` may refuse."""
     path = Path(os.path.realpath(path))
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
@@ -44,6 +44,7 @@ def write_whole(path: Path, data: bytes) -> None:
             os.fsync(file.fileno())
         if path.exists():
             partial.chmod(stat.S_IMODE(path.stat().st_mode))
+        last_check()
         os.replace(partial, path)
     except BaseException:
         partial.unlink(missing_ok=True)

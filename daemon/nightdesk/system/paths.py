@@ -6,6 +6,8 @@ from pathlib import Path
 HOME_VARIABLE = "NIGHTDESK_HOME"
 DEFAULT_PROFILE = "default"
 JOB_FILE = "CRON.md"
+DREAM_ID, CHAT_PREFIX = "_dream", "_chat-"
+"""The ids of built-in jobs. No folder with such a name is ever a job."""
 
 
 class Home:
@@ -43,6 +45,9 @@ class ProfileFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.settings = root / "profile.toml"
+        self.soul = root / "SOUL.md"
+        self.memory = root / "MEMORY.md"
+        self.notes = root / "notes"
         self.scripts = root / "scripts"
         self.policies = root / "policies"
         self.skills = root / "skills"

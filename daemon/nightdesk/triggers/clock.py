@@ -30,7 +30,7 @@ class Clock:
         self._timer = Timer(desk.next_due)
         self.ticker = Ticker("clock", self.tick, alarm)
         with desk.lock:
-            for entry in desk.catalog.entries():
+            for entry in desk.catalog.entries(built_in=True):
                 self._timer.set(entry)
             desk.on_timing_change = self._rearm
 
@@ -110,7 +110,7 @@ class Clock:
             wake = at if wake is None else wake
             if at - WARM_AHEAD > wake:
                 break
-            if entry.state.kind is Kind.AGENT:
+            if entry.state.kind is Kind.AGENT and not entry.is_dream:
                 if at - WARM_AHEAD > moment:
                     return at - WARM_AHEAD
                 if self._desk.next_run(entry) == at:

@@ -28,7 +28,7 @@ class Jumps:
     def follow_clock(self, moment: Millis) -> None:
         if self._latest is None or abs(moment - self._latest) > LONGEST_WAITED_OUT:
             with self._desk.database.transaction():
-                for entry in self._desk.catalog.entries():
+                for entry in self._desk.catalog.entries(built_in=True):
                     self._rewind_or_return(entry, moment)
             self._latest = moment
         self._latest = max(self._latest, moment)
@@ -41,7 +41,7 @@ class Jumps:
         log.info("The time zone changed from %s to %s", before, zone)
         eastward = to_datetime(moment, zone).replace(tzinfo=None) > to_datetime(moment, before).replace(tzinfo=None)
         with self._desk.database.transaction():
-            for entry in self._desk.catalog.entries():
+            for entry in self._desk.catalog.entries(built_in=True):
                 if entry.schedule and str(entry.schedule.zone) == str(before) and not entry.state.timezone:
                     # Going east skips wall times, which are caught up. Going west must not bring back past ones.
                     keep = eastward or not isinstance(entry.schedule, Calendar)

@@ -93,7 +93,7 @@ class EditorPage(Page):
                 afterwards()
 
         (settings, text), changes = self.form.values(), self.form.changes()
-        request: requests.Request[JobDetail] = requests.CreateJob(settings, text)
+        request: requests.Request[JobDetail] = requests.CreateJob(settings, text, self._profile)
         if self.job:
             edited = changes.pop(TEXT, None) is not None
             request = requests.EditJob(
@@ -104,6 +104,7 @@ class EditorPage(Page):
 
     def _load(self, job: JobDetail | None, kind: Kind, settings: Mapping[str, Typed], text: str) -> None:
         self.job, self._open, self._submitted = job, True, False
+        self._profile = job.profile if job else self.link.profile
         clear(self._holder)
         self.form = JobForm(kind, settings, text)
         self.form.edited.connect(self._checker.start)
@@ -119,7 +120,7 @@ class EditorPage(Page):
         self.refresh()
 
     def _draft(self) -> requests.Draft:
-        return requests.Draft(*self.form.values(), self.job.reference if self.job else None)
+        return requests.Draft(*self.form.values(), self.job.reference if self.job else None, self._profile)
 
     def _show_check(self, check: DraftCheck) -> None:
         # A field that is still empty is no mistake until the user has tried to save.
@@ -154,7 +155,7 @@ class EditorPage(Page):
     def _interpret(self) -> None:
         field = self.form.schedule
         request = requests.InterpretSchedule(
-            field.edit.text(), str(self.form.values()[0].get("timezone") or "") or None
+            field.edit.text(), str(self.form.values()[0].get("timezone") or "") or None, self._profile
         )
         self.link.ask(request, field.use_reading, failed=field.show_refusal, asker=field, slow=True)
 
@@ -203,5 +204,7 @@ class EditorPage(Page):
     def _become_new(self) -> None:
         assert self.job
         mine = self.form.changes()
+        profile = self.job.profile
         self._load(None, self.job.kind, self.job.settings, self.job.text)
+        self._profile = profile
         self.form.take_over(mine)

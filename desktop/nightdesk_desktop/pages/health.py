@@ -118,7 +118,11 @@ class HealthPage(Page):
 
     def _job_of(self, about: Finding | Incident) -> tuple[str, list[Button]]:
         job = self.mirror.job(about.profile, about.job)
-        return (job.name, [Button("Open job", partial(self.shell.show_job, job.uid))]) if job else (about.job or "", [])
+        return (
+            (job.name, [Button("Open job", partial(self.shell.show_job, job.uid))])
+            if job
+            else (self.mirror.name_of(about.profile, about.job or ""), [])
+        )
 
     def _acknowledge(self, incident: Incident) -> None:
         self.link.ask(requests.AcknowledgeIncident(incident.id), lambda _: self.refresh())

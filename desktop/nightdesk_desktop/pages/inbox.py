@@ -84,9 +84,10 @@ class InboxPage(Page):
         self._title, self._time = Elided(role="heading"), Elided(role="hint")
         self._snooze = menu_button("Snooze", self._snoozes, "clock", bare=False)
         self._done = Button("Done", self._finish, "check")
+        self._ask = Button("Ask about this", lambda: window.ask_about(self.item) if self.item else None, "chat")
         heading = column(self._title, self._time, gap=2)
         self.run_view = RunView(self.link)
-        top = row(heading, self._snooze, self._done, menu_button("More", self._more), grow=heading)
+        top = row(heading, self._ask, self._snooze, self._done, menu_button("More", self._more), grow=heading)
         self._reader, self._nothing_open = QStackedWidget(), Empty("result")
         self._reader.addWidget(self._nothing_open)
         self._reader.addWidget(frame(column(top, frame(role="rule"), self.run_view, gap=10, grow=self.run_view)))
@@ -208,6 +209,7 @@ class InboxPage(Page):
         )
         self._title.setText(item.title)
         self._time.setText("  ·  ".join(filter(None, (words.moment(item.created_at), state))))
+        self._ask.setHidden(item.kind is ItemKind.REMINDER)
         for button in (self._snooze, self._done):
             button.setVisible(item.kind is ItemKind.REMINDER and not item.done)
 

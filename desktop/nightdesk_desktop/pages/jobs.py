@@ -133,14 +133,14 @@ class JobsPage(Page):
         self.lay_out(header, column(self.quick_add, listing, gap=12, grow=listing))
         shortcut(self, "Ctrl+K", self.quick_add.edit.setFocus)
         self.setFocusProxy(self.table)
-        self.refresh_on(self.mirror.jobs_changed)
+        self.refresh_on(self.mirror.jobs_changed, self.mirror.profile_chosen)
         shortcut(self, "Ctrl+F", self.search.setFocus)
         shortcut(self.table, "Delete", lambda: self._with_selected(self._actions.delete), focused=True)
         shortcut(self.table, "Return", lambda: self._with_selected(lambda job: window.show_job(job.uid)), focused=True)
 
     def refresh(self) -> None:
         wanted, header = self.search.text().casefold().split(), self.table.horizontalHeader()
-        jobs = sorted(self.mirror.jobs.values(), key=_SORT_KEYS[NAME])
+        jobs = sorted(self.mirror.own_jobs(), key=_SORT_KEYS[NAME])
         if wanted:
             jobs = [job for job in jobs if all(word in _searched(job) for word in wanted)]
         descending = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nightdesk.api import requests
-from nightdesk.api.shared import DEFAULT_PROFILE, LOCAL_SERVERS, PRESETS
+from nightdesk.api.shared import LOCAL_SERVERS, PRESETS
 from nightdesk.api.views import LocalServer, ProfileInfo, ProviderInfo
+from nightdesk.api.wording import job_label
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.link import Link
@@ -101,9 +102,9 @@ class ProviderDialog(WorkingDialog):
             url = "" if self.url.isHidden() else self.url.edit.text()
             self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
         elif model := self.model.currentText().strip():
-            use = requests.EditProfile(DEFAULT_PROFILE, self._added, model)
+            use = requests.EditProfile(self.link.profile, self._added, model)
             if self._only_jobs.isChecked():
-                use = requests.EditProfile(DEFAULT_PROFILE, jobs_model=f"{self._added}/{model}")
+                use = requests.EditProfile(self.link.profile, jobs_model=f"{self._added}/{model}")
             self.work(
                 f"Asking {model} for one word…",
                 requests.TryProvider(self._added, model),
@@ -181,9 +182,9 @@ class PriceDialog(WorkingDialog):
 
 
 def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:
-    named = ", ".join(jobs[:8]) + f" and {len(jobs) - 8:,} more" * (len(jobs) > 8)
+    named = ", ".join(map(job_label, jobs[:8])) + f" and {len(jobs) - 8:,} more" * (len(jobs) > 8)
     choices = {
-        "Keep the old model": lambda: link.ask(requests.SettleDrift("keep")),
-        "Move to the new": lambda: link.ask(requests.SettleDrift("move")),
+        "Keep the old model": lambda: link.ask(requests.SettleDrift("keep", profile=link.profile)),
+        "Move to the new": lambda: link.ask(requests.SettleDrift("move", profile=link.profile)),
     }
     ask(parent, "What about your jobs?", f"Made with the old model: {named}. They won't run until you choose.", choices)

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QFrame, QLayout
 
 from nightdesk.api import requests
-from nightdesk.api.shared import DEFAULT_PROFILE, PRESETS
+from nightdesk.api.shared import PRESETS
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
@@ -30,9 +30,7 @@ class ProvidersCard(QFrame):
         self._rows, self.result, self.default = column(gap=10), remark(), Label(role="muted", wrap=True)
         add = Button("Connect a model…", lambda: ProviderDialog(self, link).open(), "plus")
         secret = Button("Store a secret…", lambda: KeyDialog(self, link).open(), role="flat")
-        self._unpin = Button(
-            "Follow the default", lambda: link.ask(requests.EditProfile(DEFAULT_PROFILE, jobs_model=""))
-        )
+        self._unpin = Button("Follow the default", lambda: link.ask(requests.EditProfile(link.profile, jobs_model="")))
         self._unpin.hide()
         head = row(Label("Models", "heading"), STRETCH, secret, add)
         self.setLayout(
@@ -113,7 +111,13 @@ class ProvidersCard(QFrame):
                 self._failed(error)
 
         self.result.say(f"Testing {provider.name}…", "muted")
-        self._link.ask(requests.TryProvider(provider.name), worked, failed=failed, topic=self.result, slow=True)
+        self._link.ask(
+            requests.TryProvider(provider.name, profile=self._link.profile),
+            worked,
+            failed=failed,
+            topic=self.result,
+            slow=True,
+        )
 
     def _failed(self, error: UserError) -> None:
         self.result.say(words.without_commands(str(error)), "error")

@@ -4,30 +4,36 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTime
-from PySide6.QtWidgets import QCheckBox, QLayout, QTimeEdit
+from PySide6.QtWidgets import QTimeEdit
 
 from nightdesk.api import requests
-from nightdesk.api.shared import DEFAULT_PROFILE
 from nightdesk.api.views import Owner, Preferences
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action, open_locally
 from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.profile_card import ProfileCard
 from nightdesk_desktop.pages.providers import ProvidersCard
 from nightdesk_desktop.pages.tools import ToolsCard
-from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, card, check_box, column, row, scrolling
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Glyph,
+    Label,
+    card,
+    check_box,
+    column,
+    explained,
+    row,
+    scrolling,
+)
 from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.inputs import SpinBox
 from nightdesk_desktop.widgets.notices import Banner
-from nightdesk_desktop.widgets.workspace import WorkspaceRow
 
 if TYPE_CHECKING:
     from nightdesk_desktop.window import Window
-
-
-def _explained(box: QCheckBox, hint: str) -> QLayout:
-    return column(box, row(25, Label(hint, "hint", wrap=True), gap=0), gap=3)
 
 
 class SettingsPage(Page):
@@ -39,10 +45,7 @@ class SettingsPage(Page):
         self._tools = ToolsCard(self.link)
         self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
         self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
-        self._careful = check_box("Ask before each change", lambda on: self._edit_profile(mode="manual" if on else ""))
-        self._scheduling = check_box(
-            "Let AI jobs schedule jobs", lambda on: self._edit_profile(allow_agent_scheduling=str(on))
-        )
+        self._profile = ProfileCard(self.link, self.mirror, window.toast)
         self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
         self.quiet_ends = [self._time("Quiet from", 22), self._time("Quiet until", 7)]
         self.numbers = {
@@ -55,15 +58,12 @@ class SettingsPage(Page):
             box.valueChanged.connect(partial(self._set, name))
         days, runs, scripts, agents = self.numbers.values()
         self.daemon, self.sandbox, self._shield = Label(wrap=True), Label(wrap=True), Glyph("shield")
-        quiet = _explained(self.quiet, "Notifications wait. Jobs still run, and results still arrive.")
+        quiet = explained(self.quiet, "Notifications wait. Jobs still run, and results still arrive.")
         general = card(
             Label("General", "heading"),
-            _explained(self.at_login, "Nightdesk starts in the tray when you log in."),
-            _explained(self.keep_running, "Jobs go on, and still notify you, while the app is closed."),
+            explained(self.at_login, "Nightdesk starts in the tray when you log in."),
+            explained(self.keep_running, "Jobs go on, and still notify you, while the app is closed."),
             row(quiet, self.quiet_ends[0], Label("to"), self.quiet_ends[1], grow=quiet),
-            _explained(self._careful, "For jobs with no mode of their own. Their scripts then run read-only."),
-            _explained(self._scheduling, "Up to ten, with no more access or budget than the job that makes them."),
-            WorkspaceRow(self.link, self.mirror),
         )
         history = card(
             Label("History", "heading"),
@@ -86,7 +86,9 @@ class SettingsPage(Page):
             row(Label("Run up to"), scripts, Label("scripts and"), agents, Label("AI jobs side by side"), STRETCH),
             tools,
         )
-        body = column(self.problem, self.providers, general, self._tools, history, daemon, STRETCH, gap=12)
+        body = column(
+            self.problem, self.providers, self._profile, self._tools, general, history, daemon, STRETCH, gap=12
+        )
         self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(body))
         self.refresh_on(self.mirror.status_changed, self.link.health_changed)
 
@@ -100,17 +102,12 @@ class SettingsPage(Page):
             self.sandbox.setText(status.sandbox_problem or "The sandbox works: jobs see only what you grant them.")
             self._shield.set(*(("alert", "warn") if status.sandbox_problem else ("shield", "good")))
             self.keep_running.setChecked(status.owner is Owner.INDEPENDENT)
-            if profile := self.mirror.profile:
-                self._careful.setChecked(profile.mode == "manual")
-                self._scheduling.setChecked(profile.allow_agent_scheduling)
+            self._profile.refresh()
             self.providers.refresh()
             self._tools.refresh()
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
         else:
             self.daemon.setText("Not running.")
-
-    def _edit_profile(self, **changes: str) -> None:
-        self.link.ask(requests.EditProfile(DEFAULT_PROFILE, **changes))
 
     def _back_up(self, folder: str) -> None:
         say = self.shell.toast.say

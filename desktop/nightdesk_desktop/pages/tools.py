@@ -57,7 +57,9 @@ class ServerDialog(WorkingDialog):
             self.progress.say(str(error), "error")
         else:
             self.work(
-                "Adding it…", requests.SetMcpServer(self._name.edit.text().strip(), server), lambda _: self.accept()
+                "Adding it…",
+                requests.SetMcpServer(self._name.edit.text().strip(), server, self.link.profile),
+                lambda _: self.accept(),
             )
 
     def _is_address(self) -> bool:
@@ -90,7 +92,7 @@ class ToolsCard(QFrame):
         )
 
     def refresh(self) -> None:
-        self._link.load(requests.ListTools(), self._show, self)
+        self._link.load(requests.ListTools(self._link.profile), self._show, self)
 
     def _show(self, tools: Tools) -> None:
         if tools == self._tools:
@@ -112,5 +114,5 @@ class ToolsCard(QFrame):
             )
 
     def _remove(self, name: str) -> None:
-        remove = partial(self._link.ask, requests.SetMcpServer(name, None))
+        remove = partial(self._link.ask, requests.SetMcpServer(name, None, self._link.profile))
         ask(self, f"Remove {name}?", "Jobs that need it won't run until you add it again.", {"Remove": remove})

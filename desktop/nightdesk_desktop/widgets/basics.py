@@ -233,3 +233,7 @@ def shortcut(widget: QWidget, keys: str, do: Callable[[], object], *, focused: b
     """Works while the widget is visible, or only while it is `focused`."""
     context = Qt.ShortcutContext.WidgetShortcut if focused else Qt.ShortcutContext.WindowShortcut
     QShortcut(QKeySequence(keys), widget, context=context).activated.connect(do)
+
+
+def explained(box: QCheckBox, hint: str) -> QLayout:
+    return column(box, row(25, Label(hint, "hint", wrap=True), gap=0), gap=3)

@@ -48,7 +48,7 @@ class QuickAdd(QWidget):
     def _add(self) -> None:
         def create(reading: Reading) -> None:
             self._link.ask(
-                CreateJob({"kind": str(Kind.REMINDER), "schedule": reading.schedule}, reading.text),
+                CreateJob({"kind": str(Kind.REMINDER), "schedule": reading.schedule}, reading.text, self._link.profile),
                 made,
                 failed=refused,
             )

@@ -4,7 +4,7 @@ import enum
 import re
 from typing import Any
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
     QCursor,
     QDesktopServices,
@@ -69,8 +69,10 @@ class _LineColours(QSyntaxHighlighter):
 
 
 class TextView(QWidget):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, most_lines: int | None = None) -> None:
+        """With `most_lines` it is only as high as its text, up to that many."""
         super().__init__()
+        self._most_lines = most_lines
         self.text, self._style = "", Style.PROSE
         self._start = self._end = 0
         self.browser = Browser()
@@ -130,6 +132,24 @@ class TextView(QWidget):
         if self._document:
             self._document.deleteLater()
         self._document = document
+        if self._most_lines:
+            document.documentLayout().documentSizeChanged.connect(self._fit)
+            self._fit()
+
+    def _fit(self) -> None:
+        assert self._document and self._most_lines
+        wanted, most = int(self._document.size().height()) + 4, self._most_lines * self.fontMetrics().lineSpacing()
+        policy = Qt.ScrollBarPolicy
+        self.browser.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if wanted > most else policy.ScrollBarAlwaysOff
+        )
+        self.browser.setFixedHeight(min(wanted, most))
+
+
+def excerpt(text: str, style: Style, most_lines: int = 14) -> TextView:
+    view = TextView("Details", most_lines=most_lines)
+    view.show_text(text, style)
+    return view
 
 
 def _length(lines: list[str], *, more: bool) -> int:

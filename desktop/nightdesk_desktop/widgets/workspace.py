@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QWidget
 
 from nightdesk.api.requests import EditProfile
-from nightdesk.api.shared import DEFAULT_PROFILE
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import open_locally
 from nightdesk_desktop.link import Link
@@ -32,4 +31,6 @@ class WorkspaceRow(QWidget):
 
     def _use(self, folder: str) -> None:
         self._error.say(None)
-        self._link.ask(EditProfile(DEFAULT_PROFILE, workspace=folder), failed=lambda error: self._error.say(str(error)))
+        self._link.ask(
+            EditProfile(self._link.profile, workspace=folder), failed=lambda error: self._error.say(str(error))
+        )

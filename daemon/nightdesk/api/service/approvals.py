@@ -4,6 +4,7 @@ from nightdesk.api.requests import DecideAction, ListActions
 from nightdesk.api.service.editing import rewrite
 from nightdesk.api.service.state import Service, handles
 from nightdesk.errors import UserError
+from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.entry import Entry
 from nightdesk.runs import file_changes
 from nightdesk.runs.actions import OPEN, Effect
@@ -35,7 +36,10 @@ def decide_action(service: Service, request: DecideAction) -> Action:
             f"Grant it for later runs with: nightdesk approvals approve {action.id} --always",
         )
     with desk.lock:
-        entry = service.find(action.job, action.profile)
+        if is_built_in(action.job):
+            entry = desk.catalog.built_in(desk.settings.profile(action.profile), action.job)
+        else:
+            entry = service.find(action.job, action.profile)
         if request.answer == "always":
             _grant(service, entry, action, effect)
         if action.state is ActionState.REFUSED:
@@ -56,7 +60,11 @@ def _grant(service: Service, entry: Entry, action: Action, effect: Effect) -> No
     if entry.job is None or effect.grant is None or action.offer is None:
         raise entry.error or UserError("This can't be granted to the job.", "Edit the job instead.")
     key = effect.grant.key
-    rewrite(service.desk, entry, {key: list(dict.fromkeys([*getattr(entry.job, key), effect.grant.value]))})
+    granted = list(dict.fromkeys([*getattr(entry.job, key), effect.grant.value]))
+    if entry.is_chat:
+        entry.profile.file.change({("chat", key): granted})
+    else:
+        rewrite(service.desk, entry, {key: granted})
 
 
 def _settle_staged(service: Service, action: Action, effect: Effect, *, apply: bool) -> None:

@@ -9,25 +9,29 @@ from nightdesk.api.service.editing import rewrite
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProfileInfo
 from nightdesk.errors import UserError
+from nightdesk.jobs.built_in import dream_schedule
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.fields import convert
-from nightdesk.profiles.settings import Profile
-from nightdesk.runs.model_access import default_model, has_drifted
+from nightdesk.profiles.settings import Profile, ProfileSettings
+from nightdesk.runs.model_access import default_model, has_drifted, split_model
 from nightdesk.sandbox.grants import Grant, check_grant
+from nightdesk.schedules.parse import parse_future
 from nightdesk.store.changes import Changed
+from nightdesk.system.clock import local_zone, now
+from nightdesk.system.paths import DREAM_ID
 
 # These are written like the job key that each is mapped to.
 _READ_LIKE = {
     "mode": "mode",
     "monthly_budget": "monthly_budget",
     "monthly_tokens": "repeat",
-    "allow_agent_scheduling": "delegate",
+    **dict.fromkeys(("allow_agent_scheduling", "scheduling", "review_proposals"), "delegate"),
 }
 
 
 @handles
 def list_profiles(service: Service, request: ListProfiles) -> list[ProfileInfo]:
-    return [_info(service, service.desk.settings.profile(name)) for name in service.desk.home.profile_names()]
+    return [describe_profile(service, profile) for profile in service.desk.settings.profiles()]
 
 
 @handles
@@ -43,17 +47,26 @@ def edit_profile(service: Service, request: EditProfile) -> ProfileInfo:
             raise UserError(cause, "Choose one that exists.", field="workspace")
         check_grant(Grant(folder, True, "workspace"), desk.home, profile.folder)
     given = {key: text for key, text in asdict(request).items() if key != "name" and text is not None}
-    values = {key: convert(_READ_LIKE.get(key, "name"), text) for key, text in given.items()}
+    values = {key: convert(_READ_LIKE.get(key, "name"), text) if text else None for key, text in given.items()}
+    if request.dream_at and (schedule := dream_schedule(request.dream_at)):
+        try:
+            parse_future(schedule, local_zone(), now())
+        except UserError:
+            raise UserError(f'"{request.dream_at}" is not a time of day.', "Write it like 03:00, or off.") from None
+    if request.dream_model:
+        provider, model = split_model(request.dream_model, profile.file.read().provider, desk.settings)
+        values["dream_model"] = f"{desk.settings.provider(provider or '').name}/{model}"
     with desk.database.transaction():
         desk.take_snapshots()
         profile.file.change({(key,): str(value) if isinstance(value, str) else value for key, value in values.items()})
         desk.take_snapshots()
+        desk.catalog.refresh(profile, DREAM_ID)
         for entry in _entries(service, profile):
             if entry.state.alerted and entry.job and entry.job.kind == "agent":
                 desk.alert(entry, None)  # its next run says whether it is still blocked
             desk.changes.publish(Changed(jobs={entry.uid}))
         desk.changes.publish(Changed(status=True))
-    return _info(service, profile)
+    return describe_profile(service, profile)
 
 
 @handles
@@ -65,7 +78,10 @@ def settle_drift(service: Service, request: SettleDrift) -> list[str]:
         entries = [entry for entry in _drifted(service, profile) if chosen in (None, entry)]
         for entry in entries:
             assert entry.state.snapshot
-            if request.choice == "keep":
+            if request.choice == "keep" and entry.is_dream:
+                profile.file.change({("dream_model",): "/".join(entry.state.snapshot)})
+                desk.catalog.refresh(profile, DREAM_ID)
+            elif request.choice == "keep":
                 rewrite(desk, entry, dict(zip(("provider", "model"), entry.state.snapshot, strict=True)))
             else:
                 desk.catalog.save(entry, replace(entry.state, snapshot=default_model(profile)))
@@ -76,25 +92,30 @@ def settle_drift(service: Service, request: SettleDrift) -> list[str]:
 
 def _entries(service: Service, profile: Profile) -> list[Entry]:
     with service.desk.lock:
-        return [entry for entry in service.desk.catalog.entries() if entry.profile is profile]
+        return [entry for entry in service.desk.catalog.entries(built_in=True) if entry.profile is profile]
 
 
 def _drifted(service: Service, profile: Profile) -> list[Entry]:
-    return [entry for entry in _entries(service, profile) if entry.job and has_drifted(entry.job, profile, entry.state)]
+    return [
+        entry
+        for entry in _entries(service, profile)
+        if entry.job and not entry.is_chat and has_drifted(entry.job, profile, entry.state)
+    ]
 
 
-def _info(service: Service, profile: Profile) -> ProfileInfo:
-    own = profile.file.read()
+def describe_profile(service: Service, profile: Profile) -> ProfileInfo:
+    """A broken profile is still listed, or it could be neither found nor removed."""
+    own, workspace, drifted, problem = ProfileSettings(), profile.folder.workspace, [], None
+    try:
+        own, workspace, drifted = profile.file.read(), profile.workspace(), _drifted(service, profile)
+    except UserError as error:
+        problem = str(error)
+    settings = {key: value for key, value in asdict(own).items() if key in ProfileInfo.__struct_fields__}
+    settings["workspace"] = str(workspace)
     return ProfileInfo(
-        profile.name,
-        own.provider,
-        own.model,
-        own.mode,
-        str(profile.workspace()),
-        str(profile.folder.root),
-        own.jobs_model,
-        own.monthly_budget,
-        own.monthly_tokens,
-        own.allow_agent_scheduling,
-        [entry.id for entry in _drifted(service, profile)],
+        **settings,
+        name=profile.name,
+        path=str(profile.folder.root),
+        problem=problem,
+        drifted=[entry.id for entry in drifted],
     )

@@ -23,7 +23,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
     next_due = min(filter(None, map(desk.next_run, entries)), default=None)
     readers = [
         desk.settings.config.read,
-        *(desk.settings.profile(name).file.read for name in desk.home.profile_names()),
+        *(profile.file.read for profile in desk.settings.profiles()),
     ]
     unread, unread_problems = desk.inbox.unread_counts()
     return DaemonStatus(
@@ -38,6 +38,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         unread=unread,
         unread_problems=unread_problems,
         approvals=desk.actions.open_count(),
+        proposals=desk.proposals.pending_counts(),
         stopping=bool(engine and engine.life.stopping),
         paused=desk.all_paused_until > now(),
         paused_until=pause_end(desk.all_paused_until),

@@ -1,0 +1,152 @@
+"""Chat in a terminal."""
+
+import sys
+import time
+from contextlib import suppress
+from typing import Literal
+
+from nightdesk.api import bot_requests as requests
+from nightdesk.api.bot_requests import ChatNews, ChatState
+from nightdesk.api.requests import DecideAction
+from nightdesk.api.wording import visible
+from nightdesk.cli import console
+from nightdesk.cli.approvals import describe_action
+from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
+from nightdesk.runs.chat_records import Message, Said
+from nightdesk.runs.records import Action, Status
+
+
+@command(
+    "chat",
+    argument("text", metavar="TEXT", nargs="?", help="say this, print the reply and end; - reads stdin"),
+    argument("--resume", type=positive, metavar="CHAT", help="go on with this chat, or print it"),
+    argument("--about", type=positive, metavar="ITEM", help="start with this inbox item as data"),
+    switch("--list", "list the chats"),
+    argument("--undo", type=positive, metavar="CARD", help="with --resume: take back what a card did"),
+    argument("--delete", type=positive, metavar="CHAT", help="delete a chat for good"),
+    examples=["chat", 'chat "On weekday mornings at 9, tell me what is still open in my notes"', "chat --list"],
+)
+def chat(session: Session, options: Options) -> int:
+    """Talk to the profile's bot. Ctrl+C stops a reply, and Ctrl+D ends. Starts the daemon if need be."""
+    if options.list:
+        chats = session.call(requests.ListChats(session.profile))
+        rows = [(each.id, console.moment(each.updated_at), each.title) for each in chats]
+        session.show(chats, lambda _: console.table(("CHAT", "WHEN", "ABOUT"), rows, "No chats yet."))
+    elif options.delete:
+        session.call(requests.DeleteChat(options.delete, session.profile))
+        session.show({"chat": options.delete}, lambda _: "Deleted.")
+    elif options.undo:
+        if not options.resume:
+            raise WrongUsage("--undo needs --resume CHAT")
+        session.call(requests.UndoMessage(options.resume, options.undo, session.profile))
+        session.show({"card": options.undo}, lambda _: "Undone.")
+    else:
+        chosen = session.call(requests.OpenChat(options.about, session.profile)) if options.about else options.resume
+        return Terminal(session, chosen).converse(options.text)
+    return 0
+
+
+class Terminal:
+    def __init__(self, session: Session, chat: int | None) -> None:
+        self._session, self._chat = session, chat
+        self._attended = sys.stdin.isatty() and not session.as_json
+        self._messages: list[Message] = []
+        self._after, self._streamed = 0, ""
+
+    def converse(self, text: str | None) -> int:
+        session = self._session
+        if text == "-" or (text is None and not sys.stdin.isatty()):
+            text = sys.stdin.read(100_000).strip() or None
+        if text is None and not (self._attended or self._chat):
+            raise WrongUsage("give TEXT, or run it in a terminal")
+        if text and self._chat:
+            earlier = session.call(requests.FollowChat(self._chat, session.profile)).messages
+            self._after = earlier[-1].id if earlier else 0
+        news = self._say(text) if text else self._follow(history=True) if self._chat else None
+        while text is None and self._attended:
+            session.call(requests.PrepareChat(session.profile))
+            try:
+                if line := input("\n> ").strip():
+                    news = self._say(line)
+            except (EOFError, KeyboardInterrupt):
+                break
+            except UserError as error:
+                console.remark(f"Error: {error}")
+        if news and session.as_json:
+            console.print_json({"chat": news.chat, "messages": self._messages, "asks": news.asks, "run": news.run})
+        elif news:
+            console.remark(f"Go on with: nightdesk chat --resume {news.chat}")
+        return int(bool(text and news and news.run and news.run.status not in (Status.COMPLETED, Status.WAITING)))
+
+    def _say(self, text: str) -> ChatNews:
+        self._chat = self._session.call(requests.SendMessage(text, self._chat, self._session.profile))
+        try:
+            return self._follow()
+        except KeyboardInterrupt:
+            self._session.close()  # its connection still awaits an answer
+            self._session.call(requests.StopChat(self._chat, self._session.profile))
+            return self._follow()
+
+    def _follow(self, *, history: bool = False) -> ChatNews:
+        assert self._chat
+        offset = None
+        while True:
+            news = self._session.call(requests.FollowChat(self._chat, self._session.profile, self._after, offset))
+            self._print(news, history=history)
+            offset = news.offset
+            if news.state is ChatState.IDLE:
+                return news
+            if news.state is ChatState.WAITING and not self._attended:
+                for action in news.asks:
+                    console.remark(
+                        f"{describe_action(action)}\nAnswer with: nightdesk approvals approve|deny {action.id}"
+                    )
+                return news
+            for action in news.asks:
+                self._session.call(DecideAction(action.id, _answer(action)))
+            if news.state is ChatState.WAITING and not news.asks and news.run:
+                print(console.harmless(news.run.note or ""), end="\r", file=sys.stderr)
+                time.sleep(1)
+
+    def _print(self, news: ChatNews, *, history: bool) -> None:
+        self._messages += news.messages
+        self._after = news.messages[-1].id if news.messages else self._after
+        if self._session.as_json:
+            return
+        for message in news.messages:
+            if message.kind is Said.BOT and message.text.strip().startswith(self._streamed.strip()):
+                console.write(message.text.strip()[len(self._streamed.strip()) :] + "\n")
+            elif history or message.kind is not Said.USER:
+                console.print_text("\n" * bool(self._streamed) + _words(message, news.chat))
+            self._streamed = ""
+        console.write(news.partial.rstrip()[len(self._streamed) :])
+        self._streamed = news.partial.rstrip()
+
+
+def _words(message: Message, chat: int) -> str:
+    undo = f"nightdesk chat --resume {chat} --undo {message.id}" if message.can_undo else None
+    match message.kind:
+        case Said.CALL:
+            return f"  → {message.title} {message.text[:200]}"
+        case Said.RESULT:
+            return f"  failed: {message.text[:300]}" * message.failed
+        case Said.JOB if job := message.job:
+            return f"{message.title}\n" + console.facts(
+                ("Id", job.id), ("Text", message.text.strip()), ("Schedule", job.schedule),
+                ("Next run", console.moment(job.next_run_at)), ("Results", job.results),
+                ("Edit", f"nightdesk edit {job.id}"), ("Undo", undo),
+            )  # fmt: skip
+        case Said.MEMORY | Said.DATA:
+            return f"{message.title}\n{visible(message.text)}" + (f"\n  Undo: {undo}" if undo else "")
+    return {Said.USER: "\n> ", Said.ERROR: "Error: ", Said.NOTE: "  "}.get(message.kind, "") + message.text
+
+
+def _answer(action: Action) -> Literal["once", "always", "deny"]:
+    console.print_text(describe_action(action))
+    with suppress(EOFError):
+        answer = input(f"Approve? [y]es, {'[a]lways, ' * bool(action.offer)}[N]o: ").strip().lower()
+        if answer in ("y", "yes") or (answer in ("a", "always") and action.offer):
+            return "once" if answer[0] == "y" else "always"
+    return "deny"

@@ -1,0 +1,21 @@
+"""Opens a file in the user's own editor."""
+
+import os
+import sys
+
+from nightdesk.cli.command import WrongUsage
+from nightdesk.cli.session import Session
+from nightdesk.errors import UserError
+
+
+def edit_in_terminal(session: Session, path: str, other_way: str) -> None:
+    import shlex
+    import subprocess
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor or not sys.stdin.isatty() or session.as_json:
+        raise WrongUsage(f"nothing to change: give {other_way}, or set $EDITOR in a terminal")
+    try:
+        subprocess.call([*shlex.split(editor), path])
+    except (OSError, ValueError) as error:
+        raise UserError(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None

@@ -1,0 +1,1 @@
+"""What a profile remembers: its files, the proposals of its jobs, and its dreams."""

@@ -1,0 +1,101 @@
+"""Executes one turn of a chat: the user's message, and all that the bot does in answer."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from nightdesk.agent import prompt
+from nightdesk.agent.protocol import Step, Task
+from nightdesk.profiles.policy import JOB_TOOLS
+from nightdesk.runs import briefing
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.agent_run import AgentRun
+from nightdesk.runs.budgets import Budgets
+from nightdesk.runs.chat_records import Message, Said
+from nightdesk.runs.chat_warden import MESSAGE_MARK, ChatWarden, JobTools, post
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.preflight import Plan
+from nightdesk.runs.records import Outcome, Status
+from nightdesk.runs.warden import Warden
+from nightdesk.store.changes import Changed
+
+CONTEXT_CHARACTERS, MESSAGE_CHARACTERS = 32_000, 16_000
+_MOST_MESSAGES, _SHOWN_CHARACTERS = 400, 2_000
+_KINDS = {"reply": Said.BOT, "call": Said.CALL, "result": Said.RESULT, "retry": Said.NOTE}
+_ASKS_FOR_A_JOB = re.compile(r"(?i)\b(remind|schedule|every|daily|weekly|weekdays?|tomorrow|(at|in) \d+)\b")
+Turn = tuple[Literal["user", "bot"], str]
+
+
+class ChatTurn(AgentRun):
+    def __init__(self, desk: Desk, budgets: Budgets, plan: Plan, run: ActiveRun, jobs: JobTools | None) -> None:
+        super().__init__(desk, budgets, plan, run)
+        self._jobs = jobs
+        self._turns = context(desk.chats.latest(run.entry.uid, _MOST_MESSAGES))
+
+    def _own_tools(self) -> dict[str, bool]:
+        return dict.fromkeys(JOB_TOOLS, self._run.entry.profile.file.read().scheduling) | {"suggest_soul": True}
+
+    def _wording(self, gate_data: dict[str, str]) -> tuple[str, str]:
+        return briefing.instructions(self._plan, self._run.entry), self._turns[-1][1]
+
+    def _task(self, gate_data: dict[str, str]) -> Task:
+        return replace(super()._task(gate_data), history=tuple(self._turns[:-1]), stream=True)
+
+    def _make_warden(self, scratch: Path) -> Warden:
+        return ChatWarden(self._desk, self._plan, self._run, scratch, self._jobs)
+
+    def _note_step(self, step: Step) -> None:
+        # A delegate's reply is its call's result.
+        if (kind := _KINDS.get(step.kind)) and not (kind is Said.BOT and step.tool):
+            text = step.text if kind is Said.BOT else prompt.shortened(step.text, _SHOWN_CHARACTERS)
+            post(self._desk, self._run, Message(kind, text, step.tool or "", step.failed))
+
+
+def context(messages: list[Message]) -> list[Turn]:
+    """The latest that fits. Of earlier tool calls only the scheduler's facts stay."""
+    turns: list[Turn] = []
+    room = CONTEXT_CHARACTERS
+    for message in reversed(messages):
+        text = prompt.shortened(_for_the_model(message), MESSAGE_CHARACTERS + 1000)
+        room -= len(text)
+        if room < 0 and turns:
+            break
+        if text and turns and (turns[0][0] == "bot") == (message.kind is Said.BOT):
+            turns[0] = turns[0][0], f"{text}\n\n{turns[0][1]}"
+        elif text:
+            turns.insert(0, ("bot" if message.kind is Said.BOT else "user", text))
+    return turns[1:] if len(turns) > 1 and turns[0][0] == "bot" else turns
+
+
+def _for_the_model(message: Message) -> str:
+    if message.kind is Said.DATA:
+        return prompt.with_data("", message.title, message.text).strip()
+    if message.job:
+        return f'[Nightdesk: {message.title}. Its id is "{message.job.id}".]'
+    if message.kind is Said.NOTE and message.text.startswith("Undone"):
+        return f"[Nightdesk: {message.text}]"
+    return message.text if message.kind in (Said.USER, Said.BOT) else ""
+
+
+def end_turn(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
+    """A chat's outcome goes into the chat, and never into the inbox."""
+    desk.changes.publish(Changed(inbox=True))
+    if outcome.status is Status.WAITING:
+        return
+    if unfinished := run.since_last(MESSAGE_MARK)[0].decode(errors="replace").strip():
+        post(desk, run, Message(Said.BOT, unfinished))
+    notes = [outcome.note]
+    if outcome.status is Status.CANCELLED:
+        notes = ["Stopped."]
+    elif outcome.error:
+        post(desk, run, Message(Said.ERROR, outcome.error))
+    # Models say that they have scheduled something when they haven't.
+    messages = desk.chats.latest(run.entry.uid, _MOST_MESSAGES)
+    turn = messages[max((n for n, message in enumerate(messages) if message.kind is Said.USER), default=0) :]
+    tried = any(message.title in JOB_TOOLS[:2] for message in turn) or _ASKS_FOR_A_JOB.search(turn[0].text)
+    if tried and run.started and not any(message.job for message in turn):
+        notes.append("No job was made or changed.")
+    if any(notes):
+        post(desk, run, Message(Said.NOTE, " ".join(filter(None, notes))))

@@ -1,0 +1,205 @@
+"""Chat with the profile's bot."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from nightdesk.api import bot_requests as requests
+from nightdesk.api import wording
+from nightdesk.api.bot_requests import ChatNews, ChatState
+from nightdesk.api.shared import Action as Asked
+from nightdesk.api.shared import Chat, Message
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.provider_dialog import ProviderDialog
+from nightdesk_desktop.theme import WIDE_GAP
+from nightdesk_desktop.widgets.asking import action_view
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, column, frame, remark, row, scrolling
+from nightdesk_desktop.widgets.dialogs import ask
+from nightdesk_desktop.widgets.messages import message_view
+from nightdesk_desktop.widgets.notices import Empty
+from nightdesk_desktop.widgets.rows import Look, RowList
+from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_FOLLOW_MS, _FIRST_SHOWN = 50, 30
+_EXAMPLE = "On weekday mornings at 9, tell me what is still open in my notes"
+
+
+class Composer(QPlainTextEdit):
+    sent = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True, placeholderText="Ask for anything, or for a job")
+        self.setAccessibleName("Message")
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 22)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (
+            event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self.sent.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class ChatPage(Page):
+    section = "Chat"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self.chat: int | None = None
+        self._after, self._state, self._at_end = 0, ChatState.IDLE, True
+        self._offset: int | None = None
+        self._asked: list[Asked] = []
+        self.list: RowList[Chat] = RowList("Chats", _look, lambda chat: chat.id)
+        self.list.chosen.connect(lambda chat: self.open_chat(chat.id) if chat.id != self.chat else None)
+        self._side = frame(column(self.list, margin=6), "card")
+        self._side.setFixedWidth(220)
+        self._messages, self._asks, self._status = column(gap=10), column(), remark("hint")
+        self._partial, self._empty = excerpt("", Style.MARKDOWN, 4 * PART_LINES), Empty("chat")
+        self._empty.setMinimumHeight(300)
+        scroll = scrolling(
+            column(self._empty, self._messages, self._partial, self._asks, self._status, STRETCH, gap=10)
+        )
+        self._bar = scroll.verticalScrollBar()
+        self._bar.rangeChanged.connect(lambda _, end: self._bar.setValue(end) if self._at_end else None)
+        self._bar.actionTriggered.connect(
+            lambda: setattr(self, "_at_end", self._bar.sliderPosition() >= self._bar.maximum())
+        )
+        self.composer, self._button = Composer(), Button("Send", role="primary")
+        self.composer.sent.connect(self._send)
+        self.composer.textChanged.connect(self._prepare)
+        self._prepared = QTimer(self, singleShot=True, interval=10_000)
+        self._delete = Button("Delete chat", self._confirm_delete, "trash", bare=True)
+        bottom = row(WIDE_GAP, self.composer, self._button, grow=self.composer)
+        talk = column(scroll, bottom, gap=0, grow=scroll)
+        header = row(
+            Label("Chat", "title"), STRETCH, self._delete, Button("New chat", partial(self.open_chat, None), "plus")
+        )
+        self.lay_out(header, row(self._side, talk, gap=0, grow=talk))
+        self.setFocusProxy(self.composer)
+        self._next = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
+        self._next.timeout.connect(self._follow)
+        self.mirror.profile_chosen.connect(partial(self.open_chat, None))
+        self.refresh_on(self.mirror.inbox_changed, self.mirror.status_changed)
+        self.open_chat(None)
+
+    def open_chat(self, chat: int | None, *, whole: bool = False) -> None:
+        self.chat, self._after, self._at_end, self._whole = chat, 0, not whole, whole
+        self.link.drop(self)
+        clear(self._messages)
+        self._show(ChatNews(0, ChatState.IDLE, [], "", 0, [], None))
+        if chat is None:
+            self.list.clearSelection()
+        self.composer.setFocus()
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.link.load(requests.ListChats(self.link.profile), self._show_chats, self.list)
+        if self.mirror.has_model():
+            example = Action("Try an example", "", lambda: self.composer.setPlainText(_EXAMPLE))
+            self._empty.say("What can I do for you?", f"For example: “{_EXAMPLE}.”", example)
+        else:
+            connect = Action("Connect a model…", "plus", lambda: ProviderDialog(self, self.link).open())
+            self._empty.say("Chat needs a model", "Use a key from a provider, or a model on this computer.", connect)
+        self._offset = None
+        self._follow()
+
+    def _show_chats(self, chats: list[Chat]) -> None:
+        self.list.fill(chats)
+        self._side.setVisible(bool(chats))
+        if self.chat:
+            self.list.select(self.chat)
+
+    def _prepare(self) -> None:
+        if self.composer.toPlainText() and not self._prepared.isActive():
+            self._prepared.start()
+            self.link.load(requests.PrepareChat(self.link.profile), lambda _: None, self._prepared)
+
+    def _send(self) -> None:
+        def sent(chat: int) -> None:
+            self.chat, self._at_end = chat, True
+            self.refresh()
+
+        def refused(error: UserError) -> None:
+            self.composer.setPlainText(text + self.composer.toPlainText())
+            self._state = ChatState.IDLE
+            self.link.failed.emit(error)
+
+        if self._state is ChatState.IDLE and (text := self.composer.toPlainText()).strip():
+            self._state = ChatState.WORKING
+            self.composer.clear()
+            self.link.ask(requests.SendMessage(text, self.chat, self.link.profile), sent, failed=refused)
+
+    def _stop(self) -> None:
+        assert self.chat
+        self.link.ask(requests.StopChat(self.chat, self.link.profile), slow=True)
+
+    def _follow(self) -> None:
+        if self.chat and self.isVisible():
+            request = requests.FollowChat(self.chat, self.link.profile, self._after, self._offset)
+            self.link.ask(request, self._show, failed=lambda _: None, topic=self, slow=True)
+
+    def _show(self, news: ChatNews) -> None:
+        messages = news.messages
+        if not (self._after or self._whole) and len(messages) > _FIRST_SHOWN:
+            earlier = Button("Show earlier messages", partial(self.open_chat, self.chat, whole=True), role="flat")
+            self._messages.addWidget(earlier)
+            messages = messages[-_FIRST_SHOWN:]
+        for message in messages:
+            if view := self._view(message):
+                self._messages.addWidget(view)
+            self._after = message.id
+        self._state, self._offset, idle = news.state, news.offset, news.state is ChatState.IDLE
+        self._partial.setVisible(bool(news.partial))
+        self._partial.show_text(news.partial, Style.MARKDOWN)
+        if news.asks != self._asked:
+            self._asked = news.asks
+            clear(self._asks)
+            for action in news.asks:
+                self._asks.addWidget(frame(column(action_view(self.link, action, []), margin=WIDE_GAP), "ask"))
+        self._status.say(_status(news))
+        self._empty.setVisible(self.chat is None)
+        self._delete.setVisible(self.chat is not None)
+        self._button.become(Action("Send", "", self._send) if idle else Action("Stop", "", self._stop))
+        if news.state is ChatState.WORKING:
+            self._next.start()
+
+    def _view(self, message: Message) -> QWidget | None:
+        def edit() -> None:
+            self.shell.edit_job(f"{self.link.profile}/{message.job and message.job.id}")
+
+        def undo() -> None:
+            assert self.chat
+            request = requests.UndoMessage(self.chat, message.id, self.link.profile)
+            self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
+
+        exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
+        return message_view(message, edit if exists else None, undo)
+
+    def _confirm_delete(self) -> None:
+        assert self.chat
+        request = requests.DeleteChat(self.chat, self.link.profile)
+        delete = partial(self.link.ask, request, lambda _: self.open_chat(None), slow=True)
+        ask(self, "Delete this chat?", "It can't be brought back. Jobs and memories from it stay.", {"Delete": delete})
+
+
+def _status(news: ChatNews) -> str | None:
+    if news.run is None or news.asks:
+        return None
+    if news.state is ChatState.WORKING:
+        return None if news.partial else "Working…"
+    return news.run.note if news.state is ChatState.WAITING else wording.spent_words(news.run)
+
+
+def _look(chat: Chat) -> Look:
+    return Look("chat", "muted", chat.title, "", words.moment(chat.updated_at))

@@ -1,0 +1,199 @@
+"""What the profile remembers, what its jobs propose, and its dreams."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import partial
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget
+
+from nightdesk.api import bot_requests as requests
+from nightdesk.api import wording
+from nightdesk.api.bot_requests import DreamInfo, MemoryFile, ProposalInfo
+from nightdesk.api.requests import SettleDrift
+from nightdesk.api.shared import DREAM_ID, MEMORY, SOUL
+from nightdesk_desktop import words
+from nightdesk_desktop.pages.memory_editor import MemoryEditor
+from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.provider_dialog import WorkingDialog
+from nightdesk_desktop.theme import MARGIN
+from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, card, clear, column, frame, row, scrolling
+from nightdesk_desktop.widgets.inputs import ComboBox, TextInput
+from nightdesk_desktop.widgets.notices import Empty
+from nightdesk_desktop.widgets.text_view import Style, excerpt
+
+if TYPE_CHECKING:
+    from nightdesk_desktop.window import Window
+
+_MOST_SHOWN = 12
+_TABS = {
+    "Proposals": "Jobs can only propose what to remember. You decide, or the nightly dream does.",
+    "Remembered": "Lasting facts, one a line. Every chat and AI job of this profile reads them.",
+    "Notes": "Passing things, filed by day and kept for 30 days.",
+    "Soul": "Who the bot is, and how it speaks. Only you change it.",
+    "Dreams": "A dream works the notes, chats and proposals into the memory. With nothing new, it costs nothing.",
+}
+_VERBS = {"add": "remember this", "replace": "change an entry", "remove": "forget this", "note": "note this"}
+
+
+class RewordDialog(WorkingDialog):
+    def __init__(self, page: Page, proposal: ProposalInfo) -> None:
+        super().__init__(page, "Accept it in your own words", page.link)
+        self._proposal, self._text = proposal, TextInput("Entry", "", 3)
+        self._text.set_value(proposal.text)
+        self.go.retitle("Accept")
+        self.lay_out(self._text, self.progress, buttons=[self.go])
+
+    def proceed(self) -> None:
+        request = requests.SettleProposal(self._proposal.id, True, str(self._text.value()))
+        self.work("Saving…", request, lambda _: self.accept())
+
+
+class MemoryPage(Page):
+    section = "Memory"
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._tab, self._tabs, self._shown = "", QButtonGroup(self), object()
+        for title in _TABS:
+            button = Button(title, partial(self._choose, title), role="tab")
+            button.setCheckable(True)
+            self._tabs.addButton(button)
+        self._about, self._day, self._chosen_day = Label(role="muted", wrap=True), ComboBox("Day"), ""
+        self._day.setMinimumWidth(170)
+        self._day.activated.connect(lambda: self._choose("Notes", self._day.currentData()))
+        self.editor, self._cards, self._stack = (
+            MemoryEditor(self.link, self._offer_days),
+            column(gap=12),
+            QStackedWidget(),
+        )
+        editing, top = column(self.editor), row(self._about, self._day, grow=self._about)
+        editing.setContentsMargins(MARGIN, 0, MARGIN, MARGIN)
+        top.setContentsMargins(MARGIN, 0, MARGIN, 12)
+        self._stack.addWidget(scrolling(column(self._cards, STRETCH)))
+        self._stack.addWidget(frame(editing))
+        dream = Button("Dream now", self._dream_now, "agent")
+        header = row(Label("Memory", "title"), 12, *self._tabs.buttons(), STRETCH, dream, gap=2)
+        header.setContentsMargins(MARGIN, 20, MARGIN, 12)
+        header.addStrut(34)
+        self.setLayout(column(header, top, self._stack, gap=0, grow=self._stack))
+        self.refresh_on(self.mirror.inbox_changed, self.mirror.settings_changed)
+        self.refresh_soon_on(self.mirror.jobs_changed)
+
+    def when_free_to_leave(self, leave: Callable[[], object]) -> None:
+        self.editor.when_free_to_leave(leave)
+
+    def refresh(self) -> None:
+        proposed = self.mirror.status and self.mirror.status.proposals.get(self.link.profile)
+        tab = self._tab = self._tab or ("Proposals" if proposed else "Remembered")
+        self._tabs.buttons()[list(_TABS).index(tab)].setChecked(True)
+        self._about.setText(_TABS[tab])
+        self._day.setVisible(tab == "Notes")
+        self._stack.setCurrentIndex(int(tab not in ("Proposals", "Dreams")))
+        if tab == "Proposals":
+            self.link.load(requests.ListProposals(self.link.profile), self._show_proposals, self)
+        elif tab == "Dreams":
+            self.link.load(requests.ListDreams(self.link.profile, _MOST_SHOWN), self._show_dreams, self)
+        elif tab == "Notes":
+            self.editor.open(self._chosen_day or _todays_notes(), "No notes on this day.")
+        elif tab == "Soul":
+            self.editor.open(SOUL, "For example: You are my research assistant. Be brief, and name your sources.")
+        else:
+            self.editor.open(MEMORY, "For example:\n- I live in Lisbon.\n- I prefer short answers.")
+
+    def _choose(self, tab: str, day: str = "") -> None:
+        def switch() -> None:
+            self._tab, self._chosen_day = tab, day
+            self.refresh()
+
+        self.refresh()  # the tab moves only once the editor has let go
+        self.when_free_to_leave(switch)
+
+    def _dream_now(self) -> None:
+        def start() -> None:
+            self.link.ask(requests.DreamNow(self.link.profile), lambda _: self._choose("Dreams"))
+
+        self.when_free_to_leave(start)
+
+    def _offer_days(self, file: MemoryFile) -> None:
+        self._day.clear()
+        for name in dict.fromkeys([_todays_notes(), *file.notes]):
+            self._day.addItem(PurePosixPath(name).stem, name)
+        self._day.setCurrentIndex(max(0, self._day.findData(file.name)))
+
+    def _fill(self, content: object, cards: Callable[[], list[QFrame]], title: str, advice: str) -> None:
+        if (title, content) != self._shown:
+            self._shown, empty = (title, content), Empty("memory")
+            empty.say(title, advice)
+            empty.setMinimumHeight(260)
+            clear(self._cards)
+            self._cards.addWidget(frame(column(*(cards() or [card(empty)]), gap=12)))
+
+    def _show_proposals(self, proposals: list[ProposalInfo]) -> None:
+        def cards() -> list[QFrame]:
+            more = Label(f"{len(proposals) - _MOST_SHOWN} more show as you answer these.", "hint")
+            return [*map(self._proposal, proposals[:_MOST_SHOWN]), *[more] * (len(proposals) > _MOST_SHOWN)]
+
+        self._fill(proposals, cards, "Nothing is proposed", "When a job wants something remembered, it shows here.")
+
+    def _proposal(self, proposal: ProposalInfo) -> QFrame:
+        settle = partial(requests.SettleProposal, proposal.id)
+        name = self.mirror.name_of(proposal.profile, proposal.job)
+        source = Elided(f"Run {proposal.run}  ·  {words.moment(proposal.created_at)}", "hint")
+        buttons = [Button("Reject", partial(self.link.ask, settle(False)))]
+        if proposal.problem is None:
+            buttons.append(Button("Edit…", lambda: RewordDialog(self, proposal).open()))
+            buttons.append(Button("Accept", partial(self.link.ask, settle(True)), role="primary"))
+        text = proposal.difference or f"“{proposal.text}”\n{proposal.problem or 'It is remembered already.'}"
+        heading = Elided(f"“{name}” wants to {_VERBS[proposal.action]}", "strong")
+        return card(
+            heading, excerpt(wording.visible(text), Style.DIFFERENCE), row(source, *buttons, grow=source), gap=8
+        )
+
+    def _show_dreams(self, dreams: list[DreamInfo]) -> None:
+        profile = self.mirror.profile
+        drifted = bool(profile and DREAM_ID in profile.drifted)
+        advice = (
+            "Dreams are turned off in Settings."
+            if profile and profile.dream_at == "off"
+            else "The first comes tonight."
+        )
+        self._fill(
+            (dreams, drifted),
+            lambda: [*map(self._drift, [None] * drifted), *map(self._dream, dreams)],
+            "No dream yet",
+            advice,
+        )
+
+    def _drift(self, _: None) -> QFrame:
+        text = Label("The default model has changed. Dreams wait until you choose for them and your jobs.", wrap=True)
+        keep, move = (SettleDrift(choice, profile=self.link.profile) for choice in ("keep", "move"))
+        buttons = (
+            Button("Keep the old", partial(self.link.ask, keep)),
+            Button("Move to the new", partial(self.link.ask, move)),
+        )
+        return card(row(text, *buttons, grow=text))
+
+    def _dream(self, dream: DreamInfo) -> QFrame:
+        run = dream.run
+        facts = ["Restored" if dream.restored else wording.outcome(run).capitalize(), wording.spent_words(run)]
+        heading = column(
+            Elided(words.moment(run.last_scheduled_at), "strong"),
+            Elided("  ·  ".join(filter(None, facts)), "hint"),
+            gap=2,
+        )
+        top = row(heading, grow=heading)
+        if dream.applied:
+            both = f"── Before\n{dream.before}\n── After\n{dream.after}"
+            top.addWidget(
+                Button("Before and after", partial(self.shell.show_text, "Before and after", both), role="flat")
+            )
+        if dream.applied and not dream.restored:
+            top.addWidget(Button("Restore", partial(self.link.ask, requests.RestoreDream(run.id))))
+        told = excerpt(words.without_commands(wording.dream_words(dream)), Style.PROSE)
+        return card(top, told, *([excerpt(dream.difference, Style.DIFFERENCE)] if dream.difference else []), gap=8)
+
+
+def _todays_notes() -> str:
+    return f"notes/{date.today()}.md"

@@ -1,0 +1,75 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from nightdesk.api import requests
+from nightdesk.errors import UserError
+from tests.support.lab import eventually
+
+
+def test_a_profile_is_renamed_removed_and_restored_with_its_jobs_and_history(live):
+    live.cli("profile", "create", "work", "--mode", "manual")
+    for name, command in (("quick", "echo hi"), ("gone", "true"), ("slow", "sleep 60")):
+        live.call(requests.CreateJob({"name": name, "command": command, "schedule": "1h"}, profile="work"))
+    live.run("work/quick")
+    live.cli("remove", "work/gone")
+    live.cli("profile", "rename", "work", "office")
+    assert live.cli("output", "office/quick").stdout == "hi\n" and live.json("restore", "office/gone")["id"] == "gone"
+    assert 'no profile "work"' in live.cli("create", "1h", "x", "--profile", "work", code=1).stderr
+
+    run = live.json("run", "office/slow")
+    eventually(lambda: live.runs("office/slow")[0].started_at)
+    assert "run going on" in live.cli("profile", "rename", "office", "x", code=1).stderr
+    assert [job["id"] for job in live.json("profile", "remove", "office")["jobs"]] == ["gone", "quick", "slow"]
+    assert (live.json("list"), live.runs(), live.inbox(), live.daemon.children()) == ([], [], [], [])
+    live.cli("profile", "create", "office")
+    live.call(requests.CreateJob({"name": "quick", "command": "true"}, profile="office"))
+    assert live.runs("office/quick") == []
+    live.cli("profile", "rename", "office", "new")
+    assert live.json("profile", "restore", "office")["mode"] == "manual"
+    assert [(r.id, r.status) for r in live.runs("office/slow")] == [(run["id"], "cancelled")]
+    assert live.json("show", "office/quick")["next_run_at"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (("create", "../My Work"), 'like "my-work"'),
+        (("create", "default"), "already"),
+        (("remove", "default"), "can't be removed"),
+        (("edit", "default", "--dream-at", "teatime"), "not a time of day"),
+        (("edit", "wrok"), "no profile"),
+    ],
+)
+def test_a_mistake_names_its_remedy(lab, arguments, words):
+    assert words in lab.cli("profile", *arguments, code=1).stderr
+
+
+def test_a_rename_that_a_crash_cut_short_is_finished(live):
+    live.cli("profile", "create", "work")
+    live.run("work/" + live.call(requests.CreateJob({"name": "job", "command": "echo hi"}, profile="work")).id)
+    live.cli("daemon", "stop")
+    with closing(sqlite3.connect(live.home.database)) as database, database:
+        database.execute("INSERT INTO facts VALUES ('moving_profile', ?)", (json.dumps(["work", "office"]),))
+    live.home.profile("work").root.rename(live.home.profile("office").root)
+    live.start()
+    assert live.cli("output", "office/job").stdout == "hi\n"
+
+
+def test_no_run_reaches_another_profiles_files_memory_or_jobs(live):
+    (theirs := live.user_home / "theirs").mkdir()
+    live.cli("profile", "create", "other", "--workspace", theirs)
+    live.call(requests.CreateJob({"name": "job", "kind": "reminder"}, "DECOY", "other"))
+    other = live.home.profile("other")
+    for path in (theirs / "a", other.memory, other.workspace / "a", other.scripts / "a.sh"):
+        path.write_text("echo DECOY")
+    (live.user_home / "mine").write_text("seen DECOY")
+    assert (
+        live.script(f"grep -rhs DECOY {theirs} {other.root} ~/mine; true", read=[str(live.root)])[1] == "seen DECOY\n"
+    )
+    for settings in ({"context_from": ["other/job"]}, {"read": [str(other.workspace)]}):
+        with pytest.raises(UserError, match=r"another profile|own data"):
+            live.create("Work", **settings)
+    assert live.run(live.create(script=str(other.scripts / "a.sh")))[0].reason == "blocked_config"
