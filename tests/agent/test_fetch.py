@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import socket
+import tracemalloc
 
 import pytest
 
@@ -15,7 +16,10 @@ class Pages(QuietHandler):
         if self.path.startswith("/to/"):
             self.send(302, b"", headers={"Location": self.path.removeprefix("/to/")})
         elif self.path == "/bomb":
-            self.send(200, gzip.compress(b"x" * 30_000_000), "text/plain", {"Content-Encoding": "gzip"})
+            self.send(200, self.server.bomb, "text/plain", {"Content-Encoding": "gzip"})
+        elif self.path == "/long":  # it breaks off, which only a reader that goes on too far finds out
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n" + b"x" * (MAX_BYTES + 1))
+            self.close_connection = True
         else:
             self.send(200, "<script>no()</script><h1>Grüße</h1>".encode("latin-1"), "text/html; charset=latin-1")
 
@@ -33,18 +37,26 @@ def test_a_named_host_gives_readable_text(sites):
 
 def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(sites):
     one, other = sites
-    for url, hosts in [
-        (f"http://{other.host}/", []),
-        (f"http://localhost:{other.server_port}/", []),
-        (f"http://{one.host}/to/http://{other.host}/", [one.host]),
+    for url, public, words in [
+        (f"http://{other.host}/", True, "private address"),
+        (f"http://localhost:{other.server_port}/", True, "private address"),
+        (f"http://{one.host}/to/http://{other.host}/", True, "private address"),
+        (f"http://{one.host}/to/http://{other.host}/", False, "may not fetch"),
     ]:
-        with pytest.raises(UserError, match=r"private address|may not fetch"):
-            asyncio.run(fetch(url, hosts, public=not hosts))
-    assert other.asked == [] and len(one.asked) == 1
+        with pytest.raises(UserError, match=words):
+            asyncio.run(fetch(url, [one.host], public=public))
+    assert other.asked == [] and len(one.asked) == 2
 
 
-def test_a_page_is_bounded_after_unpacking(sites):
-    page = asyncio.run(fetch(f"http://{sites[0].host}/bomb", [sites[0].host], public=False))
+@pytest.mark.parametrize("path", ["long", "bomb"])
+def test_a_page_is_bounded_while_it_is_read_and_unpacked(sites, path):
+    sites[0].bomb = gzip.compress(b"x" * 30_000_000)
+    tracemalloc.start()
+    try:
+        page = asyncio.run(fetch(f"http://{sites[0].host}/{path}", [sites[0].host], public=False))
+        assert tracemalloc.get_traced_memory()[1] < 25_000_000
+    finally:
+        tracemalloc.stop()
     assert len(page) < MAX_BYTES + 100 and page.endswith("were read.]")
 
 

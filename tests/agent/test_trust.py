@@ -1,11 +1,23 @@
 """Modes, policy, approvals, dry runs and secrets, in real bubblewrap on decoys."""
 
 import socket
+from contextlib import closing
 
 import pytest
 
+from nightdesk.agent.protocol import Intent, Paused
+from nightdesk.agent.workers import Workers
 from nightdesk.api import requests
 from nightdesk.errors import UserError
+from nightdesk.runs.actions import Hold
+from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.preflight import preflight
+from nightdesk.runs.records import ActionState, Trigger
+from nightdesk.runs.spending import NOTHING
+from nightdesk.runs.warden import Warden
+from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.system.clock import now
 from tests.agent.test_agent_runs import results
 from tests.agent.test_mcp_and_skills import add_stdio
 from tests.cli.test_providers import KEY, files_holding
@@ -58,12 +70,13 @@ def test_allow_adds_no_path_and_some_places_can_not_even_be_asked_for(agent, mod
     for name in ("papers/a", ".ssh/id"):
         (agent.user_home / name).parent.mkdir()
         (agent.user_home / name).write_text("DECOY")
-    job = agent.create("Work", policy=["fs.read=allow", "fs.write=allow"], mode="bypass")
+    job = agent.create("Work", policy=["fs.read=allow", "fs.write=allow", "net=allow"], mode="bypass")
     paths = ["~/papers/a", "~/.ssh/id", str(agent.home.endpoint)]
     calls = [Call("read_file", path=path) for path in paths]
     calls += [Call("write_file", path=path, content="x") for path in ("~/.bashrc", "sub/AGENTS.md", "x/.git/hooks/a")]
     run, failed = play(agent, model, job, Together(*calls))
     assert failed == [True] * 6 and "DECOY" not in model.seen[-1].raw and "ran as auto" in run.note
+    assert '"fetch"' not in model.seen[-1].raw
     (asked,) = agent.json("approvals", "--refused")
     agent.cli("approvals", "approve", asked["id"], "--always")
     assert agent.json("show", job)["settings"]["read"] == [str(agent.user_home / "papers/a")]
@@ -160,6 +173,49 @@ def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agen
     assert agent.json("cancel", job)["status"] == "cancelled" and agent.json("approvals") == []
 
 
+def resumed(desk, job):
+    """A run that has been held once, and a way to put calls to its warden without a worker."""
+    entry = desk.catalog.find(job, "default")
+    with desk.database.transaction():
+        run = ActiveRun(desk.ledger.claim(entry.uid, Trigger.MANUAL, now(), late=False), entry, Trigger.MANUAL, False)
+    run.hold = Hold(Paused([], []), NOTHING, 0, None)
+    warden = Warden(desk, preflight(desk, run, system_sandbox(), Workers()), run, desk.home.scratch)
+    return run.id, lambda tool, **arguments: warden.rule(Intent(tool, arguments, False)).kind
+
+
+def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_once(agent):
+    asking = agent.create("Work", mode="manual", on_gated="hold", policy=["shell=ask", "notepad=deny"])
+    planning = agent.create("Work", dry_run="true", policy=["fs.read=notify"])
+    agent.cli("daemon", "stop")
+    eventually(lambda: not is_alive(agent.daemon))
+    for name in "ab":
+        (agent.work / name).write_text(KEY)
+    with closing(Desk(agent.home, owner=True)) as desk:
+        desk.keys.add(KEY)
+        run, rule = resumed(desk, asking)
+
+        def approve():
+            action = desk.actions.of_run(run)[-1]
+            assert desk.actions.move(action.id, ActionState.PENDING, ActionState.APPROVED)
+            return action.detail
+
+        assert rule("notepad", action="list") == "refuse"
+        assert rule("shell", command="one") == "hold" and approve() == "one"
+        assert [rule("shell", command=command) for command in ("other", "one", "one")] == ["hold", "go", "hold"]
+        (link := agent.work / "link").symlink_to("a")
+        assert rule("write_file", path="link", content="new") == "hold" and approve().endswith("-[redacted]\n+new")
+        link.unlink()
+        link.symlink_to("b")
+        assert rule("write_file", path="link", content="new") == "refuse"
+
+        run, rule = resumed(desk, planning)
+        assert [rule("shell", command="cat a"), rule("create_job", name="a", schedule="in 5h", text="a")] == [
+            "go",
+            "say",
+        ]
+        assert [action.state for action in desk.actions.of_run(run)] == ["reported", "staged"]
+
+
 def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(agent, model):
     for name in "ab":
         (agent.work / name).write_text("one\ntwo\n")
@@ -170,11 +226,12 @@ def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(
             Call("read_file", path="a"),
             Call("write_file", path="b", content="theirs\n"),
             Call("notepad", action="set", key="k", value="v"),
+            Call("shell", command="nightdesk notepad set other v"),
             Call("shell", command="touch c"),
             Call("shell", command=f"echo > /dev/tcp/127.0.0.1/{listener.getsockname()[1]}"),
         ]
         run, failed = play(agent, model, job := agent.create("Work", dry_run="true", network="true"), Together(*calls))
-    assert (run.status, failed, results(agent, run)[2][1]) == ("completed", [False] * 5 + [True] * 2, "1\n2\n")
+    assert (run.status, failed, results(agent, run)[2][1]) == ("completed", [False] * 6 + [True] * 2, "1\n2\n")
     assert (agent.work / "a").read_text() == "one\ntwo\n" and agent.json("notepad", job, "list") == {}
     assert agent.json("approvals")[0]["detail"].endswith("-one\n-two\n+1\n+2")
     (agent.work / "b").write_text("mine\n")
@@ -184,14 +241,15 @@ def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(
 
 
 def test_a_run_makes_jobs_only_if_allowed_and_none_with_more_than_it_has(agent, model):
-    maker = agent.create("Work", name="maker", mode="manual", monthly_budget="1", max_turns="5")
+    limits = {"mode": "manual", "policy": ["shell=deny"], "monthly_budget": "1", "max_turns": "5"}
+    maker = agent.create("Work", name="maker", env=["OWN=yes"], approved=["notepad"], **limits)
     make = Call("create_job", name="child", schedule="in 5h", text="---\nsandbox: false\n---\nMore")
     assert play(agent, model, maker, make)[1] == [True] and "create_job" not in model.seen[0].raw
     agent.cli("profile", "edit", "default", "--allow-agent-scheduling")
     agent.cli("provider", "price", "mock", "test-model", "--input", "0", "--output", "40000")
     assert play(agent, model, maker, Together(*[make] * 11))[1] == [False] * 10 + [True]
     settings = agent.json("show", "child")["settings"]
-    assert settings.keys() == {"name", "schedule", "origin", "mode", "monthly_budget", "max_turns", "provider", "model"}
+    assert settings.keys() == {"name", "schedule", "origin", "provider", "model", *limits}
     assert (settings["origin"], settings["model"]) == ("maker", "test-model")
     assert play(agent, model, "child")[0].status == "completed" and "create_job" not in model.seen[-1].raw
     assert agent.run("child-2")[0].reason == "budget"
@@ -203,12 +261,26 @@ def test_a_stored_key_is_redacted_from_every_job_approval_and_file(lab, model):
     lab.use_model(model)
     lab.cli("provider", "add", "mock", "--key-env", "MY_KEY")
     (lab.user_home / "env").write_text(KEY)
-    slowly = "head -c 9 ~/env; sleep 0.2; tail -c +10 ~/env; cat ~/env >&2; exit 1"
-    assert lab.script(slowly, read=["~/env"])[1].count("[redacted]") == 2
-    job = lab.create("Work", policy=["shell=ask"], on_gated="hold")
-    model.script = [Call("shell", command=f"echo {KEY} \u202e> out"), Say(f"It is {KEY}")]
+    slowly = "head -c 9 ~/env; sleep 0.2; tail -c +10 ~/env; cat ~/env >&2"
+    script = lab.create(command=f"{slowly}; until test -e go; do sleep 0.05; done; exit 1", read=["~/env"])
+    run = lab.call(requests.RunJob(script))
+    assert lab.call(requests.FollowOutput(run.id, 0)).data == b"[redacted]"
+    (lab.profile.workspace / "go").touch()
+    assert lab.call(requests.GetOutput(lab.call(requests.AwaitRun(run.id)).id)).text.count("[redacted]") == 2
+    job = lab.create("Work", policy=["shell=ask"], on_gated="hold", read=["~/env"])
+    model.script = [Call("shell", command=f"echo {KEY} \u202e> out; cat ~/env"), Say(f"It is {KEY}")]
     run, _ = lab.run(job)
     assert r"echo [redacted] \u202e> out" in lab.cli("approvals").stdout
     lab.cli("approvals", "approve", "--run", run.id)
     lab.call(requests.AwaitRun(run.id))
     assert lab.cli("output", job).stdout == "It is [redacted]\n" and files_holding(lab.home.root, KEY) == []
+    assert KEY not in model.seen[-1].raw
+    assert lab.run(lab.create(KEY, name=KEY, kind="reminder"))[1] == "[redacted]\n"
+    assert [item.summary for item in lab.inbox() if item.kind == "reminder"] == ["[redacted]"]
+    eventually(lambda: "[redacted]: completed" in lab.home.log.read_text())
+
+
+def test_a_secret_that_an_earlier_daemon_stored_is_redacted(keyring, live):
+    live.cli("key", "set", "API_TOKEN", stdin="hunter2-hunter2")
+    live.cli("daemon", "restart")
+    assert live.script("echo $API_TOKEN", secrets=["API_TOKEN"])[1] == "[redacted]\n"

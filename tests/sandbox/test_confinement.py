@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from nightdesk.errors import UserError
-from tests.support.model_server import LoopbackServer, QuietHandler
+from tests.support.model_server import LoopbackServer, QuietHandler, Say
 
 
 def decoy(path, text="DECOY"):
@@ -42,6 +42,7 @@ def test_only_the_granted_paths_can_be_read_and_written(live):
     assert (writable / "x").exists() and not readable.with_name("x").exists()
     assert live.script("ls /tmp/x", mode="manual")[0].status == "failed"
     assert "Read-only" in live.script("touch y", mode="manual")[0].error
+    assert "Read-only" in live.script("touch y", mode="manual", policy=["fs.write=allow"])[0].error
 
 
 def test_reading_the_whole_home_still_hides_keys_and_the_data_folder(live):
@@ -123,13 +124,21 @@ socket.socketpair()
             assert (run.status, output.split()) == ("completed", expected.split())
 
 
-def test_without_a_sandbox_no_script_runs_but_reminders_do(lab):
-    lab.env["PATH"] = str(Path(sys.executable).parent)
+def test_without_a_sandbox_that_passes_no_script_runs_but_reminders_and_tool_free_agents_do(lab, model):
+    lab.env["PATH"] = f"{Path(sys.executable).parent}:{lab.root}/programs"
     lab.start()
     run, _ = lab.script("touch ran")
     assert run.reason == "blocked_config" and "apt install bubblewrap" in run.error
+    decoy(lab.root / "programs/bwrap", "#!/bin/sh\n").chmod(0o755)
+    run, _ = lab.script("touch ran")
+    assert run.reason == "blocked_config" and "failed its self-test" in run.error and "docs/sandbox.md" in run.error
     assert not (lab.profile.workspace / "ran").exists()
     assert lab.run(lab.create("Hi", kind="reminder"))[0].status == "completed"
+    lab.use_model(model)
+    model.script = [Say("Done")]
+    run, output = lab.run(lab.create("Think"))
+    assert output == "Done" and "no file or shell tools" in run.note
+    assert {tool["function"]["name"] for tool in model.seen[0].body["tools"]} == {"notepad", "fail"}
 
 
 def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(live):
