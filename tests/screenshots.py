@@ -138,6 +138,7 @@ def approval_screens(ui, shoot, model):
         model.script = [*calls, Say("Done.")]
         lab.run(lab.create("Work", name=name, **settings))
     ui.nav("Approvals")
+    ui.sees("File the receipts is waiting")
     shoot("approvals")
     shoot("approvals-all", ui.page.findChild(QScrollArea).widget())
     ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == "file-the-receipts"))

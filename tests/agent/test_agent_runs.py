@@ -141,7 +141,7 @@ def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
 def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
     agent.run(agent.create("Look", policy=["fs.write=deny"], web="true"))
     offered = {tool["function"]["name"] for tool in model.seen[0].body["tools"]}
-    assert offered == {"read_file", "list_files", "shell", "fetch", "notepad", "fail"}
+    assert offered == {"memory", "read_file", "list_files", "shell", "fetch", "notepad", "fail"}
 
 
 @pytest.mark.parametrize(("limit", "named"), [({"max_turns": "3"}, "3 turns"), ({"max_tokens": "300"}, "300 tokens")])

@@ -214,6 +214,11 @@ def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_
             "say",
         ]
         assert [action.state for action in desk.actions.of_run(run)] == ["reported", "staged"]
+        assert rule("edit_file", path="a", old=KEY[:2], new="#\fx" + KEY[:2]) == "say"
+        assert desk.actions.of_run(run)[-1].detail.endswith("+#\fx[redacted]")
+        assert rule("write_file", path="b", content="[redacted] and more") == "refuse"
+        assert rule("read_file", path="~/nope") == "refuse" and desk.actions.of_run(run)[-1].state == "staged"
+    assert [path for path in files_holding(agent.home.root, KEY) if "state" in str(path)] == []
 
 
 def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(agent, model):

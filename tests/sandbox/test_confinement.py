@@ -138,7 +138,7 @@ def test_without_a_sandbox_that_passes_no_script_runs_but_reminders_and_tool_fre
     model.script = [Say("Done")]
     run, output = lab.run(lab.create("Think"))
     assert output == "Done" and "no file or shell tools" in run.note
-    assert {tool["function"]["name"] for tool in model.seen[0].body["tools"]} == {"notepad", "fail"}
+    assert {tool["function"]["name"] for tool in model.seen[0].body["tools"]} == {"notepad", "memory", "fail"}
 
 
 def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(live):
@@ -148,6 +148,10 @@ def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(live):
     assert output == "guarded\n" and "AGENTS.md" in run.note and ".git/hooks" in run.note
     assert not any((live.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
     assert next(live.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
+    (other := live.user_home / "other").mkdir()
+    subprocess.run(["git", "init", "-q", other / "sub"], check=True)
+    live.script("echo gitdir: e > .git; echo ../e > sub/.git/commondir; touch sub/AGENTS.md", workdir=str(other))
+    assert not any((other / name).exists() for name in (".git", "sub/.git/commondir", "sub/AGENTS.md"))
 
 
 @pytest.mark.parametrize(

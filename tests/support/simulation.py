@@ -12,6 +12,7 @@ from nightdesk.runs.runner import Runner
 from nightdesk.schedules.zones import to_millis
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
+from nightdesk.system.paths import DREAM_ID
 from nightdesk.triggers.clock import Clock
 
 
@@ -82,7 +83,7 @@ class Simulation:
     def rows(self, job=None):
         """Oldest first."""
         uid = job and self.desk.catalog.find(job, None).uid
-        return self.desk.ledger.newest(10**9, job=uid)[::-1]
+        return [row for row in self.desk.ledger.newest(10**9, job=uid)[::-1] if row.job != DREAM_ID]
 
     def story(self, job=None):
         return [

@@ -1,5 +1,6 @@
 """One fresh conversation with a model, reported step by step."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from typing import Any
@@ -124,9 +125,8 @@ class Conversation:
                     if saved is None:  # a resumed reply is in the transcript already
                         self._report_steps(node, speaker)
             except Held:
-                self._paused.histories.insert(
-                    0, self._redactor.data(messages.ModelMessagesTypeAdapter.dump_json(history or [])).decode()
-                )
+                plain = messages.ModelMessagesTypeAdapter.dump_python(history or [], mode="json")
+                self._paused.histories.insert(0, json.dumps(self._redactor.texts_in(plain)))
                 self._paused.done.insert(0, done)
                 raise
         assert run.result

@@ -29,10 +29,12 @@ class Gated(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        key = f"{ctx.tool_call_id} {name} {self.redactor.data(msgspec.json.encode(tool_args)).decode()}"
+        # What runs is what would be shown and stored, so a secret is taken out of both.
+        arguments = self.redactor.texts_in(msgspec.to_builtins(tool_args))
+        key = f"{ctx.tool_call_id} {name} {msgspec.json.encode(arguments).decode()}"
         if key not in self.done:
             try:
-                self.done[key] = False, await self._rule_and_call(name, tool_args, ctx, tool)
+                self.done[key] = False, await self._rule_and_call(name, arguments, ctx, tool)
             except ToolFailed as failure:
                 self.done[key] = True, failure.message
         failed, text = self.done[key]
@@ -41,10 +43,8 @@ class Gated(WrapperToolset[Any]):
         return text
 
     async def _rule_and_call(
-        self, name: str, given: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+        self, name: str, arguments: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
-        # What runs is what would be shown and stored, so a secret is taken out of both.
-        arguments = msgspec.json.decode(self.redactor.data(msgspec.json.encode(given)))
         if name != "fail":
             read_only = bool((tool.tool_def.metadata or {}).get("read_only"))
             ruling = await self.rule_on(Intent(name, arguments, read_only))

@@ -18,10 +18,9 @@ _COLUMNS = "actions.id, jobs.id, profile, run, actions.state, tool, action, deta
 
 
 class Offer(msgspec.Struct, frozen=True):
-    """What "always" would add to one of the job's lists."""
+    """What "always" would add to the job's lists, by key."""
 
-    key: str
-    value: str
+    additions: dict[str, str]
     words: str
 
 
@@ -32,7 +31,8 @@ class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str | None = None
     before: str | None = None
     """The file's digest when the action was shown. None if there was no file."""
-    content: str | None = None
+    edits: list[dict[str, Any]] = []
+    """The arguments of the file tools' calls. The result is not stored, since the file may hold a secret."""
     grant: Offer | None = None
 
 

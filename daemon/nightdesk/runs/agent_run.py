@@ -91,6 +91,8 @@ class AgentRun:
             note = f"Refused, since it would have to ask: {what}. {note or ''}".strip()
         if finished.error is None:
             return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
+        if finished.blocked and run.hold and not run.stopped:
+            return Outcome(Status.WAITING, note=f"It can't go on yet. {finished.error}")
         if finished.blocked and not run.hold:
             return Outcome(Status.SKIPPED, error=finished.error, reason=Reason.BLOCKED_CONFIG)
         return self._run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)

@@ -39,7 +39,7 @@ def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     elif run.started and entry.job:
         desk.alert(entry, None)
     if job.kind is Kind.AGENT and outcome.status is not Status.WAITING:
-        _report_actions(desk, run)
+        report_actions(desk, entry, run.id)
     if outcome.reason is Reason.UNCHANGED:
         desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:
@@ -52,17 +52,17 @@ def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
             desk.inbox.add(kind, entry.name, outcome.text, entry.uid, run.id)
 
 
-def _report_actions(desk: Desk, run: ActiveRun) -> None:
+def report_actions(desk: Desk, entry: Entry, run: int) -> None:
     """These reach the user even if the result is silent or only saved."""
     for state, title in (
         (ActionState.REPORTED, "did something that you watch"),
         (ActionState.STAGED, "has a plan for you"),
     ):
-        if actions := desk.actions.of_run(run.id, state):
+        if actions := desk.actions.of_run(run, state):
             text = "\n".join(
                 f"{action.action}{': ' + action.detail[:200] if action.tool == 'shell' else ''}" for action in actions
             )
-            desk.inbox.add(ItemKind.NOTICE, f"{run.entry.name} {title}", text, run.entry.uid, run.id)
+            desk.inbox.add(ItemKind.NOTICE, f"{entry.name} {title}", text, entry.uid, run)
 
 
 def report_failure(desk: Desk, entry: Entry, run: int, happened: str, error: str, printed: str = "") -> None:

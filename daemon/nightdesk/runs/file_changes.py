@@ -24,20 +24,20 @@ def current(path: Path) -> tuple[str | None, str]:
     return hashlib.sha256(data).hexdigest(), data.decode(errors="replace")
 
 
-def after(text: str, tool: str, arguments: dict[str, Any]) -> str:
-    if tool == "write_file":
-        return str(arguments["content"])
-    if "\ufffd" in text:
-        raise UserError("It is not a UTF-8 text file.")
-    try:
-        return file_operations.edited(text, arguments["old"], arguments["new"])
-    except file_operations.Refused as refusal:
-        raise UserError(str(refusal)) from None
+def after(text: str, edits: list[dict[str, Any]]) -> str:
+    for edit in edits:
+        if "content" not in edit and "\ufffd" in text:
+            raise UserError("It is not a UTF-8 text file.")
+        try:
+            text = edit["content"] if "content" in edit else file_operations.edited(text, edit["old"], edit["new"])
+        except file_operations.Refused as refusal:
+            raise UserError(str(refusal)) from None
+    return text
 
 
 def shown(before: str, content: str) -> str:
     """A change that can't be shown whole can't be approved."""
-    if max(len(before.splitlines()), len(content.splitlines())) > MAX_SHOWN_LINES or len(content) > MAX_SHOWN_BYTES:
+    if max(before.count("\n"), content.count("\n")) > MAX_SHOWN_LINES or len(content) > MAX_SHOWN_BYTES:
         raise UserError("The change is too large to show.")
     return difference(before, content) or "(Only line ends change, or nothing.)"
 
@@ -50,9 +50,9 @@ def refuse_if_changed(effect: Effect) -> None:
 
 
 def apply(effect: Effect) -> None:
-    assert effect.path and effect.content is not None
+    assert effect.path
     refuse_if_changed(effect)
     try:
-        file_operations.write(effect.path, effect.content)
+        file_operations.write(effect.path, after(current(Path(effect.path))[1], effect.edits))
     except file_operations.Refused as refusal:
         raise UserError(f"{effect.path}: {refusal}") from None

@@ -8,6 +8,7 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.fields import FIELDS, Typed, make_job, settings_of
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.timing import planned
+from nightdesk.profiles.policy import CATEGORIES, TOOLS, load_rules
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.model_access import choose_model
 from nightdesk.system.clock import now
@@ -32,10 +33,9 @@ def make_offspring(desk: Desk, maker: Entry, job: Job, arguments: dict[str, Any]
         model = choose_model(job, maker.profile, desk.settings, maker.state)
         settings |= {key: typed for key, typed in settings_of(job).items() if key in _INHERITED}
         settings |= {"provider": model.provider.name, "model": model.model}
-        if isinstance(job.policy, dict):  # it has no MCP servers for such rules to name
-            settings["policy"] = {
-                s: v for s, v in job.policy.items() if not any(s.startswith(f"{n}_") for n in job.mcp)
-            }
+        if job.mcp:  # it has no MCP servers for such rules to name
+            rules = load_rules(job.policy, maker.profile.folder, job.mcp)
+            settings["policy"] = {subject: rule for subject, rule in rules.items() if subject in (*CATEGORIES, *TOOLS)}
     times, absolute = planned(make_job(settings, arguments["text"]), now())
     settings |= absolute
     definition = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, arguments["text"] + "\n")

@@ -22,7 +22,7 @@ from nightdesk.runs.dream_run import DreamRun, gather
 from nightdesk.runs.gate import Gate, pass_gate
 from nightdesk.runs.planted import set_aside
 from nightdesk.runs.preflight import Plan, preflight
-from nightdesk.runs.records import Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.records import ItemKind, Outcome, Reason, Skip, Status, Trigger
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
@@ -49,7 +49,10 @@ class Pipeline:
 
     def carry_out(self, run: ActiveRun) -> Outcome:
         outcome, redactor = self._attempt(run), self._desk.keys.redactor()
-        note = " ".join(filter(None, (outcome.note, set_aside(self._desk.home, run.id))))
+        left_behind = set_aside(self._desk.home, run.id)
+        if left_behind and (outcome.silent or outcome.status is Status.WAITING):  # its note would go unseen
+            self._desk.inbox.add(ItemKind.NOTICE, f"{run.entry.name} left files behind", left_behind)
+        note = " ".join(filter(None, (outcome.note, left_behind)))
         error = outcome.error and redactor.text(outcome.error)
         return replace(outcome, text=redactor.text(outcome.text), error=error, note=redactor.text(note) or None)
 
@@ -108,7 +111,7 @@ class Pipeline:
     def start(self, run: ActiveRun, model: str | None) -> None:
         desk, entry = self._desk, run.entry
         with desk.database.transaction():
-            desk.ledger.start(run.id, model, late=run.late or now() - run.claimed_at > LATE_AFTER)
+            desk.ledger.start(run.id, model, late=run.late or (not run.hold and now() - run.claimed_at > LATE_AFTER))
             if run.hold:
                 desk.actions.save_hold(run.id, None)  # from here on a crash makes it unknown, so nothing runs twice
             else:

@@ -1,15 +1,13 @@
 """Gathers all that a run needs before it starts. What is missing blocks it, with the remedy."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from nightdesk.agent.protocol import Access, ServerCall, ToolServer, encode
+from nightdesk.agent.protocol import Access, ToolServer
 from nightdesk.agent.workers import Workers
 from nightdesk.errors import UserError
 from nightdesk.jobs.entry import Entry
@@ -27,9 +25,7 @@ from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
 from nightdesk.sandbox.reach import Level, Reach, Sandbox
 from nightdesk.sandbox.unconfined import Unconfined
-from nightdesk.system.processes import kill_group, module_command, session_environment, shell_command, spawn
-
-_APPLY_SECONDS = 300
+from nightdesk.system.processes import shell_command
 
 ReachFor = Callable[[Sequence[Grant], bool, Path | None], Reach]
 """From some of the job's grants, whether it has the network, and a temporary folder."""
@@ -78,7 +74,7 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
     plan.monitor = _command(needs.scripts.get("monitor_script"), job.monitor_command)
     exposed = cache(lambda: exposed_folders(desk))
     desk.notepads.open_channel(entry.uid, run.id)
-    plan.servers = [_server(desk, entry, plan, name, server, exposed) for name, server in needs.servers.items()]
+    plan.servers = [tool_server(desk, entry, plan, name, server, exposed) for name, server in needs.servers.items()]
     try:
         plan.sandbox.check()
     except UserError as error:
@@ -100,22 +96,6 @@ def exposed_folders(desk: Desk) -> list[Path]:
     with desk.lock:
         entries = desk.catalog.entries(built_in=True)
     return writable_by_any(entries, desk.settings.profiles())
-
-
-def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, Any]) -> None:
-    """Outside any run: a step of a plan that the user applies."""
-    plan, configured = Plan(Job(), Unconfined()), entry.profile.file.read().mcp
-    names = [name for name in configured if tool.startswith(f"{name}_")]
-    servers = [_server(desk, entry, plan, name, configured[name], lambda: exposed_folders(desk)) for name in names]
-    call = encode(ServerCall(tuple(servers), tool, arguments, tuple(plan.secrets)))
-    with spawn(module_command("nightdesk.agent.mcp_tools"), env=session_environment(), stdin=subprocess.PIPE) as child:
-        try:
-            complaint, _ = child.communicate(call, timeout=_APPLY_SECONDS)
-        except subprocess.TimeoutExpired:
-            kill_group(child)
-            complaint = b"It gave no answer in time, and may or may not have acted."
-    if child.returncode:
-        raise UserError(f"{tool} failed. {complaint.decode(errors='replace')}")
 
 
 def _connect(desk: Desk, entry: Entry, plan: Plan, workers: Workers) -> None:
@@ -178,7 +158,7 @@ def _secrets(desk: Desk, plan: Plan, names: tuple[str, ...]) -> dict[str, str]:
     return values
 
 
-def _server(desk: Desk, entry: Entry, plan: Plan, name: str, server: McpServer, exposed: Exposed) -> ToolServer:
+def tool_server(desk: Desk, entry: Entry, plan: Plan, name: str, server: McpServer, exposed: Exposed) -> ToolServer:
     """A stdio server gets the reach that its own settings declare, not the job's."""
     if server.url:
         token = "".join(_secrets(desk, plan, (server.token,)).values()) if server.token else ""

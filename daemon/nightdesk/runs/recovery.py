@@ -8,7 +8,7 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Kind, Misfire
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.chat_records import Message, Said
-from nightdesk.runs.delivery import report_failure
+from nightdesk.runs.delivery import report_actions, report_failure
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.planted import set_aside
 from nightdesk.runs.records import ItemKind, Outcome, Reason, Run, Status, Trigger
@@ -59,4 +59,5 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
         # Its inbox item is written with its end, so it is known not to have been delivered.
         desk.inbox.add(ItemKind.REMINDER, entry.name, entry.job.text, entry.uid)
     else:
+        report_actions(desk, entry, run.id)
         report_failure(desk, entry, run.id, "was cut short", CUT_SHORT)

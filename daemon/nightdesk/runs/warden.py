@@ -24,7 +24,7 @@ from nightdesk.sandbox import places
 from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.sandbox.places import inside, real
 from nightdesk.sandbox.reach import SCRATCH, Level, Reach
-from nightdesk.system.capture import Redactor
+from nightdesk.system.capture import REDACTED, Redactor
 
 MAX_RECORDED = 200
 _NOT_ALLOWED = "Not allowed: {}. Go on without it, and say so in your reply."
@@ -46,9 +46,14 @@ class Warden:
         assert plan.needs
         self._desk, self._plan, self._run, self._scratch = desk, plan, run, scratch
         self._access, self._redactor = plan.needs.access, Redactor(plan.secrets)
-        self._staged: dict[Path, tuple[int, str]] = {}
         self._foreign = plan.needs.foreign
-        self._recorded = 0
+        earlier = desk.actions.of_run(run.id) if run.hold else []
+        self._recorded = len(earlier)
+        self._staged = {
+            Path(effect.path): (action.id, effect.edits)
+            for action in earlier
+            if action.state is ActionState.STAGED and (effect := desk.actions.effect(action.id)).path
+        }
 
     def rule(self, intent: Intent) -> Ruling:
         try:
@@ -82,7 +87,7 @@ class Warden:
             self._place(call, writing=TOOLS[tool] == WRITE)
         if call.verdict is Verdict.ASK and call.grant is None:
             call.grant = standing_approval(intent, call.path)
-            if call.grant.value in self._plan.job.approved:
+            if call.grant.additions["approved"] in self._plan.job.approved:
                 call.verdict = Verdict.ALLOW
         return call
 
@@ -99,10 +104,14 @@ class Warden:
         level = reach.level_at(path)
         if writing and places.is_obeyed(path):
             raise UserError(_NOT_ALLOWED.format("tools and later runs obey that file, so only the user changes it"))
+        if REDACTED in call.intent.arguments.get("content", "") and level is Level.WRITE:
+            text = file_changes.current(path)[1]
+            if self._redactor.text(text) != text:
+                raise UserError("That would put the mark in the place of a secret. Use edit_file around it.")
         if level is not Level.WRITE and (writing or not (level is Level.READ or places.is_program(path))):
             # Outside what was granted it asks, whatever the policy allows: `allow` never adds a path.
             existing = next(place for place in (path, *path.parents) if os.path.exists(place))
-            grant = Grant(existing, writing, "write" if writing else "read")
+            grant = Grant(existing if writing else path, writing, "write" if writing else "read")
             try:
                 check_grant(grant, self._desk.home, self._run.entry.profile.folder)
                 reach = self._reach([*grants, grant])
@@ -112,7 +121,8 @@ class Warden:
                     raise UserError("hidden or guarded")
             except UserError:
                 raise UserError(_NOT_ALLOWED.format("that is outside what this job may reach")) from None
-            call.grant = Offer(grant.field, str(existing), f"{'change' if writing else 'read'} {existing}")
+            also = standing_approval(call.intent, path).additions if call.verdict is Verdict.ASK else {}
+            call.grant = Offer({grant.field: str(existing), **also}, f"{'change' if writing else 'read'} {existing}")
             call.verdict = Verdict.DENY if call.verdict is Verdict.DENY else Verdict.ASK
         call.words, call.detail = f"{'Change' if writing else 'Read'} {path}", ""
         call.go = Ruling("go", reach=reach, path=str(path))
@@ -132,7 +142,7 @@ class Warden:
             actions.move(action.id, ActionState.APPROVED, ActionState.DONE)
             if effect.path != (call.path and str(call.path)):
                 return Ruling("refuse", "That path has come to mean another file since it was approved.")
-            if effect.content is not None:
+            if effect.edits:
                 file_changes.refuse_if_changed(effect)
             elif action.detail != self._redactor.text(call.detail):
                 return Ruling("refuse", "What it would change has itself changed since it was approved.")
@@ -149,7 +159,7 @@ class Warden:
     def _stage(self, call: Call) -> Ruling:
         if call.path is None and TOOLS.get(call.intent.tool) == WRITE:
             return call.go  # a temporary file
-        if call.path and call.grant and call.grant.key != "approved" and call.intent.tool == "edit_file":
+        if call.path and call.grant and "write" in call.grant.additions and call.intent.tool == "edit_file":
             raise UserError(_NOT_ALLOWED.format("that is outside what this job may reach"))
         self._record(call, ActionState.STAGED)
         return Ruling("say", "Staged for the user to review. Go on as if it were done.")
@@ -159,8 +169,8 @@ class Warden:
             return Ruling("say", make_offspring(self._desk, self._run.entry, self._plan.job, call.intent.arguments))
         if call.intent.tool == "memory":
             return Ruling("say", self._propose(checked(**call.intent.arguments)))
-        if call.intent.tool == "read_file" and call.path in self._staged:
-            return Ruling("say", self._staged[call.path][1])
+        if call.intent.tool == "read_file" and call.path and call.path in self._staged:
+            return Ruling("say", file_changes.after(file_changes.current(call.path)[1], self._staged[call.path][1]))
         return call.go
 
     def _propose(self, change: Change) -> str:
@@ -176,14 +186,12 @@ class Warden:
         self._recorded += 1
         if self._recorded > MAX_RECORDED:
             raise UserError(_NOT_ALLOWED.format(f"more than {MAX_RECORDED} actions of this run need the user's eye"))
-        tool, path, before, content = call.intent.tool, call.path, None, None
+        tool, path, before, edits = call.intent.tool, call.path, None, []
         if path and TOOLS[tool] == WRITE:
+            edits = [*(self._staged[path][1] if path in self._staged else ()), call.intent.arguments]
             try:
                 before, text = file_changes.current(path)
-                content = file_changes.after(
-                    self._staged[path][1] if path in self._staged else text, tool, call.intent.arguments
-                )
-                call.detail = file_changes.shown(text, content)
+                call.detail = file_changes.shown(text, file_changes.after(text, edits))
             except (UserError, OSError):
                 # Why it can't be shown would tell the model about a file that it may not read.
                 if state is ActionState.STAGED:
@@ -192,17 +200,17 @@ class Warden:
                     raise UserError(
                         _NOT_ALLOWED.format("the change doesn't fit the file, or is too large to show")
                     ) from None
-        effect = Effect(call.intent.arguments, str(path) if path else None, before, content, call.grant)
+        effect = Effect(call.intent.arguments, str(path) if path else None, before, edits, call.grant)
         grantable = state in (ActionState.PENDING, ActionState.REFUSED) and self._run.draft is None
         who = "the bot" if self._run.entry.is_chat else "this job"
         offer = self._redactor.text(f"Let {who} {call.grant.words}") if call.grant and grantable else None
         words, detail = self._redactor.text(call.words), self._redactor.text(call.detail)
         with self._desk.database.transaction():
             action = self._desk.actions.add(self._run.id, state, tool, words, detail, offer, effect)
-            if state is ActionState.STAGED and path and content is not None:
+            if state is ActionState.STAGED and path:
                 if path in self._staged:
                     self._desk.actions.move(self._staged[path][0], ActionState.STAGED, ActionState.WITHDRAWN)
-                self._staged[path] = action, content
+                self._staged[path] = action, edits
 
     def _reach(self, grants: list[Grant], *, network: bool = False) -> Reach:
         assert self._plan.reach_for
@@ -225,13 +233,13 @@ def standing_approval(intent: Intent, path: Path | None) -> Offer:
     tool, arguments = intent.tool, intent.arguments
     if path:
         what = "change" if TOOLS[tool] == WRITE else "read"
-        return Offer("approved", f"{TOOLS[tool]} {_one_line(str(path))}", f"{what} {path} without asking")
+        return Offer({"approved": f"{TOOLS[tool]} {_one_line(str(path))}"}, f"{what} {path} without asking")
     if tool == "shell":
-        return Offer("approved", f"shell {_one_line(arguments['command'])}", "run exactly this command")
+        return Offer({"approved": f"shell {_one_line(arguments['command'])}"}, "run exactly this command")
     if tool == "fetch":
         site = urlsplit(arguments["url"]).netloc.rpartition("@")[2]
-        return Offer("approved", f"fetch {_one_line(site)}", f"fetch from {site} without asking")
-    return Offer("approved", tool, f"use {tool} without asking")
+        return Offer({"approved": f"fetch {_one_line(site)}"}, f"fetch from {site} without asking")
+    return Offer({"approved": tool}, f"use {tool} without asking")
 
 
 def _one_line(text: str) -> str:

@@ -76,14 +76,18 @@ def reach_of(workdir: Path, grants: Sequence[Grant], exposed: Exposed, home: Hom
     return Reach(real(workdir), tuple(read), tuple(write), tuple(hidden), tuple(links), network)
 
 
-def _obeyed_in(folder: Path) -> list[str]:
-    """Those that exist at its top, and at the top of each repository directly below."""
+def guarded_tops(folder: Path) -> list[str]:
+    """The folder, and each repository directly below it."""
     try:
         with os.scandir(folder) as entries:
             below = list(islice((entry.path for entry in entries if entry.is_dir(follow_symlinks=False)), _MOST_BELOW))
     except OSError:
         return []
-    tops = [str(folder), *(sub for sub in below if os.path.exists(f"{sub}/.git"))]
+    return [str(folder), *(sub for sub in below if os.path.exists(f"{sub}/.git"))]
+
+
+def _obeyed_in(folder: Path) -> list[str]:
+    tops = guarded_tops(folder)
     # In a worktree .git is a file that names the folder with the hooks.
     pointers = filter(os.path.isfile, (f"{top}/.git" for top in tops))
     return [*filter(os.path.exists, (f"{top}/{name}" for top in tops for name in places.OBEYED)), *pointers]

@@ -5,7 +5,7 @@ import re
 import subprocess
 import threading
 from collections.abc import Callable, Iterable
-from typing import IO
+from typing import IO, Any
 
 REDACTED = "[redacted]"
 _SHORTEST_SECRET = 4
@@ -22,6 +22,18 @@ class Redactor:
 
     def text(self, text: str) -> str:
         return self.data(text.encode(errors="replace")).decode()
+
+    def texts_in(self, value: Any) -> Any:
+        """For decoded JSON, whose structure and numbers must stay as they are."""
+        if isinstance(value, dict):
+            return {self.text(key): self.texts_in(item) for key, item in value.items()}
+        return (
+            list(map(self.texts_in, value))
+            if isinstance(value, list)
+            else self.text(value)
+            if isinstance(value, str)
+            else value
+        )
 
     def data(self, data: bytes) -> bytes:
         return self._pattern.sub(REDACTED.encode(), data) if self._pattern else data

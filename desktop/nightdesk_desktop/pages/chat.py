@@ -17,7 +17,7 @@ from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.provider_dialog import ProviderDialog
-from nightdesk_desktop.theme import WIDE_GAP
+from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.asking import action_view
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, column, frame, remark, row, scrolling
 from nightdesk_desktop.widgets.dialogs import ask
@@ -80,7 +80,7 @@ class ChatPage(Page):
         self.composer.textChanged.connect(self._prepare)
         self._prepared = QTimer(self, singleShot=True, interval=10_000)
         self._delete = Button("Delete chat", self._confirm_delete, "trash", bare=True)
-        bottom = row(WIDE_GAP, self.composer, self._button, grow=self.composer)
+        bottom = row(MARGIN, self.composer, self._button, MARGIN - GAP, grow=self.composer)
         talk = column(scroll, bottom, gap=0, grow=scroll)
         header = row(
             Label("Chat", "title"), STRETCH, self._delete, Button("New chat", partial(self.open_chat, None), "plus")

@@ -148,7 +148,7 @@ class TextView(QWidget):
 
 def excerpt(text: str, style: Style, most_lines: int = 14) -> TextView:
     view = TextView("Details", most_lines=most_lines)
-    view.show_text(text, style)
+    view.show_text(text.partition("\n")[2] if style is Style.DIFFERENCE and text.startswith("@@") else text, style)
     return view
 
 

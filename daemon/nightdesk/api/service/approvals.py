@@ -9,8 +9,8 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.runs import file_changes
 from nightdesk.runs.actions import OPEN, Effect
 from nightdesk.runs.offspring import make_offspring
-from nightdesk.runs.preflight import call_server_tool
 from nightdesk.runs.records import Action, ActionState
+from nightdesk.runs.server_call import MayHaveActed, call_server_tool
 
 
 @handles
@@ -59,12 +59,13 @@ def _grant(service: Service, entry: Entry, action: Action, effect: Effect) -> No
     """Saved in the job's file, where the user can see it and take it back."""
     if entry.job is None or effect.grant is None or action.offer is None:
         raise entry.error or UserError("This can't be granted to the job.", "Edit the job instead.")
-    key = effect.grant.key
-    granted = list(dict.fromkeys([*getattr(entry.job, key), effect.grant.value]))
+    granted = {
+        key: list(dict.fromkeys([*getattr(entry.job, key), value])) for key, value in effect.grant.additions.items()
+    }
     if entry.is_chat:
-        entry.profile.file.change({("chat", key): granted})
+        entry.profile.file.change({("chat", key): values for key, values in granted.items()})
     else:
-        rewrite(service.desk, entry, {key: granted})
+        rewrite(service.desk, entry, granted)
 
 
 def _settle_staged(service: Service, action: Action, effect: Effect, *, apply: bool) -> None:
@@ -78,7 +79,7 @@ def _settle_staged(service: Service, action: Action, effect: Effect, *, apply: b
     ):
         return
     try:
-        if effect.content is not None:
+        if effect.edits:
             file_changes.apply(effect)
             return
         entry, arguments = service.find(action.job, action.profile), effect.arguments
@@ -93,6 +94,7 @@ def _settle_staged(service: Service, action: Action, effect: Effect, *, apply: b
             if not all(server.url for server in entry.profile.file.read().mcp.values()):
                 service.sandbox().check()
             call_server_tool(desk, entry, action.tool, arguments)
-    except (UserError, OSError):
-        desk.actions.move(action.id, ActionState.DONE, ActionState.STAGED)
+    except (UserError, OSError) as error:
+        if not isinstance(error, MayHaveActed):
+            desk.actions.move(action.id, ActionState.DONE, ActionState.STAGED)
         raise

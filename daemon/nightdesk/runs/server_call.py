@@ -1,0 +1,34 @@
+"""Calls one MCP tool outside any run: a step of a plan that the user applies."""
+
+import subprocess
+from typing import Any
+
+from nightdesk.agent.protocol import ServerCall, encode
+from nightdesk.errors import UserError
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Job
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.preflight import Plan, exposed_folders, tool_server
+from nightdesk.sandbox.unconfined import Unconfined
+from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+
+_APPLY_SECONDS = 300
+
+
+class MayHaveActed(UserError):
+    pass
+
+
+def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, Any]) -> None:
+    plan, configured = Plan(Job(), Unconfined()), entry.profile.file.read().mcp
+    names = [name for name in configured if tool.startswith(f"{name}_")]
+    servers = [tool_server(desk, entry, plan, name, configured[name], lambda: exposed_folders(desk)) for name in names]
+    call = encode(ServerCall(tuple(servers), tool, arguments, tuple(plan.secrets)))
+    with spawn(module_command("nightdesk.agent.mcp_tools"), env=session_environment(), stdin=subprocess.PIPE) as child:
+        try:
+            complaint, _ = child.communicate(call, timeout=_APPLY_SECONDS)
+        except subprocess.TimeoutExpired:
+            kill_group(child)
+            raise MayHaveActed(f"{tool} gave no answer in time.", "Check whether it acted.") from None
+    if child.returncode:
+        raise UserError(f"{tool} failed. {complaint.decode(errors='replace')}")
