@@ -1,7 +1,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 BIN := .venv/bin
 
-.PHONY: run test lint docs screenshots bench soak
+.PHONY: run test lint docs screenshots bench soak package try-deb try-windows
 
 run:
 	@scripts/setup run
@@ -15,7 +15,7 @@ lint:
 	@scripts/setup lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	for system in linux win32 darwin; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
 	$(BIN)/lint-imports
 
 screenshots:
@@ -34,3 +34,16 @@ bench:
 soak:
 	@scripts/setup test
 	$(BIN)/python -m tests.soak $(or $(KILLS),200)
+
+package:
+	@scripts/setup package
+	UV_PROJECT_ENVIRONMENT=build/venv uv run --frozen --no-dev --group package --no-editable --reinstall-package nightdesk \
+		python packaging/build.py $(ARGS)
+
+try-deb:
+	@scripts/setup trial
+	$(BIN)/python -m tests.installers.debian
+
+try-windows:
+	@scripts/setup trial
+	$(BIN)/python -m tests.installers.wine $(ARGS)

@@ -7,11 +7,11 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSystemTrayIcon
 
 from nightdesk.api.requests import FinishItem, SnoozeItem
-from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier
+from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier, was_replaced
 from nightdesk.errors import UserError
 from nightdesk_desktop.icons import app_icon
 from nightdesk_desktop.job_actions import JobActions
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.link import Health, Link
 from nightdesk_desktop.mirror import Mirror
 from nightdesk_desktop.tray import Tray
 
@@ -39,6 +39,8 @@ class App(QObject):
         self._tried.connect(self._fall_back)
         self.tray.messageClicked.connect(lambda: self.act_on(self._balloon, Choice.OPEN))
         self.link.changed.connect(self._notify)
+        self.outdated = self.was_open = False
+        self.link.health_changed.connect(self._make_way_for_upgrade)
         self.link.failed.connect(self._report)
         QGuiApplication.setWindowIcon(app_icon())
 
@@ -80,6 +82,14 @@ class App(QObject):
             self.open(notice.item or 0)
         elif notice.item:
             self.link.ask(SnoozeItem(notice.item) if choice == Choice.SNOOZE else FinishItem(notice.item))
+
+    def _make_way_for_upgrade(self) -> None:
+        def restart() -> None:
+            self.outdated, self.was_open = True, bool(self.window and self.window.isVisible())
+            self.close()
+
+        if self.link.health is Health.OTHER_VERSION and was_replaced():
+            self.window.when_free_to_leave(restart) if self.window else restart()
 
     def _notify(self, news: Changed) -> None:
         for notice in news.notices:

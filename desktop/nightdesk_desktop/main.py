@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from nightdesk.api.shared import Home, has_display
+from nightdesk.api.shared import Home, app_command, become, has_display
 from nightdesk_desktop.single_instance import SingleInstance
 
 
@@ -17,6 +17,7 @@ def main() -> int:
     parser.add_argument("--tray", action="store_true", help="start in the tray, without the window")
     parser.add_argument("--home", type=Path, metavar="FOLDER", help="another data folder")
     parser.add_argument("--item", type=int, metavar="ID", help="open this inbox item")
+    parser.add_argument("--quit", action="store_true", help="end the running app; exits 1 if there is none")
     options = parser.parse_args()
     if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
         print("There is no display. Run the daemon alone with: nightdesk daemon start", file=sys.stderr)
@@ -29,6 +30,8 @@ def main() -> int:
     application.setQuitOnLastWindowClosed(False)
 
     instance = SingleInstance(home)
+    if options.quit:
+        return int(instance.claim() or not instance.end_first())
     if not instance.claim():
         return 0 if options.tray or instance.ask_first_to_open(options.item) else 1
 
@@ -36,9 +39,14 @@ def main() -> int:
 
     app = App(home)
     instance.asked_to_open.connect(app.open)
+    instance.asked_to_quit.connect(app.close)
     app.finished.connect(lambda: application.exit(0))
     app.start(in_tray=options.tray, item=options.item)
-    return application.exec()
+    code = application.exec()
+    instance.release()
+    if app.outdated:
+        become(app_command("--home", str(home.root), *["--tray"] * (not app.was_open)))
+    return code
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ class SingleInstance(QObject):
     asked_to_open = Signal(object)
     """With an inbox item's id, or None."""
 
+    asked_to_quit = Signal()
+
     def __init__(self, home: Home) -> None:
         super().__init__()
         home.create()
@@ -33,12 +35,23 @@ class SingleInstance(QObject):
         self._server.listen(self._name)
         return True
 
+    def release(self) -> None:
+        self._server.close()
+        self._lock.unlock()
+
+    def end_first(self) -> bool:
+        """Returns once it has gone."""
+        return self._tell_first("quit") and self._lock.tryLock(_PATIENCE_SECONDS * 1000)
+
     def ask_first_to_open(self, item: int | None) -> bool:
+        return self._tell_first("" if item is None else str(item))
+
+    def _tell_first(self, words: str) -> bool:
         socket, deadline = QLocalSocket(self), time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
             socket.connectToServer(self._name)
             if socket.waitForConnected(500):
-                socket.write(f"{'' if item is None else item}\n".encode())
+                socket.write(f"{words}\n".encode())
                 return socket.waitForBytesWritten(1000)
             time.sleep(0.05)  # it may be starting
         return False
@@ -48,7 +61,9 @@ class SingleInstance(QObject):
 
         def read() -> None:
             line = bytes(socket.readLine(32).data()).strip()
-            self.asked_to_open.emit(int(line) if line.isdigit() else None)
+            self.asked_to_quit.emit() if line == b"quit" else self.asked_to_open.emit(
+                int(line) if line.isdigit() else None
+            )
 
         socket.readyRead.connect(read)
         socket.disconnected.connect(socket.deleteLater)

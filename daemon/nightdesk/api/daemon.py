@@ -9,12 +9,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from nightdesk import __version__
 from nightdesk.api import wire
 from nightdesk.api.client import Client, NotRunning
 from nightdesk.api.engine import Engine
-from nightdesk.api.lifetime import Lifetime
+from nightdesk.api.lifetime import FROM_LOGIN, Lifetime
+from nightdesk.api.requests import GetStatus
 from nightdesk.api.server import Server
 from nightdesk.api.service.dispatch import explained
 from nightdesk.api.service.state import Service
@@ -22,10 +24,12 @@ from nightdesk.api.views import Owner
 from nightdesk.errors import UserError
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.runner import Runner
+from nightdesk.system.installation import once_replaced
 from nightdesk.system.lock import OwnerLock
 from nightdesk.system.logs import start_logging
 from nightdesk.system.paths import HOME_VARIABLE, Home
-from nightdesk.system.processes import module_command
+from nightdesk.system.processes import become, module_command
+from nightdesk.system.user_path import user_path
 
 log = logging.getLogger("nightdesk.daemon")
 
@@ -37,6 +41,8 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     life = Lifetime(owner)
     for number in (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(number, lambda *_: life.stop())
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR1, lambda *_: life.stop_for_upgrade())
     with explained():
         lock = OwnerLock(home)
         if not _take_ownership(lock, home):
@@ -67,14 +73,28 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     desk.close()
     if life.damaged:
         log.error("The database is damaged: starting again, to go back to a backup")
-        lock.release()
-        os.environ[HOME_VARIABLE] = str(home.root)
-        os.execv(sys.executable, module_command("nightdesk.api.daemon", life.owner))
-    with suppress(OSError):
-        desk.backups.seal()
-    log.info("Stopped")
+    else:
+        with suppress(OSError):
+            desk.backups.seal()
+        log.info("Stopped%s", " for an upgrade" * life.upgrading)
     lock.release()
+    if life.damaged or life.upgrading:
+        os.environ[HOME_VARIABLE] = str(home.root)
+        again = module_command("nightdesk.api.daemon", life.owner)
+        become(once_replaced(again) if life.upgrading else again)
     return True
+
+
+def run_from_login(home: Home, path_at_install: str) -> None:
+    """It takes over from any other daemon, since only this one is restarted after a crash."""
+    os.environ.update({"PATH": user_path(path_at_install), HOME_VARIABLE: str(home.root), FROM_LOGIN: "1"})
+    while not run_daemon(home, Owner.INDEPENDENT, lambda: None):
+        with suppress(NotRunning), Client(home, any_version=True) as other:
+            with suppress(UserError):  # one of another version takes only Stop
+                if other.call(GetStatus()).supervised:
+                    return
+        with suppress(NotRunning), Client(home, any_version=True) as other:
+            other.stop_daemon(wait_for_runs=True)
 
 
 def _take_ownership(lock: OwnerLock, home: Home) -> bool:
@@ -102,7 +122,9 @@ def _tell_launcher(**members: object) -> None:
 
 if __name__ == "__main__":
     try:
-        if not run_daemon(Home.locate(), Owner(sys.argv[1]), lambda: _tell_launcher(result=True)):
+        if sys.argv[1] == "login":
+            run_from_login(Home(Path(sys.argv[2])), sys.argv[3])
+        elif not run_daemon(Home.locate(), Owner(sys.argv[1]), lambda: _tell_launcher(result=True)):
             _tell_launcher(result=False)
     except UserError as refusal:
         _tell_launcher(error=wire.failure(refusal))

@@ -21,6 +21,7 @@ from nightdesk.schedules.durations import parse_duration
 from nightdesk.store.changes import Changed
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
+from nightdesk.system.login import in_the_session
 from nightdesk.system.notifications import Choice, Notice, Notifier, has_notification_service
 from nightdesk.system.paths import DREAM_ID
 from nightdesk.system.processes import app_command, spawn
@@ -40,6 +41,7 @@ class Engine:
         announcer = Announcer(desk, self._notify, self.runner.catching_up)
         self._announcer = Ticker("announcer", announcer.tick, system_alarm())
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
+        self.runner.on_replaced = life.stop_for_upgrade
         desk.database.on_damage = life.stop_for_repair
         desk.inbox.on_change = self._announcer.wake
 
@@ -91,7 +93,7 @@ class Engine:
     def _chosen(self, notice: Notice, choice: Choice) -> None:
         if choice is Choice.OPEN:
             command = app_command("--home", str(self._desk.home.root), "--item", str(notice.item or 0))
-            spawn(command, env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
+            spawn(in_the_session(command), env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
         elif notice.item:
             with suppress(UserError):  # it was removed meanwhile
                 self._desk.inbox.settle(

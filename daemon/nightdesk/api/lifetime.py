@@ -6,13 +6,15 @@ from queue import SimpleQueue
 from nightdesk.api.views import Owner
 
 GRACE_SECONDS = 3
+FROM_LOGIN = "NIGHTDESK_FROM_LOGIN"
+"""Set in a daemon that its login entry started, and that is restarted after a crash."""
 _APP_MUST_ATTACH_SECONDS = 20
 
 
 class Lifetime:
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
-        self.damaged = self.stopping = False
+        self.damaged = self.stopping = self.upgrading = False
         self._apps = 0
         self._lock = threading.Lock()
         # Unlike an Event, safe to use from a signal handler.
@@ -30,6 +32,12 @@ class Lifetime:
         """The database is damaged. The daemon starts again, and so goes back to a backup."""
         self.damaged = True
         self.stop()
+
+    def stop_for_upgrade(self) -> None:
+        """Running jobs finish, and then the daemon that is installed by then starts."""
+        if not self.stopping:
+            self.upgrading = True
+            self.stop(wait_for_runs=True)
 
     def wait(self) -> float | None:
         """Returns how many seconds running jobs may still take. None is no limit."""

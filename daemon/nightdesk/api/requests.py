@@ -100,6 +100,7 @@ class EditPreferences(Write[Preferences], frozen=True):
     """None leaves a setting as it is."""
 
     start_at_login: bool | None = None
+    daemon_at_login: bool | None = None
     keep_running: bool | None = None
     quiet_hours: str | None = None
     keep_days: int | None = None

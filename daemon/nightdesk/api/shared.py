@@ -23,8 +23,10 @@ from nightdesk.runs.records import (
 from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk.store.changes import Changed
 from nightdesk.system.desktop import has_display
+from nightdesk.system.installation import was_replaced
 from nightdesk.system.notifications import Choice, Notice, Notifier
 from nightdesk.system.paths import DEFAULT_PROFILE, DREAM_ID, Home
+from nightdesk.system.processes import app_command, become
 
 __all__ = [
     "DEFAULT_PROFILE",
@@ -60,9 +62,12 @@ __all__ = [
     "Said",
     "Status",
     "Typed",
+    "app_command",
     "as_typed",
+    "become",
     "convert",
     "dollars",
     "has_display",
     "ordinal",
+    "was_replaced",
 ]  # fmt: skip

@@ -21,6 +21,8 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     running: bool
     pid: int | None
     owner: Owner | None
+    supervised: bool
+    """Its login entry started it, and restarts it after a crash."""
     version: str
     home: str
     log: str
@@ -207,6 +209,7 @@ class LocalServer(msgspec.Struct, frozen=True):
 
 class Preferences(msgspec.Struct, frozen=True):
     start_at_login: bool
+    daemon_at_login: bool
     keep_running: bool
     quiet_hours: str | None
     keep_days: int

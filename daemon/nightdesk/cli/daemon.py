@@ -1,7 +1,7 @@
 """Starting, stopping and asking after the daemon."""
 
 from nightdesk.api.client import Client, ConnectionLost, NotRunning
-from nightdesk.api.requests import GetStatus
+from nightdesk.api.requests import EditPreferences, GetStatus
 from nightdesk.api.views import DaemonStatus, Owner
 from nightdesk.cli.command import Options, command, switch
 from nightdesk.cli.console import facts, moment, remark
@@ -37,9 +37,33 @@ def stop(session: Session, options: Options) -> None:
 
 @command("daemon restart", _WAIT, examples=["daemon restart"])
 def restart(session: Session, options: Options) -> None:
-    """Stop the daemon and start it again, with this shell's PATH and variables."""
+    """Stop the daemon and start it again: as at login if it is installed, else with this shell's variables."""
     _stop(session, options)
     start(session, options)
+
+
+@command("daemon install", examples=["daemon install"])
+def install(session: Session, options: Options) -> None:
+    """Start the daemon at each login, without the app, and again after a crash. It starts now too."""
+    from nightdesk.api.service.dispatch import explained
+    from nightdesk.system import login
+
+    session.home.create()
+    with explained():
+        login.start_daemon_at_login(session.home, True)
+    if session.call(GetStatus()).active_runs:
+        remark("Waiting for the running jobs to finish.")
+    session.close()
+    options.wait = True
+    restart(session, options)
+    remark("It will start at each login. Undo that with: nightdesk daemon uninstall")
+
+
+@command("daemon uninstall", examples=["daemon uninstall"])
+def uninstall(session: Session, options: Options) -> None:
+    """Don't start the daemon at login any more. One that is running goes on."""
+    done = session.call(EditPreferences(daemon_at_login=False))
+    session.show(done, lambda _: "The daemon will not start at login.")
 
 
 @command("daemon run")
@@ -71,6 +95,7 @@ def _describe(status: DaemonStatus) -> str:
     head = "The daemon is not running, so nothing will fire. Start it with: nightdesk daemon start"
     if status.running:
         owner = "ends with the app" if status.owner is Owner.APP else "independent"
+        owner += ", restarted after a crash" * status.supervised
         owner += "; stopping once its running jobs have finished" * status.stopping
         head = f"The daemon is running (process {status.pid}, {owner})."
     paused = f"until {moment(status.paused_until)}" if status.paused_until else "until: nightdesk resume --all"

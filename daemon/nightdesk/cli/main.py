@@ -48,7 +48,7 @@ COMMANDS = {
     "key": ("providers", "Store or remove a key in the keyring"),
     "profile": ("profiles", "Make, change and remove profiles"),
     "settings": ("settings", "Show or change quiet hours, retention and limits"),
-    "daemon": ("daemon", "Start and stop the background process"),
+    "daemon": ("daemon", "Start and stop the background process, also at login"),
     "status": ("daemon", "Show whether jobs will fire"),
 }
 

@@ -13,6 +13,7 @@ from nightdesk.cli.session import Session
 @command(
     "settings",
     argument("--start-at-login", action=BooleanOptionalAction, help="start the app in the tray at login"),
+    argument("--daemon-at-login", action=BooleanOptionalAction, help="start the daemon alone at login"),
     argument("--keep-running", action=BooleanOptionalAction, help="the app's daemon goes on when the app quits"),
     argument("--quiet-hours", metavar="WINDOW", help='hold notifications, like 22:00-07:00; "" for never'),
     argument("--keep-days", type=positive, metavar="N", help="how long each job's history is kept"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from nightdesk.errors import UserError
 from nightdesk.jobs.job import Job
 from nightdesk.profiles.settings import Profile
+from nightdesk.system.processes import shell_command
 
 _BY_EXTENSION = {
     ".py": [sys.executable],
@@ -18,6 +19,11 @@ _BY_EXTENSION = {
     ".pl": ["perl"],
     ".ps1": ["pwsh", "-NoProfile", "-File"],
 }
+if sys.platform == "win32":
+    _BY_EXTENSION |= {
+        ".ps1": ["powershell.exe", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"],
+        ".exe": [],
+    }
 
 
 def script_files(job: Job, job_folder: Path, profile: Profile) -> dict[str, Path]:
@@ -45,11 +51,16 @@ def script_command(script: Path) -> list[str]:
         raise UserError(
             f"{script} can't be read: {error.strerror}.", "Check its permissions.", field="script"
         ) from None
+    if sys.platform == "win32":  # where a #! line names no program
+        if script.suffix.lower() in (".cmd", ".bat"):
+            return shell_command(f'"{script}"')
+        if script.suffix.lower() in _BY_EXTENSION:
+            return [*_BY_EXTENSION[script.suffix.lower()], str(script)]
     if first_line.startswith("#!") and "\0" not in first_line and first_line[2:].strip():
         return [*first_line[2:].strip().split(maxsplit=1), str(script)]
     if interpreter := _BY_EXTENSION.get(script.suffix.lower()):
         return [*interpreter, str(script)]
-    if os.access(script, os.X_OK):
+    if sys.platform != "win32" and os.access(script, os.X_OK):
         return [str(script)]
     raise UserError(
         f"It is not clear how to run {script.name}.",

@@ -23,6 +23,7 @@ from nightdesk.runs.records import ActionState, Outcome, Reason, Status, Trigger
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
+from nightdesk.system.installation import was_replaced
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +46,7 @@ class Runner:
         self._started: set[ActiveRun] = set()
         self._pacing: set[str] = set()
         self._closed = False
+        self.on_replaced: Callable[[], None] = lambda: None
 
     def claim(
         self,
@@ -122,6 +124,9 @@ class Runner:
 
     def _start_what_fits(self, kind: str) -> None:
         lane = self._lanes[kind]
+        if len(lane) and was_replaced():
+            self.on_replaced()  # its workers would be of another version, so the run waits for the next daemon
+            return
         while not self._closed and lane.busy < self._limit(kind) and len(lane):
             if run := lane.take():
                 lane.busy += 1

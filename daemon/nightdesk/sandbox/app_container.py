@@ -10,7 +10,7 @@ from nightdesk.sandbox import places
 from nightdesk.sandbox.proof import ProvenSandbox
 from nightdesk.sandbox.reach import Reach
 from nightdesk.sandbox.unconfined import end_supervised
-from nightdesk.system.processes import session_environment, spawn, standalone_command
+from nightdesk.system.processes import module_command, session_environment, spawn
 
 assert sys.platform == "win32"
 
@@ -25,7 +25,7 @@ class AppContainer(ProvenSandbox):
 
         system = {name: os.environ.get(name, "") for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "LOCALAPPDATA")}
         order = {
-            "command": subprocess.list2cmdline(command),
+            "command": list(command),
             "workdir": str(reach.workdir),
             "layers": [(str(path), level) for path, level in reach.layers()]
             + ([(str(reach.scratch), "write")] if reach.scratch else []),
@@ -35,7 +35,7 @@ class AppContainer(ProvenSandbox):
             "memory_mb": reach.memory_mb,
             "input": stdin.decode() if isinstance(stdin, bytes) else "",
         }
-        launcher = standalone_command(places.own_code() / "sandbox" / "windows_launcher.py")
+        launcher = module_command("nightdesk.sandbox.windows_launcher")
         process = spawn(launcher, env=session_environment(), stdin=subprocess.PIPE)
         if isinstance(stdin, int):
             import _winapi

@@ -1,5 +1,6 @@
 """Ends a sandbox whose processes together grow past its caps. Linux's own limits hold only for one process."""
 
+import mmap
 import os
 import subprocess
 import threading
@@ -44,4 +45,4 @@ def _tree(root: int) -> tuple[int, int]:
     found = list(children[root])
     for pid, _ in found:
         found += children[pid]
-    return len(found), sum(pages for _, pages in found) * os.sysconf("SC_PAGE_SIZE")
+    return len(found), sum(pages for _, pages in found) * mmap.PAGESIZE

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import nightdesk
+from nightdesk.system.installation import bundle_folder
 
 SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/boot", "/dev", "/proc", "/sys"))
@@ -82,6 +83,8 @@ def toolchains() -> tuple[Path, ...]:
 
 
 def python_parts() -> tuple[Path, ...]:
+    if bundle := bundle_folder():
+        return _toolchains((bundle,), user_home())
     base = Path(sys.base_prefix) if sys.platform == "win32" else Path(sys.base_prefix, "bin")
     scripts_parent = (Path(sys.prefix),) if sys.platform == "win32" else ()
     return _toolchains((Path(sys.executable).parent, base, real(sys.executable).parent, *scripts_parent), user_home())

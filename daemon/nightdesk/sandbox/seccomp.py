@@ -8,8 +8,11 @@ import errno
 import platform
 import socket
 import struct
+import sys
 
 from nightdesk.errors import UserError
+
+assert sys.platform == "linux"
 
 # The audit architecture, then the numbers of socket and socketpair.
 _MACHINES = {"x86_64": (0xC000003E, 41, 53), "aarch64": (0xC00000B7, 198, 199)}

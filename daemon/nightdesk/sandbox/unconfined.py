@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 from nightdesk.sandbox import places
 from nightdesk.sandbox.reach import Reach
-from nightdesk.system.processes import session_environment, spawn, standalone_command
+from nightdesk.system.processes import module_command, session_environment, spawn, standalone_command
 
 
 class Unconfined:
@@ -39,6 +40,8 @@ def start_supervised(
         passed = [stdin] if isinstance(stdin, int) else []
         told = json.dumps(options | {"stdin": next(iter(passed), None)})
         supervised = standalone_command(places.own_code() / "system" / "supervisor.py", told, *command)
+        if sys.platform == "win32":
+            supervised = module_command("nightdesk.system.supervisor", told, *command)
         return spawn(supervised, env=env, cwd=workdir, stdin=subprocess.PIPE, pass_fds=passed)
 
 

@@ -2,7 +2,6 @@
 
 A container reaches a path only through a capability that the path's ACL names. Each (path, access) has a
 capability of its own, so an ACL is changed once, and means nothing to a run that wasn't granted that path.
-This file runs standalone.
 """
 
 import ctypes
@@ -17,49 +16,35 @@ import threading
 from ctypes import wintypes
 from typing import Any
 
+from nightdesk.system.windows_processes import command_line, job_object, kernel32, must, speak_utf_8, structure
+
 assert sys.platform == "win32"
 
 
-kernel32, userenv = ctypes.WinDLL("kernel32", use_last_error=True), ctypes.WinDLL("userenv")
+userenv = ctypes.WinDLL("userenv")
 advapi32, kernelbase = ctypes.WinDLL("advapi32"), ctypes.WinDLL("kernelbase")
-kernel32.CreateJobObjectW.restype = wintypes.HANDLE
 POINTER, DWORD, SIZE = ctypes.c_void_p, wintypes.DWORD, ctypes.c_size_t
 
-_SECURITY_CAPABILITIES, _JOB_LIST, _EXTENDED_LIMITS = 0x20009, 0x2000D, 9
-_LIMIT_PROCESSES, _LIMIT_JOB_MEMORY, _KILL_ON_CLOSE = 0x8, 0x200, 0x2000
+_SECURITY_CAPABILITIES, _JOB_LIST = 0x20009, 0x2000D
 _EXTENDED_STARTUP, _UNICODE_ENVIRONMENT, _GROUP_ENABLED = 0x80000, 0x400, 4
 _RIGHTS = {"read": "RX", "write": "M"}
 _NETWORK = ("S-1-15-3-1", "S-1-15-3-3")  # internetClient, privateNetworkClientServer
 
 
-def _structure(*fields: tuple[str, Any]) -> Any:
-    return type("Structure", (ctypes.Structure,), {"_fields_": fields})
-
-
-SidAndAttributes = _structure(("sid", POINTER), ("attributes", DWORD))
-Capabilities = _structure(("container", POINTER), ("list", POINTER), ("count", DWORD), ("reserved", DWORD))
-ProcessInformation = _structure(("process", POINTER), ("thread", POINTER), ("pid", DWORD), ("tid", DWORD))
-JobLimits = _structure(
-    ("times", ctypes.c_int64 * 2), ("flags", DWORD), ("working_set", SIZE * 2), ("processes", DWORD),
-    ("affinity", SIZE), ("classes", DWORD * 2), ("io", ctypes.c_uint64 * 6), ("process_memory", SIZE),
-    ("job_memory", SIZE), ("peaks", SIZE * 2),
-)  # fmt: skip
-StartupInfo = _structure(
+SidAndAttributes = structure(("sid", POINTER), ("attributes", DWORD))
+Capabilities = structure(("container", POINTER), ("list", POINTER), ("count", DWORD), ("reserved", DWORD))
+ProcessInformation = structure(("process", POINTER), ("thread", POINTER), ("pid", DWORD), ("tid", DWORD))
+StartupInfo = structure(
     ("size", DWORD), ("names", POINTER * 3), ("window", DWORD * 7), ("flags", DWORD), ("show", wintypes.WORD * 2),
     ("reserved", POINTER), ("streams", POINTER * 3), ("attributes", POINTER),
 )  # fmt: skip
 
 
-def _must(succeeded: object) -> None:
-    if not succeeded:
-        raise ctypes.WinError(ctypes.get_last_error())
-
-
 def _capability(path: str, level: str) -> str:
     name = "nightdesk." + hashlib.sha256(f"{level} {os.path.normcase(path)}".encode()).hexdigest()
     groups, sids, counts, text = POINTER(), ctypes.POINTER(POINTER)(), (DWORD(), DWORD()), wintypes.LPWSTR()
-    _must(kernelbase.DeriveCapabilitySidsFromName(name, *map(ctypes.byref, (groups, counts[0], sids, counts[1]))))
-    _must(advapi32.ConvertSidToStringSidW(POINTER(sids[0]), ctypes.byref(text)))
+    must(kernelbase.DeriveCapabilitySidsFromName(name, *map(ctypes.byref, (groups, counts[0], sids, counts[1]))))
+    must(advapi32.ConvertSidToStringSidW(POINTER(sids[0]), ctypes.byref(text)))
     return str(text.value)
 
 
@@ -86,22 +71,19 @@ def _open_paths(layers: list[tuple[str, str]]) -> list[str]:
     return [sid for *_, sid in granted]
 
 
-def _attributes(container: POINTER, sids: list[str], order: dict[str, Any]) -> tuple[Any, ...]:
+def _attributes(container: ctypes.c_void_p, sids: list[str], order: dict[str, Any]) -> tuple[Any, ...]:
     """The list comes first. The rest is what it points to, which must stay alive."""
     entries = (SidAndAttributes * len(sids))()
     for entry, text in zip(entries, sids, strict=True):
-        _must(advapi32.ConvertStringSidToSidW(text, ctypes.byref(sid := POINTER())))
+        must(advapi32.ConvertStringSidToSidW(text, ctypes.byref(sid := POINTER())))
         entry.sid, entry.attributes = sid, _GROUP_ENABLED
     capabilities = Capabilities(container, ctypes.addressof(entries), len(sids), 0)
-    job = POINTER(kernel32.CreateJobObjectW(None, None))
-    limits = JobLimits(flags=_LIMIT_PROCESSES | _LIMIT_JOB_MEMORY | _KILL_ON_CLOSE)
-    limits.processes, limits.job_memory = order["processes"], order["memory_mb"] * 2**20
-    _must(kernel32.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)))
+    job = job_object(order["processes"], order["memory_mb"])
     kernel32.InitializeProcThreadAttributeList(None, 2, 0, ctypes.byref(size := SIZE()))
     attributes = ctypes.create_string_buffer(size.value)
-    _must(kernel32.InitializeProcThreadAttributeList(attributes, 2, 0, ctypes.byref(size)))
+    must(kernel32.InitializeProcThreadAttributeList(attributes, 2, 0, ctypes.byref(size)))
     for kind, value in ((_SECURITY_CAPABILITIES, capabilities), (_JOB_LIST, job)):
-        _must(
+        must(
             kernel32.UpdateProcThreadAttribute(
                 attributes, 0, SIZE(kind), ctypes.byref(value), SIZE(ctypes.sizeof(value)), None, None
             )
@@ -109,7 +91,7 @@ def _attributes(container: POINTER, sids: list[str], order: dict[str, Any]) -> t
     return attributes, job, capabilities, entries
 
 
-def _run(order: dict[str, Any], container: POINTER) -> int:
+def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
     attributes, job, *_alive = _attributes(
         container, _open_paths(order["layers"]) + [*_NETWORK] * order["network"], order
     )
@@ -126,9 +108,9 @@ def _run(order: dict[str, Any], container: POINTER) -> int:
         startup.attributes = ctypes.addressof(attributes)
         variables = sorted((name.upper(), value) for name, value in order["env"].items() if value)
         block = ctypes.create_unicode_buffer("".join(f"{name}={value}\0" for name, value in variables))
-        flags, started = _EXTENDED_STARTUP | _UNICODE_ENVIRONMENT | subprocess.CREATE_NO_WINDOW, ProcessInformation()
-        line = ctypes.create_unicode_buffer(order["command"])
-        _must(
+        flags, started = _EXTENDED_STARTUP | _UNICODE_ENVIRONMENT, ProcessInformation()
+        line = ctypes.create_unicode_buffer(command_line(order["command"]))
+        must(
             kernel32.CreateProcessW(
                 None,
                 line,
@@ -157,12 +139,16 @@ def _run(order: dict[str, Any], container: POINTER) -> int:
 def main() -> int:
     order, name, container = json.loads(sys.stdin.buffer.readline()), f"nightdesk.{os.urandom(12).hex()}", POINTER()
     if userenv.CreateAppContainerProfile(name, name, name, None, 0, ctypes.byref(container)):
-        raise OSError("Windows could not make an AppContainer")
+        raise OSError("Windows refused")
     try:
+        speak_utf_8()
         return _run(order, container)
     finally:
         userenv.DeleteAppContainerProfile(name)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except (OSError, AttributeError, subprocess.CalledProcessError) as error:  # a missing function is an AttributeError
+        sys.exit(f"no AppContainer could be made ({error})")

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing, suppress
+from typing import Any, cast
 
 import msgspec
 from keyring import errors
@@ -18,17 +19,17 @@ else:
 
 
 def answer(question: Ask) -> Answer:
-    backend = Keyring()  # type: ignore[no-untyped-call]
+    backend: Any = cast(Any, Keyring)()
     try:
         if early := _without_prompting(question):
             return early
         if question.action == "get":
-            return Answer(backend.get_password(SERVICE, question.account))  # type: ignore[no-untyped-call]
+            return Answer(backend.get_password(SERVICE, question.account))
         if question.action == "set":
-            backend.set_password(SERVICE, question.account, question.value)  # type: ignore[no-untyped-call]
+            backend.set_password(SERVICE, question.account, question.value)
         else:
             with suppress(errors.PasswordDeleteError):
-                backend.delete_password(SERVICE, question.account)  # type: ignore[no-untyped-call]
+                backend.delete_password(SERVICE, question.account)
     except errors.KeyringLocked:
         return Answer(locked=True)
     except errors.KeyringError as error:

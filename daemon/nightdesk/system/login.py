@@ -1,77 +1,145 @@
-"""Starting the app at login."""
+"""Starting the app, and the daemon alone, at login."""
 
 import hashlib
 import os
-import re
+import subprocess
 import sys
 from pathlib import Path
 
+from nightdesk.errors import UserError
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import Home, default_root
-from nightdesk.system.processes import app_command
+from nightdesk.system.processes import app_command, module_command, spawn, windowless
 
 
-def _entry_name(home: Home) -> str:
-    """A second data folder has an entry of its own."""
+def app_starts_at_login(home: Home) -> bool:
+    return _has_entry(_name(home))
+
+
+def start_app_at_login(home: Home, wanted: bool) -> None:
+    command = app_command("--tray", *([] if home.root == default_root() else ["--home", str(home.root)]))
+    _set_entry(_name(home), command if wanted else None)
+
+
+def daemon_starts_at_login(home: Home) -> bool:
+    return _has_entry(_name(home, "-daemon")) or _unit(home).exists()
+
+
+def start_daemon_at_login(home: Home, wanted: bool) -> None:
+    """A daemon that is running goes on."""
+    if _unit(home).exists():
+        _manager("systemctl", "--user", "disable", _unit(home).name)
+        for path in (_unit(home), _unit(home).parent / "default.target.wants" / _unit(home).name):
+            path.unlink(missing_ok=True)
+        _manager("systemctl", "--user", "daemon-reload")
+    if wanted and sys.platform == "linux" and _manager("systemctl", "--user", "show-environment"):
+        from nightdesk.system.login_files import systemd_unit
+
+        _write(_unit(home), systemd_unit(_daemon(home)))
+        if not _manager("systemctl", "--user", "enable", _unit(home).name):
+            _unit(home).unlink()
+            raise UserError("systemd did not enable the service.", "See why with: journalctl --user")
+        wanted = False
+    _set_entry(_name(home, "-daemon"), _kept_alive(home) if wanted else None)
+
+
+def start_as_at_login(home: Home) -> bool:
+    """So that it is restarted after a crash. It takes over from a daemon that is running."""
+    if _unit(home).exists():
+        return _manager("systemctl", "--user", "start", _unit(home).name)
+    if sys.platform == "darwin":
+        entry = _entry(_name(home, "-daemon"))
+        _manager("launchctl", "bootstrap", f"gui/{os.getuid()}", str(entry))
+        return _manager("launchctl", "kickstart", f"gui/{os.getuid()}/{entry.stem}")
+    spawn(_kept_alive(home), env=os.environ, cwd=home.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return True
+
+
+def in_the_session(command: list[str]) -> list[str]:
+    """A service may have started before the display did, and its children end with it."""
+    return (
+        ["systemd-run", "--user", "--quiet", "--", *command]
+        if os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid())
+        else command
+    )
+
+
+def _name(home: Home, part: str = "") -> str:
+    """A second data folder has entries of its own."""
     own = "" if home.root == default_root() else "-" + hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]
-    return f"nightdesk{own}"
+    return f"nightdesk{part}{own}"
 
 
-def _command(home: Home) -> list[str]:
-    return app_command("--tray", *([] if home.root == default_root() else ["--home", str(home.root)]))
+def _daemon(home: Home) -> list[str]:
+    """Windows gives the user's PATH at login. Elsewhere today's is passed on, beside the login shell's."""
+    return module_command(
+        "nightdesk.api.daemon", "login", str(home.root), "" if sys.platform == "win32" else os.environ.get("PATH", "")
+    )
 
 
-def desktop_entry(command: list[str]) -> bytes:
-    def quoted(argument: str) -> str:
-        """Quoted for Exec, and then escaped as any value of the file is."""
-        inner = re.sub(r'(["`$\\])', r"\\\1", argument).replace("%", "%%")
-        return '"' + inner.replace("\\", "\\\\").replace("\n", "\\n") + '"'
-
-    lines = ["[Desktop Entry]", "Type=Application", "Name=Nightdesk", f"Exec={' '.join(map(quoted, command))}", ""]
-    return os.fsencode("\n".join(lines))
+def _kept_alive(home: Home) -> list[str]:
+    """launchd restarts it. An autostart entry and a logon entry don't."""
+    if sys.platform == "darwin":
+        return _daemon(home)
+    # Its Python is not named twice: a logon entry holds 260 characters.
+    return windowless(module_command("nightdesk.system.keeper", *_daemon(home)[-2:]))
 
 
-def launch_agent(label: str, command: list[str]) -> bytes:
-    import plistlib
+def _config_folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
 
-    return plistlib.dumps({"Label": label, "ProgramArguments": command, "RunAtLoad": True, "AbandonProcessGroup": True})
+
+def _unit(home: Home) -> Path:
+    return _config_folder() / "systemd" / "user" / f"{_name(home)}.service"
+
+
+def _manager(*command: str) -> bool:
+    try:
+        return not subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, data)
 
 
 if sys.platform == "win32":
-    import subprocess
     import winreg
     from contextlib import suppress
 
-    _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+    RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
-    def app_starts_at_login(home: Home) -> bool:
-        with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-            return bool(winreg.QueryValueEx(key, _entry_name(home)))
+    def _has_entry(name: str) -> bool:
+        with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:
+            return bool(winreg.QueryValueEx(key, name))
         return False
 
-    def start_app_at_login(home: Home, wanted: bool) -> None:
-        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key, suppress(FileNotFoundError):
-            if wanted:
-                winreg.SetValueEx(key, _entry_name(home), 0, winreg.REG_SZ, subprocess.list2cmdline(_command(home)))
+    def _set_entry(name: str, command: list[str] | None) -> None:
+        with winreg.CreateKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key, suppress(FileNotFoundError):
+            if command:
+                winreg.SetValueEx(key, name, 0, winreg.REG_SZ, subprocess.list2cmdline(command))
             else:
-                winreg.DeleteValue(key, _entry_name(home))
+                winreg.DeleteValue(key, name)
 
 else:
 
-    def _entry(home: Home) -> Path:
+    def _entry(name: str) -> Path:
         if sys.platform == "darwin":
-            return Path.home() / "Library" / "LaunchAgents" / f"app.{_entry_name(home)}.plist"
-        return Path(
-            os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "autostart", f"{_entry_name(home)}.desktop"
-        )
+            return Path.home() / "Library" / "LaunchAgents" / f"app.{name}.plist"
+        return _config_folder() / "autostart" / f"{name}.desktop"
 
-    def app_starts_at_login(home: Home) -> bool:
-        return _entry(home).exists()
+    def _has_entry(name: str) -> bool:
+        return _entry(name).exists()
 
-    def start_app_at_login(home: Home, wanted: bool) -> None:
-        path, command = _entry(home), _command(home)
-        if wanted:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, launch_agent(path.stem, command) if sys.platform == "darwin" else desktop_entry(command))
-        else:
+    def _set_entry(name: str, command: list[str] | None) -> None:
+        from nightdesk.system import login_files
+
+        path, daemon = _entry(name), "-daemon" in name
+        if command is None:
             path.unlink(missing_ok=True)
+        elif sys.platform == "darwin":
+            _write(path, login_files.launch_agent(path, command, restart=daemon))
+        else:
+            _write(path, login_files.desktop_entry("Nightdesk's jobs" if daemon else "Nightdesk", command))

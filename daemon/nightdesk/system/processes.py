@@ -7,7 +7,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NoReturn
+
+from nightdesk.system.installation import bundle_folder
 
 if sys.platform == "win32":
     _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
@@ -18,6 +20,7 @@ _SESSION_VARIABLES = (
     "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ", "TMPDIR", "XDG_", "DBUS_", "DISPLAY",
     "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
     "NO_PROXY", "NIGHTDESK_HOME", "SYSTEMROOT", "WINDIR", "COMSPEC", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP",
+    "SYSTEMDRIVE", "PROGRAMFILES", "PROGRAMDATA", "PSMODULEPATH",
 )  # fmt: skip
 
 
@@ -64,13 +67,28 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
 
 def shell_command(line: str) -> list[str]:
     if sys.platform == "win32":
-        return ["cmd.exe", "/d", "/c", line]
+        # cmd would stop at the first line's end.
+        return ["cmd.exe", "/d", "/s", "/c", " & ".join(filter(str.strip, line.splitlines()))]
     # People and models write bash, whatever /bin/sh is.
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
 
 
+def windowless(command: list[str]) -> list[str]:
+    """For a command that Windows itself starts, where python.exe would open a console."""
+    if sys.platform != "win32":
+        return command
+    return [str(Path(command[0]).with_name(Path(command[0]).name.replace("python", "pythonw"))), *command[1:]]
+
+
 def app_command(*arguments: str) -> list[str]:
-    command = module_command("nightdesk_desktop.main", *arguments)
+    if bundle_folder():
+        return [str(Path(sys.executable).with_stem("nightdesk-app")), *arguments]
+    return windowless(module_command("nightdesk_desktop.main", *arguments))
+
+
+def become(command: list[str]) -> NoReturn:
+    """Under the same process id, where the system can."""
     if sys.platform == "win32":
-        command[0] = str(Path(sys.executable).with_name("pythonw.exe"))
-    return command
+        spawn(command, env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        os._exit(0)
+    os.execv(command[0], command)

@@ -1,6 +1,6 @@
 """Runs a command, and ends its whole tree when it exits or when our stdin closes.
 
-Stdin closes on a time-out and when the daemon dies. This file runs standalone.
+Stdin closes on a time-out and when the daemon dies. Except on Windows, this file runs standalone.
 """
 
 import json
@@ -21,8 +21,15 @@ def main(options: dict[str, Any], command: list[str]) -> int:
 
         # Processes that detach themselves then become our children, where they can be found.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    line: str | list[str] = command
+    if sys.platform == "win32":
+        from nightdesk.system import windows_processes
+
+        windows_processes.take_descendants_along()
+        windows_processes.speak_utf_8()
+        line = windows_processes.command_line(command)
     try:
-        child = subprocess.Popen(command, stdin=options["stdin"] or subprocess.DEVNULL, start_new_session=True)
+        child = subprocess.Popen(line, stdin=options["stdin"] or subprocess.DEVNULL, start_new_session=True)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127

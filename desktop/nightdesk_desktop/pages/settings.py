@@ -44,6 +44,7 @@ class SettingsPage(Page):
         self.problem, self.providers = Banner(), ProvidersCard(self.link, self.mirror)
         self._tools = ToolsCard(self.link)
         self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
+        self._daemon_at_login = check_box("Run jobs from login, without the app", partial(self._set, "daemon_at_login"))
         self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
         self._profile = ProfileCard(self.link, self.mirror, window.toast)
         self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
@@ -62,6 +63,10 @@ class SettingsPage(Page):
         general = card(
             Label("General", "heading"),
             explained(self.at_login, "Nightdesk starts in the tray when you log in."),
+            explained(
+                self._daemon_at_login,
+                "From your next login the background service starts alone, and again after a crash.",
+            ),
             explained(self.keep_running, "Jobs go on, and still notify you, while the app is closed."),
             row(quiet, self.quiet_ends[0], Label("to"), self.quiet_ends[1], grow=quiet),
         )
@@ -137,6 +142,7 @@ class SettingsPage(Page):
     def _show(self, preferences: Preferences) -> None:
         self.problem.say(None)
         self.at_login.setChecked(preferences.start_at_login)
+        self._daemon_at_login.setChecked(preferences.daemon_at_login)
         self.quiet.setChecked(bool(preferences.quiet_hours))
         controls = [*self.quiet_ends, *self.numbers.values()]
         for control in controls:

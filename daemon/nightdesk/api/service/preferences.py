@@ -15,6 +15,7 @@ def get_preferences(service: Service, request: GetPreferences) -> Preferences:
     config = service.desk.settings.config.read()
     return Preferences(
         start_at_login=login.app_starts_at_login(service.desk.home),
+        daemon_at_login=login.daemon_starts_at_login(service.desk.home),
         keep_running=config.keep_running,
         quiet_hours=config.quiet_hours and str(parse_window(config.quiet_hours)),
         keep_days=config.retention.days,
@@ -43,7 +44,11 @@ def edit_preferences(service: Service, request: EditPreferences) -> Preferences:
             desk.settings.config.change(changes)
     if request.start_at_login is not None:
         login.start_app_at_login(desk.home, request.start_at_login)
+    if request.daemon_at_login is not None:
+        login.start_daemon_at_login(desk.home, request.daemon_at_login)
     if engine := service.engine:
+        if request.daemon_at_login:
+            engine.life.owner = Owner.INDEPENDENT
         if request.keep_running is not None and (request.keep_running or engine.life.has_app):
             engine.life.owner = Owner.INDEPENDENT if request.keep_running else Owner.APP
         engine.settings_changed()

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from nightdesk import __version__
+from nightdesk.api.lifetime import FROM_LOGIN
 from nightdesk.api.requests import GetStatus, PauseAll, ResumeAll, Stop
 from nightdesk.api.service.listing import pause_end
 from nightdesk.api.service.state import Service, handles
@@ -30,6 +31,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         running=engine is not None,
         pid=os.getpid() if engine else None,
         owner=engine.life.owner if engine else None,
+        supervised=bool(engine) and FROM_LOGIN in os.environ,
         version=__version__,
         home=str(desk.home.root),
         log=str(desk.home.log),
