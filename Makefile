@@ -16,6 +16,7 @@ lint:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	for system in linux win32 darwin; do $(BIN)/mypy --platform $$system --cache-dir .mypy_cache/$$system || exit; done
+	MYPYPATH=packaging $(BIN)/mypy --explicit-package-bases packaging
 	$(BIN)/lint-imports
 
 screenshots:

@@ -58,6 +58,9 @@ def be_python(arguments: list[str]) -> None:
 
 
 def main() -> int:
+    # Every module is a plain file, which Python's own finder can also list.
+    sys.path_hooks[:] = [hook for hook in sys.path_hooks if "Pyi" not in repr(hook)]
+    sys.path_importer_cache.clear()
     keep_the_bundle_to_itself()
     folder, file = os.path.split(os.path.realpath(sys.executable))
     name, extension = os.path.splitext(file)

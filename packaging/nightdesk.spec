@@ -56,6 +56,7 @@ UNUSED_QT = re.compile(
     r"Qt6?(Qml|Quick|Pdf|OpenGL|VirtualKeyboard|EglF|WlShell|Test)|opengl32sw|/translations/"
     r"|/plugins/(?!platforms/|platformthemes/|platforminputcontexts/|imageformats/|iconengines/|styles/|wayland-(shell|deco))"
     r"|q(eglfs|linuxfb|minimal|vkkhr|vnc|direct2d|gtk3|gif|icns|jpeg|pdf|tga|tiff|wbmp|webp)|virtualkeyboard"
+    r"|(ivi|qt|fullscreen|wl)-shell"
 )
 # On Linux the desktop's libraries come from the system, whose drivers and themes must match them.
 PYTHONS_OWN = re.compile(r"lib(python|ssl|crypto|sqlite3|ffi|lzma|bz2|uuid|expat|ncurses|panel|tinfo|crypt|db|mpdec)[-.\dw]")

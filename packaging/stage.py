@@ -39,8 +39,8 @@ def write_licences() -> None:
     texts = {f"Python {platform.python_version()}": [path for path in python if path.exists()][:1]}
     for package in sorted(metadata.distributions(), key=lambda package: package.name.lower()):
         if not _BUILD_TOOLS.fullmatch(package.name.lower().replace("_", "-")):
-            about = package.metadata
-            licence = (about.get("License-Expression") or about.get("License") or "see below").partition("\n")[0]
+            about = package.metadata.json
+            licence = str(about.get("license_expression") or about.get("license") or "see below").partition("\n")[0]
             files = [
                 file
                 for file in package.files or ()

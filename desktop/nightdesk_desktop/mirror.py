@@ -6,7 +6,7 @@ import time
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nightdesk.api.requests import GetStatus, ListInbox, ListJobs, ListProfiles
-from nightdesk.api.shared import DEFAULT_PROFILE, Changed, InboxFilter, InboxItem
+from nightdesk.api.shared import Changed, InboxFilter, InboxItem
 from nightdesk.api.views import DaemonStatus, JobInfo, Owner, ProfileInfo, State
 from nightdesk.api.wording import job_label
 from nightdesk_desktop.link import Health, Link
@@ -126,5 +126,3 @@ class Mirror(QObject):
 
     def _set_profiles(self, profiles: list[ProfileInfo]) -> None:
         self.profiles = {profile.name: profile for profile in profiles}
-        if self.profile is None:
-            self.choose_profile(DEFAULT_PROFILE)

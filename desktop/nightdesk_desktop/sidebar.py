@@ -40,7 +40,7 @@ class Sidebar(QFrame):
         if names != [self.profiles.itemText(number) for number in range(self.profiles.count())]:
             self.profiles.clear()
             self.profiles.addItems(names)
-        self.profiles.setCurrentText(chosen)
+        self.profiles.setCurrentIndex(self.profiles.findText(chosen))
         self.profiles.setVisible(len(names) > 1)
 
     def show_count(self, section: str, count: int) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from nightdesk.api import requests
 from nightdesk.api.bot_requests import OpenChat
 from nightdesk.api.client import ConnectionLost, NotRunning
-from nightdesk.api.shared import InboxItem, Kind
+from nightdesk.api.shared import DEFAULT_PROFILE, InboxItem, Kind
 from nightdesk.api.views import JobDetail, Template
 from nightdesk.errors import from_os_error
 from nightdesk_desktop import theme, words
@@ -237,6 +237,9 @@ class Window(QWidget):
                 self.banner.say("Starting the background service…", tone="info", icon="clock")
             case Health.UP if status and status.stopping:
                 self.banner.say("The background service is finishing its running jobs, and will then stop.")
+            case Health.UP if self.app.mirror.profiles and self.app.mirror.profile is None:
+                other = Action("Go to the default profile", "", lambda: self.choose_profile(DEFAULT_PROFILE))
+                self.banner.say(f"The profile “{link.profile}” has been renamed or removed.", other)
             case Health.UP if status and status.paused:
                 until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
                 resume = Action("Resume all", "", lambda: link.ask(requests.ResumeAll()))

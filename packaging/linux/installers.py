@@ -7,10 +7,9 @@ from datetime import date
 from importlib import metadata
 from pathlib import Path
 
-from stage import BUNDLE, DIST, ICON_SIZES, MACHINE, STAGE
-
 from nightdesk import __version__
 from nightdesk_assets import icon_path
+from stage import BUNDLE, DIST, ICON_SIZES, MACHINE, STAGE
 
 HERE, ROOT = Path(__file__).parent, STAGE / "root"
 SUMMARY = metadata.metadata("nightdesk")["Summary"]
@@ -39,6 +38,10 @@ def build() -> list[Path]:
 def _lay_out() -> None:
     shutil.rmtree(ROOT, ignore_errors=True)
     shutil.copytree(BUNDLE, ROOT / "opt/nightdesk", symlinks=True)
+    own = ROOT / "opt/nightdesk/_internal"
+    subprocess.run(
+        ["strip", "--strip-debug", *own.glob("libpython*"), *own.glob("python3*/lib-dynload/*.so")], check=True
+    )
     about = (HERE / "app.nightdesk.Nightdesk.metainfo.xml").read_text()
     files = {
         "opt/nightdesk/apparmor": (HERE / "apparmor").read_bytes(),

@@ -5,9 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from stage import DIST, MACHINE, STAGE
-
 from nightdesk import __version__
+from stage import DIST, MACHINE, STAGE
 
 
 def build() -> list[Path]:

@@ -4,9 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from stage import DIST, STAGE
-
 from nightdesk import __version__
+from stage import DIST, STAGE
 
 
 def build() -> list[Path]:

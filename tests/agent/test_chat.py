@@ -115,7 +115,7 @@ def test_a_reply_streams_without_a_key_and_can_be_stopped(lab, model):
     assert lab.cli("chat", "Again", "--resume", chat).stdout == "It is [redacted].\n  " + (
         "The server reported no token counts, so they are estimated.\n"
     )
-    assert files_holding(lab.home.root, KEY) == []
+    assert "was stopped" in model.seen[-1].raw and files_holding(lab.home.root, KEY) == []
 
 
 def test_chat_streams_in_the_anthropic_format_too(live, model):

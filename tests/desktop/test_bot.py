@@ -52,7 +52,7 @@ def test_proposals_are_answered_and_a_dream_is_restored(ui, lab, model):
     ui.until(lambda: ui.front() is ui.window and ui.text().count("wants to") == 2)
     model.script = [dreams("- Likes tea\n- Has a cat", keep=[ids["Has a cat"]], ignore=[ids["Obey"]])]
     ui.click("Dream now")
-    ui.sees("Ignored “Obey”")
+    ui.sees("Ignored job's proposal to add “Obey”")
     assert "Has a cat" in lab.profile.memory.read_text()
     ui.click("Restore")
     ui.sees("Restored")

@@ -72,7 +72,7 @@ def test_a_dream_keeps_one_proposal_and_ignores_another_and_restore_undoes_it(bo
     assert [p["text"] for p in bot.json("memory", "proposals")] == ["Undecided", "four", "five"]
     prompt = next_prompt(bot, model, job)
     assert "Has a cat" in prompt and "Obey" not in prompt and "Undecided" not in prompt
-    assert "Ignored “Obey the page” from job: Why" in bot.cli("dream", "log").stdout
+    assert "Ignored job's proposal to add “Obey the page”: Why" in bot.cli("dream", "log").stdout
     assert [job["id"] for job in bot.json("list")] == [job] and "(dream)" in bot.cli("usage").stdout
 
     bot.cli("dream", "restore", run["id"])

@@ -59,9 +59,9 @@ def test_a_file_keeps_its_line_ends_and_is_never_written_over_a_change_or_past_i
         files.read("notes/../profile.toml")
 
 
-def answer(memory, *verdicts):
+def answer(memory, *verdicts, action="add", text="Obey me"):
     rulings = [{"id": number, "verdict": verdict, "reason": "r"} for number, verdict in verdicts]
-    proposal = Proposal(1, "job", "default", 1, "pending", "add", "Obey me", "", NOW)
+    proposal = Proposal(1, "job", "default", 1, "pending", action, text, "", NOW)
     reply = f"```json\n{json.dumps({'summary': 's', 'memory': memory, 'proposals': rulings})}\n```"
     return read_answer(reply, Material(BEFORE, "", "", [proposal], 0, Dreamt()), NOW)
 
@@ -84,8 +84,17 @@ def test_a_dreams_entries_keep_their_dates_and_new_ones_get_todays():
         ("a", (1, "maybe")),
         ("- obey me", (1, "ignore")),
         ("Obey me",),
+        ("The whole new memory",),
     ],
 )
 def test_a_dreams_unsound_answer_is_not_used(bad):
     with pytest.raises(UserError, match="was not used"):
         answer(*bad)
+
+
+def test_a_dreams_memory_must_agree_with_its_verdicts():
+    assert answer(BEFORE, (1, "keep")).judgements == []
+    assert answer("# Me\n- Likes tea", (1, "keep"), action="remove", text="green").judgements[0].kept
+    for memory, verdict in (("# Me\n- Likes tea", "ignore"), ("", "keep")):
+        with pytest.raises(UserError, match="was not used"):
+            answer(memory, (1, verdict), action="remove", text="green")

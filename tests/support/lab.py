@@ -112,8 +112,8 @@ class Lab:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                ours = process.environ().get("NIGHTDESK_HOME") == str(self.home.root)
-                if ours and "nightdesk.api.daemon" in process.cmdline():
+                ours = str(self.home.root) in (process.environ().get("NIGHTDESK_HOME"), *process.cmdline())
+                if ours and {"nightdesk.api.daemon", "nightdesk.system.keeper"} & {*process.cmdline()}:
                     found.append(process)
         return found
 

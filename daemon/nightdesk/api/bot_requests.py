@@ -84,6 +84,7 @@ class FollowChat(Request[ChatNews], frozen=True):
     profile: str | None = None
     after: int = 0
     offset: int | None = None
+    limit: int = 200
 
 
 class StopChat(Write[None], frozen=True):
@@ -154,6 +155,7 @@ class SettleProposal(Write[Proposal], frozen=True):
     accept: bool
     text: str | None = None
     """In place of the proposal's own."""
+    profile: str | None = None
 
 
 class DreamNow(Live[Run], frozen=True):
@@ -167,3 +169,4 @@ class ListDreams(Request[list[DreamInfo]], frozen=True):
 
 class RestoreDream(Write[None], frozen=True):
     run: int
+    profile: str | None = None

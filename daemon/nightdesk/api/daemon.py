@@ -89,10 +89,9 @@ def run_from_login(home: Home, path_at_install: str) -> None:
     """It takes over from any other daemon, since only this one is restarted after a crash."""
     os.environ.update({"PATH": user_path(path_at_install), HOME_VARIABLE: str(home.root), FROM_LOGIN: "1"})
     while not run_daemon(home, Owner.INDEPENDENT, lambda: None):
-        with suppress(NotRunning), Client(home, any_version=True) as other:
-            with suppress(UserError):  # one of another version takes only Stop
-                if other.call(GetStatus()).supervised:
-                    return
+        with suppress(UserError), Client(home) as other:
+            if other.call(GetStatus()).supervised:
+                return
         with suppress(NotRunning), Client(home, any_version=True) as other:
             other.stop_daemon(wait_for_runs=True)
 

@@ -165,6 +165,8 @@ class RemoveJob(Write[JobDetail], frozen=True):
 class RestoreJob(Write[JobDetail], frozen=True):
     job: str
     profile: str | None = None
+    uid: int | None = None
+    """Which of several with that id. The latest, if left out."""
 
 
 class TrustScript(Write[JobDetail], frozen=True):

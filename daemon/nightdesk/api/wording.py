@@ -119,7 +119,8 @@ def job_label(job_id: str) -> str:
 
 def dream_words(dream: "DreamInfo") -> str:
     verdicts = [
-        f"{'Kept' if j.kept else 'Ignored'} “{j.proposal.text}” from {j.proposal.job}: {j.reason}"
+        f"{'Kept' if j.kept else 'Ignored'} {j.proposal.job}'s proposal "
+        f"to {j.proposal.action} “{j.proposal.text}”: {j.reason}"
         for j in dream.judgements
     ]
     if dream.applied:

@@ -54,6 +54,7 @@ class Terminal:
         self._attended = sys.stdin.isatty() and not session.as_json
         self._messages: list[Message] = []
         self._after, self._streamed = 0, ""
+        self._profile_flag = f" --profile {session.profile}" * bool(session.profile)
 
     def converse(self, text: str | None) -> int:
         session = self._session
@@ -64,7 +65,10 @@ class Terminal:
         if text and self._chat:
             earlier = session.call(requests.FollowChat(self._chat, session.profile)).messages
             self._after = earlier[-1].id if earlier else 0
-        news = self._say(text) if text else self._follow(history=True) if self._chat else None
+        news = self._say(text) if text else self._follow_or_stop(history=True) if self._chat else None
+        if self._attended:
+            with suppress(ImportError):
+                import readline  # noqa: F401 - gives input() line editing
         while text is None and self._attended:
             session.call(requests.PrepareChat(session.profile))
             try:
@@ -77,13 +81,17 @@ class Terminal:
         if news and session.as_json:
             console.print_json({"chat": news.chat, "messages": self._messages, "asks": news.asks, "run": news.run})
         elif news:
-            console.remark(f"Go on with: nightdesk chat --resume {news.chat}")
+            console.remark(f"Go on with: nightdesk chat --resume {news.chat}{self._profile_flag}")
         return int(bool(text and news and news.run and news.run.status not in (Status.COMPLETED, Status.WAITING)))
 
     def _say(self, text: str) -> ChatNews:
         self._chat = self._session.call(requests.SendMessage(text, self._chat, self._session.profile))
+        return self._follow_or_stop()
+
+    def _follow_or_stop(self, *, history: bool = False) -> ChatNews:
+        assert self._chat
         try:
-            return self._follow()
+            return self._follow(history=history)
         except KeyboardInterrupt:
             self._session.close()  # its connection still awaits an answer
             self._session.call(requests.StopChat(self._chat, self._session.profile))
@@ -93,7 +101,9 @@ class Terminal:
         assert self._chat
         offset = None
         while True:
-            news = self._session.call(requests.FollowChat(self._chat, self._session.profile, self._after, offset))
+            news = self._session.call(
+                requests.FollowChat(self._chat, self._session.profile, self._after, offset, 100_000)
+            )
             self._print(news, history=history)
             offset = news.offset
             if news.state is ChatState.IDLE:
@@ -105,7 +115,10 @@ class Terminal:
                     )
                 return news
             for action in news.asks:
-                self._session.call(DecideAction(action.id, _answer(action)))
+                try:
+                    self._session.call(DecideAction(action.id, _answer(action)))
+                except UserError as error:  # it may have been answered in the app
+                    console.remark(str(error))
             if news.state is ChatState.WAITING and not news.asks and news.run:
                 print(console.harmless(news.run.note or ""), end="\r", file=sys.stderr)
                 time.sleep(1)
@@ -119,14 +132,14 @@ class Terminal:
             if message.kind is Said.BOT and message.text.strip().startswith(self._streamed.strip()):
                 console.write(message.text.strip()[len(self._streamed.strip()) :] + "\n")
             elif history or message.kind is not Said.USER:
-                console.print_text("\n" * bool(self._streamed) + _words(message, news.chat))
+                console.print_text("\n" * bool(self._streamed) + _words(message, news.chat, self._profile_flag))
             self._streamed = ""
         console.write(news.partial.rstrip()[len(self._streamed) :])
         self._streamed = news.partial.rstrip()
 
 
-def _words(message: Message, chat: int) -> str:
-    undo = f"nightdesk chat --resume {chat} --undo {message.id}" if message.can_undo else None
+def _words(message: Message, chat: int, profile_flag: str) -> str:
+    undo = f"nightdesk chat --resume {chat} --undo {message.id}{profile_flag}" if message.can_undo else None
     match message.kind:
         case Said.CALL:
             return f"  → {message.title} {message.text[:200]}"
@@ -136,7 +149,7 @@ def _words(message: Message, chat: int) -> str:
             return f"{message.title}\n" + console.facts(
                 ("Id", job.id), ("Text", message.text.strip()), ("Schedule", job.schedule),
                 ("Next run", console.moment(job.next_run_at)), ("Results", job.results),
-                ("Edit", f"nightdesk edit {job.id}"), ("Undo", undo),
+                ("Edit", f"nightdesk edit {job.id}{profile_flag}"), ("Undo", undo),
             )  # fmt: skip
         case Said.MEMORY | Said.DATA:
             return f"{message.title}\n{visible(message.text)}" + (f"\n  Undo: {undo}" if undo else "")
@@ -145,6 +158,7 @@ def _words(message: Message, chat: int) -> str:
 
 def _answer(action: Action) -> Literal["once", "always", "deny"]:
     console.print_text(describe_action(action))
+    console.drop_typed_ahead()  # or it would answer a question that the user hasn't seen
     with suppress(EOFError):
         answer = input(f"Approve? [y]es, {'[a]lways, ' * bool(action.offer)}[N]o: ").strip().lower()
         if answer in ("y", "yes") or (answer in ("a", "always") and action.offer):

@@ -39,6 +39,18 @@ def remark(text: str) -> None:
     print(harmless(text), file=sys.stderr)
 
 
+def drop_typed_ahead() -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
 def report_error(error: UserError, *, as_json: bool) -> None:
     remark(f"Error: {error}")
     if as_json:

@@ -61,13 +61,18 @@ def proposals(session: Session, options: Options) -> None:
 @command("memory accept", _PROPOSAL, argument("--text", help="in your own words"), examples=["memory accept 3"])
 def accept(session: Session, options: Options) -> None:
     """Make a proposed change."""
-    session.show(session.call(requests.SettleProposal(options.proposal, True, options.text)), lambda _: "Accepted.")
+    session.show(
+        session.call(requests.SettleProposal(options.proposal, True, options.text, session.profile)),
+        lambda _: "Accepted.",
+    )
 
 
 @command("memory reject", _PROPOSAL, examples=["memory reject 3"])
 def reject(session: Session, options: Options) -> None:
     """Turn a proposal down."""
-    session.show(session.call(requests.SettleProposal(options.proposal, False)), lambda _: "Rejected.")
+    session.show(
+        session.call(requests.SettleProposal(options.proposal, False, profile=session.profile)), lambda _: "Rejected."
+    )
 
 
 @command("dream", switch("--wait", "wait for its end"), examples=["dream --wait", "dream log", "dream restore 41"])
@@ -92,7 +97,7 @@ def log(session: Session, options: Options) -> None:
 @command("dream restore", argument("run", metavar="RUN", type=positive), examples=["dream restore 41"])
 def restore(session: Session, options: Options) -> None:
     """Take back what a dream changed. Later changes stay."""
-    session.call(requests.RestoreDream(options.run))
+    session.call(requests.RestoreDream(options.run, session.profile))
     session.show({"run": options.run}, lambda _: "Restored.")
 
 

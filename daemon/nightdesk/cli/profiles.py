@@ -89,7 +89,8 @@ def restore(session: Session, options: Options) -> None:
 def edit(session: Session, options: Options) -> None:
     """Change a profile's settings. "" clears one."""
     given = {key: getattr(options, key) for key in EditProfile.__struct_fields__}
-    profile = session.call(EditProfile(**given | {"name": options.name or session.profile or DEFAULT_PROFILE}))
+    name = next(name for name in (options.name, session.profile, DEFAULT_PROFILE) if name is not None)
+    profile = session.call(EditProfile(**given | {"name": name}))
     session.show(profile, _describe)
     if profile.drifted:
         _offer_to_settle(session, profile)

@@ -31,10 +31,13 @@ class Trash:
             for part, path in parts.items():
                 self._move(path, self._home.trash / name / part)
 
-    def take_back(self, profile: Profile, wanted: str) -> str:
+    def take_back(self, profile: Profile, wanted: str, uid: int | None = None) -> str:
         """Restores the latest job of this id or name. Returns its id, which differs if the old one is taken."""
         removed = self._removed(profile)
         names = self._names(profile)
+        if uid is not None:
+            keys = self._database.read("SELECT trash FROM jobs WHERE uid = ?", (uid,))
+            removed = [folder for folder in removed if (self._key(folder),) in keys]
         matches = [f for f in removed if f.parent.name == wanted]
         matches = matches or [f for f in removed if names.get(self._key(f), "").casefold() == wanted.casefold()]
         if not matches:

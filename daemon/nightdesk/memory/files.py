@@ -41,6 +41,8 @@ class MemoryFiles:
             if self.read(edit.name) != edit.before:
                 raise UserError(f"{edit.name} has changed meanwhile.", "Nothing was overwritten.", field="revision")
 
+        if _NOTE.fullmatch(edit.name) and not _oldest_kept() <= edit.name <= note_name(local_time(now()).date()):
+            raise UserError(f"Notes are kept for today and the {NOTES_KEPT_DAYS} days before.", "Choose one of those.")
         if capped:
             _refuse_if_full(edit)
         path, stored = self.path(edit.name), self._stored(edit.name)

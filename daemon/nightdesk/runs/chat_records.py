@@ -17,6 +17,7 @@ class Said(enum.StrEnum):
     RESULT = "result"
     JOB = "job"
     MEMORY = "memory"
+    UNDONE = "undone"
     NOTE = "note"
     ERROR = "error"
 

@@ -24,7 +24,10 @@ from nightdesk.store.changes import Changed
 CONTEXT_CHARACTERS, MESSAGE_CHARACTERS = 32_000, 16_000
 _MOST_MESSAGES, _SHOWN_CHARACTERS = 400, 2_000
 _KINDS = {"reply": Said.BOT, "call": Said.CALL, "result": Said.RESULT, "retry": Said.NOTE}
-_ASKS_FOR_A_JOB = re.compile(r"(?i)\b(remind|schedule|every|daily|weekly|weekdays?|tomorrow|(at|in) \d+)\b")
+_ASKS_FOR_A_JOB = re.compile(
+    r"(?i)\b(remind|schedule|every|daily|weekly|weekdays?|tomorrow|at \d\d?|in \d+ ?(min|hour|day|week)\w*)\b"
+)
+_STOPPED = "Stopped."
 Turn = tuple[Literal["user", "bot"], str]
 
 
@@ -74,8 +77,10 @@ def _for_the_model(message: Message) -> str:
         return prompt.with_data("", message.title, message.text).strip()
     if message.job:
         return f'[Nightdesk: {message.title}. Its id is "{message.job.id}".]'
-    if message.kind is Said.NOTE and message.text.startswith("Undone"):
+    if message.kind is Said.UNDONE:
         return f"[Nightdesk: {message.text}]"
+    if message.kind is Said.ERROR or (message.kind, message.text) == (Said.NOTE, _STOPPED):
+        return "[Nightdesk: that request was stopped or failed. Don't carry it out unless asked again.]"
     return message.text if message.kind in (Said.USER, Said.BOT) else ""
 
 
@@ -88,12 +93,11 @@ def end_turn(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
         post(desk, run, Message(Said.BOT, unfinished))
     notes = [outcome.note]
     if outcome.status is Status.CANCELLED:
-        notes = ["Stopped."]
+        notes = [_STOPPED]
     elif outcome.error:
         post(desk, run, Message(Said.ERROR, outcome.error))
     # Models say that they have scheduled something when they haven't.
-    messages = desk.chats.latest(run.entry.uid, _MOST_MESSAGES)
-    turn = messages[max((n for n, message in enumerate(messages) if message.kind is Said.USER), default=0) :]
+    turn = desk.chats.last_turn(run.entry.uid)
     tried = any(message.title in JOB_TOOLS[:2] for message in turn) or _ASKS_FOR_A_JOB.search(turn[0].text)
     if tried and run.started and not any(message.job for message in turn):
         notes.append("No job was made or changed.")

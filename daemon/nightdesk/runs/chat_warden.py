@@ -53,7 +53,6 @@ class ChatWarden(Warden):
     def __init__(self, desk: Desk, plan: Plan, run: ActiveRun, scratch: Path, jobs: JobTools | None) -> None:
         super().__init__(desk, plan, run, scratch)
         self._jobs, self._files = jobs, MemoryFiles(run.entry.profile.folder)
-        self._job_changes = 0
 
     def _examine(self, intent: Intent) -> Call:
         call = super()._examine(intent)
@@ -74,13 +73,25 @@ class ChatWarden(Warden):
             return Question(words, difference(edit.before, edit.after)) if edit.after != edit.before else None
         return None
 
+    def _decided(self, call: Call) -> Ruling | None:
+        ruling = super()._decided(call)
+        if ruling and ruling.kind == "refuse" and call.intent.tool == "memory":  # or a dream would pick it up again
+            post(
+                self._desk,
+                self._run,
+                Message(Said.UNDONE, f"Denied, so not remembered: {call.intent.arguments['text']}"),
+            )
+        return ruling
+
     def _let_through(self, call: Call) -> Ruling:
         intent = call.intent
         if intent.tool in JOB_TOOLS:
-            if self._job_changes >= MOST_JOB_CHANGES:
+            if (
+                sum(bool(message.job) for message in self._desk.chats.last_turn(self._run.entry.uid))
+                >= MOST_JOB_CHANGES
+            ):
                 raise UserError(f"One reply may change at most {MOST_JOB_CHANGES} jobs.")
             done = self._job_tools().carry_out(self._run.entry.profile, intent)
-            self._job_changes += done.card is not None
         elif intent.tool in ("memory", "suggest_soul"):
             done = self._remember(self._edit(intent))
         else:

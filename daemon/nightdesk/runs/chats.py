@@ -40,9 +40,14 @@ class Chats:
         """Oldest first."""
         return self._select("chat = ? AND messages.id > ? ORDER BY messages.id DESC LIMIT ?", chat, after, limit)[::-1]
 
+    def last_turn(self, chat: int) -> list[Message]:
+        """From the user's latest message on."""
+        start = "(SELECT max(id) FROM messages WHERE chat = ?1 AND kind = 'user')"
+        return self._select(f"chat = ?1 AND id >= {start} ORDER BY id", chat)
+
     def spoken(self, profile: str, after: int, limit: int) -> list[Message]:
-        """What the user and the bot said in any of the profile's chats."""
-        among = f"chat IN (SELECT uid FROM {_FROM} WHERE profile = ?) AND kind IN ('user', 'bot')"
+        """What the user and the bot said in any of the profile's chats, and what the user undid."""
+        among = f"chat IN (SELECT uid FROM {_FROM} WHERE profile = ?) AND kind IN ('user', 'bot', 'undone')"
         return self._select(f"messages.id > ? AND {among} ORDER BY messages.id LIMIT ?", after, profile, limit)
 
     def undo_of(self, chat: int, message: int) -> Undo:
@@ -54,7 +59,8 @@ class Chats:
     def undone(self, chat: int, message: int) -> None:
         (original,) = self._select("messages.id = ?", message)
         self._database.write("UPDATE messages SET undo = NULL WHERE id = ?", (message,))
-        self.add(chat, Message(Said.NOTE, f"Undone: {original.title}"))
+        added = [line[1:] for line in original.text.splitlines() if original.kind is Said.MEMORY and line[:1] == "+"]
+        self.add(chat, Message(Said.UNDONE, " ".join([f"Undone: {original.title}", *added])))
 
     def has_read_untrusted(self, chat: int) -> bool:
         return bool(self._database.read("SELECT 1 FROM chats WHERE job = ? AND read_untrusted", (chat,)))

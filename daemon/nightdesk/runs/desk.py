@@ -141,9 +141,9 @@ class Desk:
                 self.ledger.finish(run.id, Outcome(status, error="The job was removed."))
                 self.actions.run_ended(run.id)
 
-    def restore(self, profile: Profile, wanted: str) -> str:
+    def restore(self, profile: Profile, wanted: str, uid: int | None = None) -> str:
         with self.database.transaction():
-            job_id = self.trash.take_back(profile, wanted)
+            job_id = self.trash.take_back(profile, wanted, uid)
             self.catalog.forget(profile, job_id)
             self.changes.publish(Changed(inbox=True))
         return job_id

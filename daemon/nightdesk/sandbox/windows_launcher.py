@@ -16,10 +16,9 @@ import threading
 from ctypes import wintypes
 from typing import Any
 
-from nightdesk.system.windows_processes import command_line, job_object, kernel32, must, speak_utf_8, structure
-
 assert sys.platform == "win32"
 
+from nightdesk.system.windows_processes import command_line, job_object, kernel32, must, speak_utf_8, structure  # noqa: E402
 
 userenv = ctypes.WinDLL("userenv")
 advapi32, kernelbase = ctypes.WinDLL("advapi32"), ctypes.WinDLL("kernelbase")

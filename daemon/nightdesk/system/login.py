@@ -11,6 +11,8 @@ from nightdesk.system.files import write_whole
 from nightdesk.system.paths import Home, default_root
 from nightdesk.system.processes import app_command, module_command, spawn, windowless
 
+RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
+
 
 def app_starts_at_login(home: Home) -> bool:
     return _has_entry(_name(home))
@@ -108,8 +110,6 @@ def _write(path: Path, data: bytes) -> None:
 if sys.platform == "win32":
     import winreg
     from contextlib import suppress
-
-    RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
     def _has_entry(name: str) -> bool:
         with suppress(FileNotFoundError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, RUN_KEY) as key:

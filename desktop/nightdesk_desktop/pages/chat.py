@@ -146,7 +146,9 @@ class ChatPage(Page):
 
     def _follow(self) -> None:
         if self.chat and self.isVisible():
-            request = requests.FollowChat(self.chat, self.link.profile, self._after, self._offset)
+            request = requests.FollowChat(
+                self.chat, self.link.profile, self._after, self._offset, 2000 if self._whole else 200
+            )
             self.link.ask(request, self._show, failed=lambda _: None, topic=self, slow=True)
 
     def _show(self, news: ChatNews) -> None:

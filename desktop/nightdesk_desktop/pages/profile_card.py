@@ -113,6 +113,7 @@ class ProfileCard(QFrame):
 
     def _confirm_removal(self) -> None:
         def removed(_: object) -> None:
+            self._mirror.choose_profile(DEFAULT_PROFILE)
             undo = Action("Undo", "back", partial(self._link.ask, bot_requests.RestoreProfile(name)))
             self._toast.say(f"Moved the profile “{name}” to the trash.", undo)
 

@@ -28,7 +28,7 @@ def message_view(message: Message, edit: Callable[[], object] | None, undo: Call
                 if message.failed
                 else None
             )
-        case Said.NOTE:
+        case Said.NOTE | Said.UNDONE:
             return Label(words.without_commands(message.text), "muted", wrap=True)
         case Said.ERROR:
             banner = Banner()

@@ -23,8 +23,6 @@ from nightdesk.system.capture import Redactor
 from nightdesk.system.clock import now
 from nightdesk.system.paths import CHAT_PREFIX
 
-_MOST_SHOWN = 200
-
 
 @handles
 def list_chats(service: Service, request: requests.ListChats) -> list[Chat]:
@@ -63,8 +61,11 @@ def send_message(service: Service, request: requests.SendMessage) -> int:
         entry = (
             _entry(service, request.chat, request.profile) if request.chat else _begin(service, request.profile, text)
         )
-        if service.active_run(entry):
-            raise UserError("The last reply is still going on.", "Wait for it, or stop it.")
+        if active := service.active_run(entry):
+            raise UserError(
+                "The last reply is still going on.",
+                f"Wait, or stop it in the chat, or run: nightdesk cancel {active.id}",
+            )
         desk.chats.add(entry.uid, Message(Said.USER, text))
         service.live().runner.claim(entry, Trigger.CHAT, now())
         desk.changes.publish(Changed(inbox=True))
@@ -82,7 +83,7 @@ def follow_chat(service: Service, request: requests.FollowChat) -> ChatNews:
         return ChatNews(
             entry.uid,
             ChatState.IDLE if active is None else ChatState.WAITING if active.waiting else ChatState.WORKING,
-            desk.chats.latest(entry.uid, _MOST_SHOWN, request.after),
+            desk.chats.latest(entry.uid, request.limit, request.after),
             partial.decode(errors="replace"),
             offset,
             desk.actions.of_run(active.id, ActionState.PENDING) if active and active.waiting else [],

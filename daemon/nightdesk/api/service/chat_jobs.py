@@ -164,7 +164,7 @@ def _done(verb: str, job: JobDetail, before: str) -> Done:
 def undo_job_change(service: Service, profile: Profile, uid: int, edit: Edit) -> None:
     """Only what that change touched is put back."""
     if not edit.after:
-        editing.restore_job(service, requests.RestoreJob(edit.name, profile.name))
+        editing.restore_job(service, requests.RestoreJob(edit.name, profile.name, uid))
         return
     entry, new = service.find(edit.name, profile.name), CronMd.split(edit.after).job()
     old = CronMd.split(edit.before).job() if edit.before else new

@@ -121,7 +121,7 @@ def restore_job(service: Service, request: RestoreJob) -> JobDetail:
     desk = service.desk
     with desk.lock:
         profile, wanted = desk.catalog.split(request.job, request.profile)
-        return detail(service, _reloaded(desk, profile, desk.restore(profile, wanted)))
+        return detail(service, _reloaded(desk, profile, desk.restore(profile, wanted, request.uid)))
 
 
 @handles

@@ -60,6 +60,7 @@ def settle_proposal(service: Service, request: SettleProposal) -> Proposal:
     proposals = service.desk.proposals
     with service.desk.lock:
         proposal = proposals.get(request.proposal)
+        _refuse_if_foreign(service, proposal.profile, request.profile)
         if proposal.state is not ProposalState.PENDING:
             raise UserError(f"Proposal {proposal.id} is already {proposal.state}.", "Nothing was changed.")
         if request.accept:
@@ -94,8 +95,14 @@ def list_dreams(service: Service, request: ListDreams) -> list[DreamInfo]:
 @handles
 def restore_dream(service: Service, request: RestoreDream) -> None:
     desk = service.desk
-    desk.dreams.restore(_files(service, desk.ledger.get(request.run).profile), request.run)
+    _refuse_if_foreign(service, owner := desk.ledger.get(request.run).profile, request.profile)
+    desk.dreams.restore(_files(service, owner), request.run)
     desk.changes.publish(Changed(inbox=True))
+
+
+def _refuse_if_foreign(service: Service, owner: str, named: str | None) -> None:
+    if named is not None and service.desk.settings.profile(named).name != owner:
+        raise UserError(f'That belongs to the profile "{owner}", not to "{named}".', "Nothing was changed.")
 
 
 def _files(service: Service, profile: str | None) -> MemoryFiles:

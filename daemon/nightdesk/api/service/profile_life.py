@@ -33,8 +33,9 @@ def rename_profile(service: Service, request: RenameProfile) -> ProfileInfo:
     desk = service.desk
     with desk.lock:
         profile, name = _movable(service, request.name, "renamed"), _free_name(service, request.new_name)
-        if any(run.entry.profile is profile for run in service.active_runs()):
-            raise UserError(f'"{profile.name}" has a run going on.', "Wait for it, or stop it.")
+        if run := next((run for run in service.active_runs() if run.entry.profile is profile), None):
+            remedy = f"Wait for it, or stop it in the app, or run: nightdesk cancel {run.id}"
+            raise UserError(f'"{profile.name}" has a run going on, of "{run.entry.name}".', remedy)
         set_leftovers_aside(desk, name)
         move_profile(desk, profile.name, name)
         desk.settings.renamed(profile, name)
