@@ -48,7 +48,7 @@ analysis = Analysis(
         (str(STAGE / "LICENSES.txt"), "."),
         *[(str(HERE / "windows" / "setup_steps.py"), ".")] * (sys.platform == "win32"),
     ],
-    excludes=LEFT_OUT,
+    excludes=[name for name in LEFT_OUT if name != "distutils"],  # PyInstaller makes that one an alias
     noarchive=True,  # so that the programs share one copy of every module
 )
 
