@@ -18,7 +18,7 @@ LEFT_OUT = ["tkinter", "_tkinter", "turtle", "turtledemo", "idlelib", "test", "e
 STANDARD = sorted(sys.stdlib_module_names - set(LEFT_OUT))
 # These import their parts by name, or only when they are used.
 LAZY = ["nightdesk", "nightdesk_desktop", "nightdesk_assets", "anthropic", "anyio", "apscheduler", "desktop_notifier",
-        "keyring", "openai", "pydantic", "pydantic_ai", "wakepy", "watchdog", "tzdata"]
+        "keyring", "openai", "pydantic", "pydantic_ai", "waitress", "wakepy", "watchdog", "tzdata"]
 
 
 def modules_of(package):

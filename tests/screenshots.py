@@ -19,13 +19,15 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from nightdesk.api import requests
+from nightdesk.api import event_requests, requests
 from nightdesk.api.shared import Kind
+from tests.jobs.test_import import SAMPLES
 from tests.memory.test_dreams import dreams, propose
 from tests.support.driver import Driver
 from tests.support.lab import Lab
 from tests.support.model_server import Call, ModelServer, Say
 from tests.support.session import DesktopSession
+from tests.triggers.test_events import post
 
 README = {"jobs-light", "inbox-dark", "editor-agent-light"}
 REPORT = """\
@@ -109,7 +111,7 @@ def empty_screens(ui, shoot):
     ui.click("Connect")
     shoot("connect-error")
     ui.click("Cancel")
-    for section in ("Inbox", "Approvals", "Chat", "Memory", "Week", "Usage", "Health", "Settings"):
+    for section in ("Inbox", "Approvals", "Chat", "Memory", "Events", "Week", "Usage", "Health", "Settings"):
         ui.nav(section)
         shoot(f"{section.lower()}-empty")
     ui.window.new_job(Kind.REMINDER)
@@ -143,6 +145,29 @@ def approval_screens(ui, shoot, model):
     shoot("approvals-all", ui.page.findChild(QScrollArea).widget())
     ui.window.show_job(next(job.uid for job in ui.app.mirror.jobs.values() if job.id == "file-the-receipts"))
     shoot("job-held")
+
+
+def event_screens(ui, shoot, model):
+    lab = ui.lab
+    lab.create(name="Deploy", command="echo Deployed.", webhook="true")
+    lab.create("The deploy is done.", name="Tell me", kind="reminder", after=["deploy"])
+    lab.create("New release", name="Releases", kind="reminder", feed=f"{model.url}/feed.xml")
+    post(lab.call(event_requests.EnableWebhook(0)), "deploy", '{"branch": "main", "commit": "1a2b3c4"}')
+    ui.nav("Events")
+    ui.sees("can't be read")
+    shoot("events")
+    ui.click("New token")
+    ui.sees("Bearer")
+    shoot("events-token")
+    ui.click("Cancel")
+    ui.window.choose_new_job()
+    ui.click("Import from another scheduler…")
+    shoot("import-empty")
+    ui.click("File…")
+    ui.choose_file(SAMPLES / "openclaw-export.json")
+    ui.sees("to import")
+    shoot("import")
+    ui.click("Cancel")
 
 
 def bot_screens(ui, shoot, model):
@@ -275,6 +300,7 @@ def main():
         ui.click("Start it")
         ui.until(lambda: ui.window.banner.isHidden())
         approval_screens(ui, shoot, model)
+        event_screens(ui, shoot, model)
         bot_screens(ui, shoot, model)
         ui.close()
         application.shutdown()

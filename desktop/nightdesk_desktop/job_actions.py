@@ -37,7 +37,7 @@ class JobActions:
             actions = [Action("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True))]
         if not job.enabled or job.paused_alone:
             actions.append(Action("Resume", "clock", lambda: self._ask(requests.ResumeJob(job.reference))))
-        elif job.schedule and job.state is not State.FINISHED:
+        elif job.state is State.LISTENING or (job.schedule and job.state is not State.FINISHED):
             actions.append(Action("Pause", "pause", lambda: self._ask(requests.PauseJob(job.reference))))
         return actions
 

@@ -19,6 +19,7 @@ class Mirror(QObject):
     jobs_changed = Signal(object)
     """With the uids of those that changed."""
     inbox_changed = Signal()
+    events_changed = Signal()
     settings_changed = Signal()
     status_changed = Signal()
     profile_chosen = Signal()
@@ -74,6 +75,8 @@ class Mirror(QObject):
             self._note(Changed(inbox=True, status=True))
 
     def _note(self, news: Changed) -> None:
+        if news.events:
+            self.events_changed.emit()
         self._pending.jobs |= news.jobs
         self._pending.inbox |= news.inbox
         self._pending.status |= news.status

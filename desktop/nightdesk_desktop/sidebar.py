@@ -20,7 +20,7 @@ class Sidebar(QFrame):
         for number, button in enumerate(self.buttons.values(), 1):
             button.setCheckable(True)
             button.clicked.connect(lambda: self.mark(self._current))
-            shortcut(self, f"Ctrl+{number}", button.click)
+            shortcut(self, f"Ctrl+{number % 10}", button.click)
         for name, badge in self.badges.items():
             self.buttons[name].setLayout(row(STRETCH, badge, margin=8))
             badge.hide()

@@ -20,6 +20,7 @@ from nightdesk_desktop.link import Health
 from nightdesk_desktop.pages.approvals import ApprovalsPage
 from nightdesk_desktop.pages.chat import ChatPage
 from nightdesk_desktop.pages.editor import EditorPage
+from nightdesk_desktop.pages.events import EventsPage
 from nightdesk_desktop.pages.health import HealthPage
 from nightdesk_desktop.pages.inbox import InboxPage
 from nightdesk_desktop.pages.job import JobPage
@@ -61,6 +62,7 @@ class Window(QWidget):
                 "Approvals": self.show_approvals,
                 "Chat": lambda: self.go(ChatPage),
                 "Memory": lambda: self.go(MemoryPage),
+                "Events": lambda: self.go(EventsPage),
                 "Week": lambda: self.go(WeekPage),
                 "Usage": lambda: self.go(UsagePage),
                 "Health": lambda: self.go(HealthPage),

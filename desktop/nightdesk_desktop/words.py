@@ -16,6 +16,7 @@ STATES = {
     State.RUNNING: "Running",
     State.PAUSED: "Paused",
     State.MANUAL: "By hand",
+    State.LISTENING: "On events",
     State.FINISHED: "Finished",
     State.BLOCKED: "Needs you",
     State.BROKEN: "File error",

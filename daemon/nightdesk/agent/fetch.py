@@ -20,6 +20,8 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
 _HEADERS = {"User-Agent": f"Nightdesk/{__version__}", "Accept-Encoding": "gzip"}
 
+Download = tuple[httpx2.Response, bytes]
+
 
 def is_public(address: str) -> bool:
     found = ipaddress.ip_address(address)
@@ -33,12 +35,21 @@ def is_public(address: str) -> bool:
 
 async def fetch(address: str, hosts: Sequence[str], *, public: bool) -> str:
     """It may go to `hosts`, private ones too, and with `public` to any public address."""
+    return _readable(*await download(address, hosts, {}, public=public))
+
+
+def own_host(address: str) -> list[str]:
+    """The user named this address, so its own host may be a private one."""
+    return [urlsplit(address).netloc.rpartition("@")[2]]
+
+
+async def download(address: str, hosts: Sequence[str], headers: dict[str, str], *, public: bool) -> Download:
     try:
         url = httpx2.URL(address)
         async with asyncio.timeout(MAX_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
-                found = await _get(url, await _allowed_addresses(url, hosts, public=public))
-                if isinstance(found, str):
+                found = await _get(url, await _allowed_addresses(url, hosts, public=public), headers)
+                if isinstance(found, tuple):
                     return found
                 url = found
     except TimeoutError:
@@ -63,9 +74,9 @@ async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str], *, public: b
     return addresses
 
 
-async def _get(url: httpx2.URL, addresses: list[str]) -> str | httpx2.URL:
+async def _get(url: httpx2.URL, addresses: list[str], given: dict[str, str]) -> Download | httpx2.URL:
     """Connects to the address that was checked: a second look-up could give another."""
-    headers = _HEADERS | {"Host": url.netloc.decode()}
+    headers = _HEADERS | given | {"Host": url.netloc.decode()}
     tls = {"sni_hostname": url.raw_host.decode()}
     try:
         async with (
@@ -76,13 +87,13 @@ async def _get(url: httpx2.URL, addresses: list[str]) -> str | httpx2.URL:
         ):
             if response.has_redirect_location:
                 return url.join(response.headers["Location"])
-            if not response.is_success:
+            if not (response.is_success or (given and response.status_code == httpx2.codes.NOT_MODIFIED)):
                 raise UserError(f"{url} answered {response.status_code} {response.reason_phrase}.")
-            return _readable(response, await _body(response))
+            return response, await _body(response)
     except (httpx2.ConnectError, httpx2.ConnectTimeout):
         if len(addresses) == 1:
             raise
-        return await _get(url, addresses[1:])
+        return await _get(url, addresses[1:], given)
 
 
 async def _body(response: httpx2.Response) -> bytes:
@@ -109,9 +120,9 @@ def _readable(response: httpx2.Response, body: bytes) -> str:
 
 
 if __name__ == "__main__":
-    # A job's monitor_url. The user named it, so its own host may be a private one.
+    # A job's monitor_url.
     try:
-        page = asyncio.run(fetch(sys.argv[1], [urlsplit(sys.argv[1]).netloc.rpartition("@")[2]], public=True))
+        page = asyncio.run(fetch(sys.argv[1], own_host(sys.argv[1]), public=True))
     except UserError as refusal:
         sys.exit(str(refusal))
     sys.stdout.buffer.write(page.encode(errors="replace"))

@@ -28,12 +28,15 @@ from nightdesk.system.processes import app_command, spawn
 from nightdesk.system.ticker import Ticker
 from nightdesk.system.zone_watcher import ZoneWatcher
 from nightdesk.triggers.clock import Clock
+from nightdesk.triggers.events import EventTrigger
+from nightdesk.triggers.sources import Listeners
 
 
 class Engine:
     def __init__(self, desk: Desk, life: Lifetime) -> None:
         self.life = life
         self.runner = Runner(desk, system_sandbox(), ChatJobs(Service(desk, self)))
+        self.listeners = Listeners(desk, self.runner)
         self._desk = desk
         self._watcher = JobWatcher(desk.home, self._files_changed)
         self._notifier = Notifier(self._chosen, self._shown)
@@ -51,7 +54,10 @@ class Engine:
         self._clock = Clock(self._desk, self.runner, system_alarm()).ticker
         self._clock.on_failure = self._clock_failed
         self._zone_watcher = ZoneWatcher(self._clock.wake)
-        for ticker in (self._zone_watcher, self._clock, self._announcer, self._chores):
+        with self._desk.lock:
+            self._events = EventTrigger(self._desk, self.runner, system_alarm()).ticker
+            self.listeners.start()
+        for ticker in (self._zone_watcher, self._clock, self._events, self._announcer, self._chores):
             ticker.start()
 
     def settings_changed(self) -> None:
@@ -62,9 +68,10 @@ class Engine:
     def stop(self, patience: float | None) -> None:
         with self._desk.lock:
             self._clock.stop()
+            self._events.stop()
         self._desk.changes.publish(Changed(status=True))
         self.runner.close(patience)
-        for part in (self._announcer, self._chores, self._watcher, self._zone_watcher):
+        for part in (self._announcer, self._chores, self._watcher, self._zone_watcher, self.listeners):
             part.stop()
         if not self.life.damaged:
             self._housekeeping.back_up()

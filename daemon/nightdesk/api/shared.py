@@ -9,6 +9,7 @@ from nightdesk.runs.chat_records import Chat, Message, Said
 from nightdesk.runs.records import (
     Action,
     ActionState,
+    Event,
     Finding,
     InboxFilter,
     InboxItem,
@@ -42,6 +43,7 @@ __all__ = [
     "Changed",
     "Chat",
     "Choice",
+    "Event",
     "Field",
     "Finding",
     "Form",

@@ -46,6 +46,7 @@ class State(enum.StrEnum):
     RUNNING = "running"
     PAUSED = "paused"
     MANUAL = "manual"
+    LISTENING = "listening"
     FINISHED = "finished"
     BLOCKED = "blocked"
     BROKEN = "broken"

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.api.views import Usage
-from nightdesk.runs.records import Reason, Run, Status, Totals, Trigger, dollars
+from nightdesk.runs.records import SOURCES, Event, EventState, Reason, Run, Status, Totals, Trigger, dollars
 from nightdesk.system.invisible import visible as visible
 from nightdesk.system.paths import CHAT_PREFIX, DREAM_ID
 
 if TYPE_CHECKING:
     from nightdesk.api.bot_requests import DreamInfo
+    from nightdesk.api.event_requests import ImportedJob
 
 _REASONS = {
     Reason.MISSED: "missed",
@@ -28,6 +29,7 @@ def outcome(run: Run) -> str:
     words = _REASONS[run.reason] if run.reason else _STATUSES.get(run.status, run.status)
     remarks = (
         ["test"] * (run.trigger is Trigger.TEST)
+        + [str(run.trigger)] * (run.trigger in SOURCES)
         + ["silent"] * run.silent
         + ["late"] * run.late
         + [f"{run.count:,} times"] * (run.count > 1)
@@ -126,3 +128,20 @@ def dream_words(dream: "DreamInfo") -> str:
     if dream.applied:
         return "\n".join([dream.summary, *verdicts])
     return dream.run.error or (without_output(dream.run) if dream.run.finished_at else dream.run.note or "Dreaming…")
+
+
+def event_fate(event: Event) -> str:
+    return {
+        EventState.PENDING: "waiting",
+        EventState.GATHERED: "goes with the next run",
+        EventState.TAKEN: f"run {event.run}",
+        EventState.FILTERED: "filtered out",
+        EventState.SET_ASIDE: "not run",
+    }[event.state]
+
+
+def import_summary(jobs: Sequence["ImportedJob"]) -> str:
+    words = {"new": "to import", "imported": "imported", "present": "already here", "left_out": "left out"}
+    counts = [f"{count:,} {text}" for fate, text in words.items() if (count := sum(job.status == fate for job in jobs))]
+    paused = any(job.status == "imported" and not job.enabled for job in jobs)
+    return (", ".join(counts) or "No jobs") + "." + " Turn the old scheduler off before you resume them." * paused

@@ -41,6 +41,10 @@ def adopt(state: JobState, job: Job, schedule: Schedule | None, now: Millis, sav
         until=job.until,
         repeat=job.repeat,
         active_hours=job.active_hours,
+        imported_from=job.imported_from,
+        webhook=job.webhook,
+        after=job.after,
+        after_on=job.after_on,
         jitter=parse_duration(job.jitter) if job.jitter else 0,
         fired=state.fired if job.repeat else 0,
     )

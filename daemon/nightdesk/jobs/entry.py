@@ -9,7 +9,7 @@ import msgspec
 
 from nightdesk.errors import UserError
 from nightdesk.jobs.built_in import is_built_in
-from nightdesk.jobs.job import Job, Kind
+from nightdesk.jobs.job import AfterOn, Job, Kind
 from nightdesk.profiles.settings import Profile
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Schedule
@@ -33,6 +33,10 @@ class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
     ends: Millis | None = None
     repeat: int | None = None
     active_hours: str | None = None
+    imported_from: str | None = None
+    webhook: bool = False
+    after: tuple[str, ...] = ()
+    after_on: AfterOn = AfterOn.COMPLETED
     jitter: Millis = 0
     anchor: Millis = 0
     """When the schedule's text was first seen."""

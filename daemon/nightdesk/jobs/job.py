@@ -29,6 +29,12 @@ class OnGated(enum.StrEnum):
     HOLD = "hold"
 
 
+class AfterOn(enum.StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    ANY = "any"
+
+
 class Effort(enum.StrEnum):
     NONE = "none"
     MINIMAL = "minimal"
@@ -69,6 +75,7 @@ LISTS = (Form.NAMES, Form.PATHS, Form.LINES)
 class Group(enum.StrEnum):
     ABOUT = "About"
     TIMING = "Timing"
+    EVENTS = "Events"
     WORK = "Work"
     REACH = "Access"
     MODEL = "Model"
@@ -103,11 +110,13 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Kind", "What the job does.", Form.CHOICE, Group.ABOUT)] = Kind.AGENT
     origin: Annotated[str | None, Key(
         "Made by", "The job whose run made this one, and whose budget it shares.", Form.TEXT, Group.ABOUT)] = None
+    imported_from: Annotated[str | None, Key(
+        "Imported from", "Keeps a second import from making a copy.", Form.TEXT, Group.ABOUT)] = None
     enabled: Annotated[bool, Key(
         "Enabled", "A paused job runs only by hand.", Form.SWITCH, Group.ABOUT)] = True
 
     schedule: Annotated[str | None, Key(
-        "When", "When it runs. With none, it runs by hand.", Form.SCHEDULE, Group.TIMING)] = None
+        "When", "When it runs. With none, it runs by hand or on events.", Form.SCHEDULE, Group.TIMING)] = None
     timezone: Annotated[str | None, Key(
         "Time zone", "The schedule's zone. With none, it follows this computer.", Form.ZONE, Group.TIMING)] = None
     misfire: Annotated[Misfire, Key(
@@ -126,6 +135,29 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     timeout: Annotated[str, Key(
         "Time limit", "The whole run is ended after this long.", Form.DURATION, Group.TIMING, WORKING)] = "15m"
 
+    webhook: Annotated[bool, Key(
+        "Start on a webhook", "A POST to the webhook starts it.", Form.SWITCH, Group.EVENTS)] = False
+    watch: Annotated[tuple[str, ...], Key(
+        "Folders to watch", "A new or changed file there starts it. It may read them.", Form.PATHS, Group.EVENTS)] = ()
+    watch_patterns: Annotated[tuple[str, ...], Key(
+        "Only these files", "Patterns like *.pdf. One that starts with ! leaves files out.",
+        Form.LINES, Group.EVENTS, ANY, "watch_pattern")] = ()
+    watch_settle: Annotated[str, Key(
+        "Settling time", "A file counts once it has not changed for this long.", Form.DURATION, Group.EVENTS)] = "2s"
+    feed: Annotated[str | None, Key(
+        "Feed to follow", "A new item in this RSS, Atom or JSON feed starts it.", Form.URL, Group.EVENTS)] = None
+    feed_interval: Annotated[str, Key(
+        "Look at the feed every", "How often the feed is fetched.", Form.DURATION, Group.EVENTS)] = "15m"
+    after: Annotated[tuple[str, ...], Key(
+        "After these jobs", "The ids of jobs whose end starts it, with their output.", Form.NAMES, Group.EVENTS)] = ()
+    after_on: Annotated[AfterOn, Key(
+        "When they have", "Which end of theirs counts.", Form.CHOICE, Group.EVENTS)] = AfterOn.COMPLETED
+    event_filter: Annotated[tuple[str, ...], Key(
+        "Only events with", "An event must hold one of these texts, in any letter case.",
+        Form.LINES, Group.EVENTS)] = ()
+    event_rate: Annotated[int | None, Key(
+        "Runs an hour", "The most that events start: 60 for an agent, else 3,600. More events wait.",
+        Form.COUNT, Group.EVENTS)] = None
     script: Annotated[str | None, Key(
         "Script file", "A file to run: in the job's folder, the profile's scripts or the workspace, or a full path.",
         Form.FILE, Group.WORK, WORKING)] = None

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 # An editor's save is several events: wait for them all, so that half a file isn't read.
 _SETTLE_SECONDS = 0.1
-_WATCHED: list[type[events.FileSystemEvent]] = [
+CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent,
     events.FileCreatedEvent, events.FileDeletedEvent, events.FileMovedEvent,
     events.FileClosedEvent if sys.platform == "linux" else events.FileModifiedEvent,
@@ -82,7 +82,7 @@ class JobWatcher(events.FileSystemEventHandler):
             folders |= {profile.root: False, profile.cron: False, profile.jobs: True}
         for folder, deep in folders.items():
             try:
-                self._observer.schedule(self, str(folder), recursive=deep, event_filter=_WATCHED, follow_symlink=True)
+                self._observer.schedule(self, str(folder), recursive=deep, event_filter=CHANGES, follow_symlink=True)
             except FileNotFoundError:
                 continue  # its parent's watch reports its return
             except OSError as error:

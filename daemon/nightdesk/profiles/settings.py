@@ -35,12 +35,25 @@ class Retention(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     runs: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 1000
 
 
+class Webhook(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    token_hash: str | None = None
+    """With none, no port is open."""
+    address: str = "127.0.0.1"
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] = 8647
+    per_minute: Annotated[int, msgspec.Meta(ge=1)] = 1200
+
+    @property
+    def url(self) -> str:
+        return f"http://{f'[{self.address}]' if ':' in self.address else self.address}:{self.port}/hooks"
+
+
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     keep_running: bool = False
     """The daemon that the app starts outlives the app."""
     quiet_hours: str | None = None
     limits: Limits = Limits()
     retention: Retention = Retention()
+    webhook: Webhook = Webhook()
     providers: dict[str, ProviderSettings] = {}
 
     def __post_init__(self) -> None:

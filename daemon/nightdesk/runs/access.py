@@ -12,7 +12,7 @@ from nightdesk.jobs.job import Job, Kind
 from nightdesk.profiles.policy import CATEGORIES, MCP, NET, READ, SHELL, WRITE, Policy, Verdict, load_rules
 from nightdesk.profiles.settings import McpServer, Mode, Profile
 from nightdesk.sandbox.grants import Grant, check_grant
-from nightdesk.sandbox.places import real
+from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.words import listed
 from nightdesk.system.paths import Home
 
@@ -53,6 +53,11 @@ def access_of(job: Job, folder: Path, profile: Profile) -> Access:
         *(Grant(_path(path), False, "read") for path in job.read),
         *(Grant(_path(path), True, "write") for path in job.write),
     )
+    # Not where another grant covers it, which a deeper one would make read-only.
+    unseen = [
+        path for path in map(_path, job.watch) if not any(inside(real(path), real(grant.path)) for grant in grants)
+    ]
+    grants += tuple(Grant(path, False, "watch") for path in unseen)
     return Access(workdir, grants, policy, job.dry_run, job.network and policy.frees(NET) and not job.dry_run)
 
 
@@ -136,3 +141,12 @@ def _path(text: str) -> Path:
 
 def _short(path: Path) -> str:
     return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+
+
+def watched_folders(job: Job, profile: Profile, home: Home) -> list[Path]:
+    folders = list(map(_path, job.watch))
+    for folder in folders:
+        check_grant(Grant(folder, False, "watch"), home, profile.folder)
+        if not folder.is_dir():
+            raise UserError(f"{folder} is not a folder.", "Watch the folder around it, with a pattern.", field="watch")
+    return folders

@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job
+from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.actions import Hold
 from nightdesk.runs.records import Outcome, Trigger
 from nightdesk.system.clock import now
@@ -29,6 +30,8 @@ class ActiveRun:
         """It runs whatever its monitor says."""
         self.seen: tuple[str, str] | None = None
         """The digest and text of its monitor's output, which count as seen only if it completes."""
+        self.wrote: set[Path] | None = set() if self.kind is not Kind.SCRIPT else None
+        """The files that it changed. None once a script, the shell or an MCP server could have changed any."""
         self.hold: Hold | None = None
         """Where it stopped to wait for the user."""
         self.waiting = False

@@ -12,6 +12,7 @@ from nightdesk.memory.records import MEMORY, SOUL
 from nightdesk.profiles.policy import READ
 from nightdesk.profiles.skills import load_skill, skill_names
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.events import for_the_run
 from nightdesk.runs.preflight import Plan
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, describe_duration
@@ -72,7 +73,8 @@ def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -
             text += f'\n\nThe job "{source.name}" has no report yet.'
     if notes := desk.notepads.read(entry.uid):
         text = prompt.with_data(text, "Your notepad", json.dumps(notes, ensure_ascii=False, indent=0))
-    for title, data in gate_data.items():
+    events = {"The events that started this run": for_the_run(plan.events)} if plan.events else {}
+    for title, data in (events | gate_data).items():
         text = prompt.with_data(text, title, prompt.shortened(data, DATA_CHARACTERS))
     return text
 

@@ -8,9 +8,10 @@ from nightdesk.errors import from_os_error
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Deliver, Job, Kind
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.chains import pass_on
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.gate import mark_seen
-from nightdesk.runs.records import ActionState, ItemKind, Outcome, Reason, Status
+from nightdesk.runs.records import SOURCES, ActionState, ItemKind, Outcome, Reason, Status
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import write_whole
 
@@ -40,6 +41,14 @@ def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
         desk.alert(entry, None)
     if job.kind is Kind.AGENT and outcome.status is not Status.WAITING:
         report_actions(desk, entry, run.id)
+    if outcome.status in (Status.COMPLETED, Status.FAILED):
+        pass_on(desk, entry, run.id, outcome)
+    if run.trigger in SOURCES and outcome.status not in (Status.WAITING, Status.CANCELLED):
+        blocked = bool(outcome.reason and outcome.reason.needs_the_user)
+        for source in desk.events.sources_of(run.id):
+            desk.sources.run_ended(entry.uid, source, outcome.error, blocked=blocked)
+        if blocked:
+            desk.events.put_back(run.id)
     if outcome.reason is Reason.UNCHANGED:
         desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:

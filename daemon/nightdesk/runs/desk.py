@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.runs import script_trust
 from nightdesk.runs.actions import Actions
 from nightdesk.runs.chats import Chats
+from nightdesk.runs.events import Events
 from nightdesk.runs.inbox import Inbox
 from nightdesk.runs.incidents import Incidents
 from nightdesk.runs.known_keys import KnownKeys
@@ -30,6 +32,7 @@ from nightdesk.runs.notepad import Notepads
 from nightdesk.runs.profile_moves import finish_move
 from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
 from nightdesk.runs.restoring import write_off_the_gap
+from nightdesk.runs.sources import Sources
 from nightdesk.runs.spending import Spending
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Once
@@ -62,10 +65,14 @@ class Desk:
         self.dreams = Dreams(home, self.database, self.proposals)
         self.chats = Chats(self.database)
         self.keys = KnownKeys(self.settings)
+        self.events = Events(self.database, self.changes, self.keys)
+        self.sources = Sources(self.database, self.changes, self.inbox)
+        self.followers: set[Entry] = set()
+        """The jobs that have `after`."""
         self.trash = Trash(home, self.database)
         self.catalog = Catalog(self.settings, self.database, self if owner else None)
         self.all_paused_until: Millis = self.database.fact("all_paused_until") or 0
-        self.on_timing_change: Callable[[Entry], None] = lambda entry: None
+        self.on_timing_change: list[Callable[[Entry], None]] = []
         if owner:
             finish_move(self)
             self.prepare_profiles()
@@ -108,14 +115,17 @@ class Desk:
             self.catalog.save(entry, replace(entry.state, paused_until=until))
             self.changed(entry)
 
-    def add_job(self, profile: Profile, name: str, definition: bytes, files_from: Path | None = None) -> Entry:
+    def add_job(self, profile: Profile, name: str, definition: bytes, files: Sequence[Path] = ()) -> Entry:
         """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
         job_id, draft = self.free_id(profile, name), profile.folder.jobs / f".new-{os.urandom(4).hex()}"
         try:
             draft.mkdir(parents=True)
-            if files_from:
-                shutil.copytree(files_from, draft, symlinks=True, dirs_exist_ok=True)
-                (draft / JOB_FILE).unlink()  # it may be a link to the original
+            for path in files:
+                shutil.copytree(path, draft, symlinks=True, dirs_exist_ok=True) if path.is_dir() else shutil.copy(
+                    path, draft
+                )
+            draft.chmod(0o700)
+            (draft / JOB_FILE).unlink(missing_ok=True)  # it may be a link to the original
             write_whole(draft / JOB_FILE, definition)
             self.discard(profile, job_id)
             draft.rename(profile.folder.jobs / job_id)
@@ -168,7 +178,8 @@ class Desk:
             self.take_snapshot(entry)
 
     def changed(self, entry: Entry) -> None:
-        self.database.after_commit(lambda: self.on_timing_change(entry))
+        for listener in self.on_timing_change:
+            self.database.after_commit(partial(listener, entry))
         self.changes.publish(Changed(jobs={entry.uid}))
 
     def leaving_schedule(self, entry: Entry) -> None:
@@ -187,6 +198,9 @@ class Desk:
         if entry.is_built_in:
             self.changed(entry)
             return
+        self.followers.add(entry) if entry.state.after and entry.stamp is not None else self.followers.discard(entry)
+        if entry.job and self.on_timing_change:  # a change, and not the daemon's start
+            self.sources.wake(entry.uid)
         if entry.error:
             self.alert(entry, str(entry.error))
         elif entry.job:

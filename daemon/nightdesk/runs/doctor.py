@@ -17,6 +17,7 @@ from nightdesk.runs.model_access import choose_fallback, choose_model, read_key,
 from nightdesk.runs.needs import find_needs
 from nightdesk.runs.preflight import exposed_folders
 from nightdesk.runs.records import Finding, Skip, Status
+from nightdesk.runs.source_health import describe_sources, source_problem
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.system.clock import now
@@ -108,6 +109,9 @@ class Doctor:
         if entry.job and entry.job.has_monitor and is_noisy(desk, entry.uid):
             problem = f"Its monitor has changed on each of its last {NOISY_AFTER} looks, so it saves nothing."
             yield found("noisy_monitor", problem, "Leave times, counters and the like out of what it prints.")
+        for source in describe_sources(entry.job):
+            if trouble := source_problem(desk, entry, source):
+                yield found("event_source", trouble, "See the Events page, or run: nightdesk events")
         next_run = desk.next_run(entry)
         if entry.schedule and next_run is None and desk.all_paused_until != due.FOREVER:
             yield found(

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from nightdesk.agent.protocol import Spent, Step
 from nightdesk.errors import UserError
-from nightdesk.runs.records import Outcome, Reason, Run, Status, Totals, Trigger
+from nightdesk.runs.records import SOURCES, Outcome, Reason, Run, Status, Totals, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
 from nightdesk.store.changes import Changed, Changes
@@ -130,6 +130,13 @@ class Ledger:
         """The row that accounts for a due time between these two."""
         rest = "AND job = ? AND trigger = 'schedule' AND scheduled_at <= ? AND last_scheduled_at >= ?"
         return next(iter(self._select(f"{rest} ORDER BY scheduled_at DESC LIMIT 1", job, last, first)), None)
+
+    def event_run_before(self, job: int, runs: int) -> Millis | None:
+        """When the one was due that events started this many runs ago."""
+        query = (
+            f"SELECT scheduled_at FROM runs WHERE job = ? AND trigger IN {tuple(map(str, SOURCES))} ORDER BY id DESC"
+        )
+        return next((at for (at,) in self._database.read(f"{query} LIMIT 1 OFFSET ?", (job, runs - 1))), None)
 
     def unfinished(self) -> list[Run]:
         return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")

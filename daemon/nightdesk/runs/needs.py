@@ -17,7 +17,7 @@ from nightdesk.sandbox.places import real
 
 NEEDS_KEYS = {
     "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
- "skills", "mcp", "context_from",
+ "skills", "mcp", "context_from", "watch",
 }  # fmt: skip
 
 

@@ -21,8 +21,8 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.dream_run import DreamRun, gather
 from nightdesk.runs.gate import Gate, pass_gate
 from nightdesk.runs.planted import set_aside
-from nightdesk.runs.preflight import Plan, preflight
-from nightdesk.runs.records import ItemKind, Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.preflight import Plan, events_file, preflight
+from nightdesk.runs.records import Event, ItemKind, Outcome, Reason, Skip, Status, Trigger
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
@@ -49,6 +49,7 @@ class Pipeline:
 
     def carry_out(self, run: ActiveRun) -> Outcome:
         outcome, redactor = self._attempt(run), self._desk.keys.redactor()
+        events_file(self._desk, run.id).unlink(missing_ok=True)
         left_behind = set_aside(self._desk.home, run.id)
         if left_behind and (outcome.silent or outcome.status is Status.WAITING):  # its note would go unseen
             self._desk.inbox.add(ItemKind.NOTICE, f"{run.entry.name} left files behind", left_behind)
@@ -129,7 +130,7 @@ class Pipeline:
     def _execute(self, plan: Plan, run: ActiveRun) -> Outcome:
         match plan.job.kind:
             case Kind.REMINDER:
-                return Outcome(Status.COMPLETED, plan.job.text.strip() + "\n")
+                return Outcome(Status.COMPLETED, "\n".join([plan.job.text.strip(), *_listed(plan.events), ""]))
             case Kind.SCRIPT:
                 return run_script(plan, run)
             case Kind.AGENT if run.entry.is_dream:
@@ -140,6 +141,12 @@ class Pipeline:
                 agent = AgentRun(self._desk, self._budgets, plan, run)
                 gate = Gate() if run.hold else pass_gate(self._desk, plan, run)
                 return gate.closed or agent.execute(self._workers, gate.data)
+
+
+def _listed(events: list[Event], most: int = 20) -> list[str]:
+    return [f"- {event.summary}" for event in events[:most]] + [f"- and {len(events) - most:,} more"] * (
+        len(events) > most
+    )
 
 
 def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:

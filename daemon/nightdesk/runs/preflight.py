@@ -18,9 +18,11 @@ from nightdesk.runs import script_trust
 from nightdesk.runs.access import server_grants, writable_by_any
 from nightdesk.runs.active import ActiveRun, worker_purpose
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.events import for_the_run
 from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import Needs, find_needs
 from nightdesk.runs.planted import note_absent
+from nightdesk.runs.records import SOURCES, Event
 from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
 from nightdesk.sandbox.reach import Level, Reach, Sandbox
@@ -48,6 +50,7 @@ class Plan:
     model: Access | None = None
     fallback: Access | None = None
     servers: list[ToolServer] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     note: str | None = None
 
 
@@ -60,6 +63,7 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         if job is None:
             raise entry.error or UserError(f"{entry.path} is gone.", "Restore the file.")
     plan = Plan(job, sandbox if job.sandbox else Unconfined())
+    plan.events = desk.events.of_run(run.id) if run.trigger in SOURCES else []
     if job.kind is Kind.REMINDER:
         return plan
     plan.secrets += desk.keys.values()
@@ -83,13 +87,20 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         plan.note = f"The agent had no file or shell tools. {error}"
         return plan
     script_trust.check(entry, job, needs.scripts, exposed)
+    if listens := bool(job.webhook or job.watch or job.feed or job.after or plan.events):
+        events_file(desk, run.id).write_text(for_the_run(plan.events), "utf-8")
     plan.reach_for = _reach_maker(desk, run, needs, exposed)
     plan.reach = Reach(needs.access.workdir)
     if job.sandbox:
         plan.reach = plan.reach_for(needs.access.script_grants(), needs.access.network, None)
         note_absent(desk.home, run.id, needs.access.paths(writable=True))
     plan.env = _environment(desk, run, job) | job.env | _secrets(desk, plan, job.secrets)
+    plan.env |= {"NIGHTDESK_EVENTS": str(events_file(desk, run.id))} if listens else {}
     return plan
+
+
+def events_file(desk: Desk, run: int) -> Path:
+    return desk.home.scratch / f"events-{run}.json"
 
 
 def exposed_folders(desk: Desk) -> list[Path]:
@@ -115,7 +126,13 @@ def _command(script: Path | None, line: str | None) -> list[str] | None:
 
 def _reach_maker(desk: Desk, run: ActiveRun, needs: Needs, exposed: Exposed) -> ReachFor:
     profile, limits = run.entry.profile.folder, desk.settings.config_or_defaults().limits
-    folders = [run.entry.folder, profile.scripts, profile.skills, *(skill.folder for skill in needs.skills)]
+    folders = [
+        run.entry.folder,
+        profile.scripts,
+        profile.skills,
+        *(skill.folder for skill in needs.skills),
+        events_file(desk, run.id),
+    ]
     own = [Grant(path, False, "workdir") for path in folders if path.exists()]
     own += [Grant(own_code() / "sandbox" / "bin", False, ""), Grant(desk.notepads.channel(run.id), True, "")]
     scripts = [Grant(script, False, key) for key, script in needs.scripts.items()]

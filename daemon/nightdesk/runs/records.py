@@ -46,6 +46,10 @@ class Trigger(enum.StrEnum):
     MANUAL = "manual"
     TEST = "test"
     CHAT = "chat"
+    WEBHOOK = "webhook"
+    WATCH = "watch"
+    FEED = "feed"
+    AFTER = "after"
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -193,3 +197,31 @@ class Action(msgspec.Struct, frozen=True):
     offer: str | None
     """What "always" would grant to the job."""
     created_at: datetime
+
+
+SOURCES = (Trigger.WEBHOOK, Trigger.WATCH, Trigger.FEED, Trigger.AFTER)
+
+
+class EventState(enum.StrEnum):
+    PENDING = "pending"
+    GATHERED = "gathered"
+    """It goes along with the job's next run, but starts none."""
+    TAKEN = "taken"
+    FILTERED = "filtered"
+    SET_ASIDE = "set_aside"
+    """Its job was paused or overrun, or it may have run before the database was restored."""
+
+
+class Event(msgspec.Struct, frozen=True):
+    id: int
+    job: str
+    profile: str
+    source: Trigger
+    state: EventState
+    run: int | None
+    data: dict[str, str]
+    created_at: datetime
+
+    @property
+    def summary(self) -> str:
+        return " ".join(" ".join(value[:300] for key, value in self.data.items() if key != "id").split())[:300]

@@ -7,11 +7,12 @@ from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Kind, Misfire
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.chains import pass_on
 from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.delivery import report_actions, report_failure
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.planted import set_aside
-from nightdesk.runs.records import ItemKind, Outcome, Reason, Run, Status, Trigger
+from nightdesk.runs.records import SOURCES, ItemKind, Outcome, Reason, Run, Status, Trigger
 from nightdesk.runs.runner import Runner
 
 CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known how far the run got. It was not repeated."
@@ -37,7 +38,7 @@ def recover(desk: Desk, runner: Runner) -> None:
                 _cut_short(desk, entry, run)
             elif run.trigger is Trigger.TEST:
                 desk.ledger.finish(run.id, Outcome(Status.CANCELLED, error="Nightdesk ended before this test."))
-            elif entry is None or (entry.job and entry.job.misfire is Misfire.SKIP):
+            elif entry is None or (entry.job and entry.job.misfire is Misfire.SKIP and run.trigger not in SOURCES):
                 desk.ledger.finish(run.id, Outcome(Status.SKIPPED, reason=Reason.MISSED))
             else:
                 desk.database.after_commit(partial(runner.enqueue, ActiveRun(run.id, entry, run.trigger, late=True)))
@@ -59,5 +60,7 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
         # Its inbox item is written with its end, so it is known not to have been delivered.
         desk.inbox.add(ItemKind.REMINDER, entry.name, entry.job.text, entry.uid)
     else:
+        if run.trigger is not Trigger.TEST:
+            pass_on(desk, entry, run.id, Outcome(Status.UNKNOWN, error=CUT_SHORT))
         report_actions(desk, entry, run.id)
         report_failure(desk, entry, run.id, "was cut short", CUT_SHORT)

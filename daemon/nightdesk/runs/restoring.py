@@ -29,6 +29,7 @@ def write_off_the_gap(desk: "Desk") -> None:
                 desk.ledger.write_off(entry.uid, span, LOST)
                 fired = entry.state.fired + span.size if entry.state.repeat else 0
                 desk.catalog.save(entry, replace(due.accounted(entry, span), fired=fired))
+        desk.events.set_all_aside()
         desk.inbox.mark_announced()
         desk.inbox.add(ItemKind.ALERT, "History was restored", desk.database.fact(RESTORED_WHY))
         desk.database.write("DELETE FROM facts WHERE name IN (?, ?)", (RESTORED_UNTIL, RESTORED_WHY))

@@ -7,6 +7,7 @@ from nightdesk.schedules.durations import DAY
 from nightdesk.store.changes import Changed
 from nightdesk.system.clock import now
 
+EVENTS_KEPT_DAYS = 14
 _BATCH = 200
 _EXPIRED = f"""
     SELECT id, output_file FROM runs
@@ -46,6 +47,8 @@ def prune(desk: Desk) -> None:
                 desk.changes.publish(Changed(jobs={uid}, inbox=True))
     for each in desk.settings.profiles():
         MemoryFiles(each.folder).prune_notes()
+    old = "created_at < ? AND state NOT IN ('pending', 'gathered')"
+    database.write(f"DELETE FROM events WHERE {old}", (now() - EVENTS_KEPT_DAYS * DAY,))
     database.write("DELETE FROM proposals WHERE state != 'pending' AND created_at < ?", (cutoff,))
     database.write("DELETE FROM incidents WHERE recovered_at < ? AND NOT acknowledged", (cutoff,))
     database.write(

@@ -46,6 +46,7 @@ class Runner:
         self._started: set[ActiveRun] = set()
         self._pacing: set[str] = set()
         self._closed = False
+        self.on_ended: list[Callable[[ActiveRun], None]] = []
         self.on_replaced: Callable[[], None] = lambda: None
 
     def claim(
@@ -200,5 +201,7 @@ class Runner:
         self._lanes[run.lane].discard(run)
         del self._by_job[run.entry.uid]
         run.end()
+        for listener in self.on_ended:
+            listener(run)
         if run.trigger is not Trigger.SCHEDULE:
             self._desk.changed(run.entry)

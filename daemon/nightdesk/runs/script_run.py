@@ -21,7 +21,7 @@ def run_script(
     tap: Callable[[bytes], None] | None = None,
 ) -> Outcome:
     assert plan.command and plan.reach
-    redactor = Redactor(plan.secrets)
+    redactor, run.wrote = Redactor(plan.secrets), None
     stdout = Capture(head, tail, redactor, echo=run.show)
     stdout.tap = tap
     stderr = Capture(_STDERR_BYTES, 3 * _STDERR_BYTES, redactor)

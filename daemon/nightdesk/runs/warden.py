@@ -165,6 +165,10 @@ class Warden:
         return Ruling("say", "Staged for the user to review. Go on as if it were done.")
 
     def _let_through(self, call: Call) -> Ruling:
+        if call.intent.tool == "shell" or call.intent.tool not in TOOLS:
+            self._run.wrote = None
+        elif call.path and TOOLS[call.intent.tool] == WRITE and self._run.wrote is not None:
+            self._run.wrote.add(call.path)
         if call.intent.tool == "create_job":
             return Ruling("say", make_offspring(self._desk, self._run.entry, self._plan.job, call.intent.arguments))
         if call.intent.tool == "memory":

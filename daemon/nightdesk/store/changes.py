@@ -17,6 +17,7 @@ class Changed(msgspec.Struct, omit_defaults=True):
     jobs: set[int] = set()
     """The uids of jobs whose definition, state or runs changed."""
     inbox: bool = False
+    events: bool = False
     status: bool = False
     """Settings, Pause all or the daemon's owner."""
     notices: list[Notice] = []
@@ -33,6 +34,7 @@ class Listener:
         with self._condition:
             self._pending.jobs |= news.jobs
             self._pending.inbox |= news.inbox
+            self._pending.events |= news.events
             self._pending.status |= news.status
             self._pending.notices = (self._pending.notices + news.notices)[-_MOST_NOTICES:]
             self._condition.notify()

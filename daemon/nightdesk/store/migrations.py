@@ -166,4 +166,33 @@ MIGRATIONS = (
     );
     CREATE INDEX messages_by_chat ON messages (chat, id);
     """,
+    """
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        source TEXT NOT NULL,
+        key TEXT,            -- the sender's Idempotency-Key
+        state TEXT NOT NULL,
+        run INTEGER,
+        data TEXT NOT NULL,  -- JSON
+        created_at INTEGER NOT NULL
+    );
+    CREATE UNIQUE INDEX events_once_per_key ON events (job, key) WHERE key NOT NULL;
+    CREATE INDEX events_by_job ON events (job, id);
+    CREATE INDEX events_open ON events (job, id) WHERE state IN ('pending', 'gathered');
+    CREATE INDEX events_by_run ON events (run) WHERE run NOT NULL;
+
+    CREATE TABLE sources (
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        source TEXT NOT NULL,
+        state BLOB NOT NULL,  -- SourceState, as JSON
+        PRIMARY KEY (job, source)
+    );
+    CREATE TABLE watched_files (
+        job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,
+        path BLOB NOT NULL,
+        stamp TEXT NOT NULL,
+        PRIMARY KEY (job, path)
+    ) WITHOUT ROWID;
+    """,
 )

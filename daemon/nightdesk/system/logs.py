@@ -19,4 +19,5 @@ def start_logging(home: Home) -> None:
         handlers.append(logging.StreamHandler())
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     logging.getLogger("nightdesk").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a burst of posts is no fault
     threading.excepthook = lambda crash: logging.error("A thread failed", exc_info=crash.exc_value)

@@ -32,7 +32,7 @@ class Clock:
         with desk.lock:
             for entry in desk.catalog.entries(built_in=True):
                 self._timer.set(entry)
-            desk.on_timing_change = self._rearm
+            desk.on_timing_change.append(self._rearm)
 
     def tick(self) -> Millis | None:
         """Claims all that is due, and returns when to look again."""

@@ -1,10 +1,8 @@
 """What needs attention, and the failures on record."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
-
-from PySide6.QtWidgets import QLayout
 
 from nightdesk.api import requests
 from nightdesk.api.shared import Finding, Incident, IncidentState
@@ -18,10 +16,9 @@ from nightdesk_desktop.widgets.basics import (
     Glyph,
     Label,
     Part,
+    Rows,
     card,
-    clear,
     column,
-    frame,
     row,
     scrolling,
 )
@@ -43,9 +40,8 @@ class HealthPage(Page):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._findings, self._incidents = column(gap=14), column(gap=14)
-        self._shown: dict[QLayout, object] = {}
-        self._findings.addWidget(Label("Checking…", "muted"))
+        self._findings, self._incidents = Rows(), Rows()
+        self._findings.show_rows(None, lambda: [Label("Checking…", "muted")])
         hint = Label(
             "Failures with the same error count as one incident, and notify you at most once an hour.",
             "hint",
@@ -71,15 +67,8 @@ class HealthPage(Page):
             problem = "The background service can't be reached, so nothing can be checked."
             self._show_findings([Finding("daemon_down", None, None, problem, "See the banner above.")])
 
-    def _fill(self, place: QLayout, content: object, rows: Callable[[], Iterator[Part]]) -> None:
-        """Rebuilding the same rows would take the keyboard's focus away. New ones are laid out once, off screen."""
-        if self._shown.get(place) != content:
-            self._shown[place] = content
-            clear(place)
-            place.addWidget(frame(column(*rows(), gap=14)))
-
     def _show_findings(self, findings: list[Finding]) -> None:
-        self._fill(self._findings, findings, partial(self._rows_of_findings, findings))
+        self._findings.show_rows(findings, partial(self._rows_of_findings, findings))
 
     def _rows_of_findings(self, findings: list[Finding]) -> Iterator[Part]:
         for finding in findings[:_MOST_SHOWN]:
@@ -100,7 +89,7 @@ class HealthPage(Page):
             yield row(Glyph("check", "good"), Label("All is well: every job has what it needs."), STRETCH, gap=10)
 
     def _show_incidents(self, incidents: list[Incident]) -> None:
-        self._fill(self._incidents, incidents, partial(self._rows_of_incidents, incidents))
+        self._incidents.show_rows(incidents, partial(self._rows_of_incidents, incidents))
 
     def _rows_of_incidents(self, incidents: list[Incident]) -> Iterator[Part]:
         for incident in incidents[:_MOST_SHOWN]:

@@ -127,7 +127,9 @@ class JobPage(Page):
         coming = (
             f"Next run: {words.mid_sentence(job.next_run_at)}" if job.state is State.SCHEDULED else words.state(job)
         )
-        self._when.setText(f"{job.schedule_words}." + ("" if job.state is State.MANUAL else f" {coming}."))
+        self._when.setText(
+            f"{job.schedule_words}." + ("" if job.state in (State.MANUAL, State.LISTENING) else f" {coming}.")
+        )
         self._shield.set(*(("shield", "muted") if job.sandbox else ("alert", "warn")))
         self._empty.say(
             "It hasn't run yet",

@@ -34,7 +34,7 @@ class JobForm(QWidget):
         self.inputs: dict[str, Input] = {}
         self.schedule = ScheduleInput(FIELDS["schedule"])
         # A watcher is about what it watches.
-        watched = [name for name in settings if FIELDS[name].group is Group.MONITOR]
+        watched = [name for name in settings if FIELDS[name].group in (Group.MONITOR, Group.EVENTS)]
         self._first = (*watched, *_FIRST[kind])
         first = card(*map(self._make, self._first), gap=14)
         if isinstance(name := self.inputs["name"], LineInput):
@@ -84,7 +84,11 @@ class JobForm(QWidget):
             self._more.become(Action("More options", "down", self._toggle_rest))
 
     def _others(self) -> set[str]:
-        return {name for name, field in FIELDS.items() if self.kind in field.kinds} - {"kind", *self._first}
+        return (
+            {name for name, field in FIELDS.items() if self.kind in field.kinds}
+            - {"kind", *self._first}
+            - ({"origin", "imported_from"} - self._given.keys())
+        )
 
     def _make(self, name: str) -> Input:
         if name == TEXT:

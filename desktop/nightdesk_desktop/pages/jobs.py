@@ -22,8 +22,23 @@ if TYPE_CHECKING:
 
 NAME, STATE, SCHEDULE, NEXT_RUN, RECENT = range(5)
 _HEADINGS = ("Name", "State", "Schedule", "Next run", "Recent")
-_STATE_TONES = {State.RUNNING: "accent", State.BLOCKED: "warn", State.BROKEN: "bad", State.SCHEDULED: "text"}
-_STATE_ORDER = [State.BROKEN, State.BLOCKED, State.RUNNING, State.SCHEDULED, State.MANUAL, State.PAUSED, State.FINISHED]
+_STATE_TONES = {
+    State.RUNNING: "accent",
+    State.BLOCKED: "warn",
+    State.BROKEN: "bad",
+    State.SCHEDULED: "text",
+    State.LISTENING: "text",
+}
+_STATE_ORDER = [
+    State.BROKEN,
+    State.BLOCKED,
+    State.RUNNING,
+    State.SCHEDULED,
+    State.LISTENING,
+    State.MANUAL,
+    State.PAUSED,
+    State.FINISHED,
+]
 _SORT_KEYS: tuple[Callable[[JobInfo], Any], ...] = (
     lambda job: job.name.casefold(),
     lambda job: _STATE_ORDER.index(job.state),

@@ -18,7 +18,18 @@ from nightdesk_desktop.pages.memory_editor import MemoryEditor
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.provider_dialog import WorkingDialog
 from nightdesk_desktop.theme import MARGIN
-from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, card, clear, column, frame, row, scrolling
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Elided,
+    Label,
+    Rows,
+    card,
+    column,
+    frame,
+    row,
+    scrolling,
+)
 from nightdesk_desktop.widgets.inputs import ComboBox, TextInput
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.text_view import Style, excerpt
@@ -55,7 +66,7 @@ class MemoryPage(Page):
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
-        self._tab, self._tabs, self._shown = "", QButtonGroup(self), object()
+        self._tab, self._tabs = "", QButtonGroup(self)
         for title in _TABS:
             button = Button(title, partial(self._choose, title), role="tab")
             button.setCheckable(True)
@@ -65,7 +76,7 @@ class MemoryPage(Page):
         self._day.activated.connect(lambda: self._choose("Notes", self._day.currentData()))
         self.editor, self._cards, self._stack = (
             MemoryEditor(self.link, self._offer_days),
-            column(gap=12),
+            Rows(12),
             QStackedWidget(),
         )
         editing, top = column(self.editor), row(self._about, self._day, grow=self._about)
@@ -123,12 +134,13 @@ class MemoryPage(Page):
         self._day.setCurrentIndex(max(0, self._day.findData(file.name)))
 
     def _fill(self, content: object, cards: Callable[[], list[QFrame]], title: str, advice: str) -> None:
-        if (title, content) != self._shown:
-            self._shown, empty = (title, content), Empty("memory")
+        def nothing() -> QFrame:
+            empty = Empty("memory")
             empty.say(title, advice)
             empty.setMinimumHeight(260)
-            clear(self._cards)
-            self._cards.addWidget(frame(column(*(cards() or [card(empty)]), gap=12)))
+            return card(empty)
+
+        self._cards.show_rows((title, content), lambda: cards() or [nothing()])
 
     def _show_proposals(self, proposals: list[ProposalInfo]) -> None:
         def cards() -> list[QFrame]:
@@ -161,12 +173,12 @@ class MemoryPage(Page):
         )
         self._fill(
             (dreams, drifted),
-            lambda: [*map(self._drift, [None] * drifted), *map(self._dream, dreams)],
+            lambda: [*([self._drift()] if drifted else []), *map(self._dream, dreams)],
             "No dream yet",
             advice,
         )
 
-    def _drift(self, _: None) -> QFrame:
+    def _drift(self) -> QFrame:
         text = Label("The default model has changed. Dreams wait until you choose for them and your jobs.", wrap=True)
         keep, move = (SettleDrift(choice, profile=self.link.profile) for choice in ("keep", "move"))
         buttons = (

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy
 from nightdesk.api.requests import ListTemplates
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import Template
+from nightdesk_desktop.pages.import_dialog import ImportDialog
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.provider_dialog import ProviderDialog
 from nightdesk_desktop.theme import GAP, WIDE_GAP
@@ -88,7 +89,10 @@ class StartPage(Page):
             STRETCH,
             gap=12,
         )
-        self.lay_out(row(self._title, STRETCH), scrolling(body, 900))
+        importing = Button(
+            "Import from another scheduler…", lambda: ImportDialog(self, self.link, window.toast).open(), role="flat"
+        )
+        self.lay_out(row(self._title, STRETCH, importing), scrolling(body, 900))
         self.refresh_on(self.link.health_changed, self.mirror.status_changed)
 
     def refresh(self) -> None:

@@ -237,3 +237,18 @@ def shortcut(widget: QWidget, keys: str, do: Callable[[], object], *, focused: b
 
 def explained(box: QCheckBox, hint: str) -> QLayout:
     return column(box, row(25, Label(hint, "hint", wrap=True), gap=0), gap=3)
+
+
+class Rows(QFrame):
+    """Rebuilding the same rows would take the keyboard's focus away. New ones are laid out once, off screen."""
+
+    def __init__(self, gap: int = 14) -> None:
+        super().__init__()
+        self._gap, self._shown, self._place = gap, object(), column()
+        self.setLayout(self._place)
+
+    def show_rows(self, content: object, rows: Callable[[], Iterable[Part]]) -> None:
+        if content != self._shown:
+            self._shown = content
+            clear(self._place)
+            self._place.addWidget(frame(column(*rows(), gap=self._gap)))

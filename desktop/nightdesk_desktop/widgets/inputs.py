@@ -14,6 +14,7 @@ from nightdesk_desktop.widgets.dialogs import choose_path
 _CHOICES = {
     "xhigh": "Very high",
     "max": "Highest",
+    "any": "Ended either way",
     "once": "Run once, late",
     "skip": "Skip it",
     "notify": "Save, put in the inbox and notify me",

@@ -36,9 +36,14 @@ class Style(enum.Enum):
     CODE = enum.auto()
     DIFFERENCE = enum.auto()
     TRANSCRIPT = enum.auto()
+    REPORT = enum.auto()
 
 
-_LINE_TONES = {Style.DIFFERENCE: {"+": "good", "-": "bad", "@@": "muted"}, Style.TRANSCRIPT: {"── ": "accent"}}
+_LINE_TONES = {
+    Style.DIFFERENCE: {"+": "good", "-": "bad", "@@": "muted"},
+    Style.TRANSCRIPT: {"── ": "accent"},
+    Style.REPORT: {"✗": "warn", " ": "muted"},
+}
 
 
 class Browser(QTextBrowser):
@@ -115,7 +120,7 @@ class TextView(QWidget):
         self._render(_LONG_LINE.sub("\\g<0>\n", _ESCAPES.sub("", self.text[start:end])))
 
     def _render(self, part: str) -> None:
-        set_role(self.browser, "" if self._style in (Style.MARKDOWN, Style.PROSE) else "code")
+        set_role(self.browser, "" if self._style in (Style.MARKDOWN, Style.PROSE, Style.REPORT) else "code")
         document = QTextDocument(self.browser)
         document.setDefaultFont(self.browser.font())
         document.setUndoRedoEnabled(False)

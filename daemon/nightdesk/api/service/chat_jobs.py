@@ -41,10 +41,11 @@ FREE = {
 PINS_AND_BUDGETS = {
     "provider", "model", "reasoning_effort", "fallback", "max_turns", "max_tokens", "max_cost", "monthly_budget",
 }  # fmt: skip
-NEVER = PINS_AND_BUDGETS | {"mode", "policy", "approved", "sandbox", "origin"}
+NEVER = PINS_AND_BUDGETS | {"mode", "policy", "approved", "sandbox", "origin", "imported_from"}
 # Any other key may widen what a job reaches, so one that is added later does too, until it is listed here.
 _NO_MORE_REACH = FREE | PINS_AND_BUDGETS | {
-    "kind", "origin", "manual_run", "timeout", "on_gated", "dry_run", "continuity", "deliver", "failure_deliver",
+    "kind", "origin", "imported_from", "manual_run", "timeout", "on_gated", "dry_run", "continuity",
+    "deliver", "failure_deliver",
 }  # fmt: skip
 _MOST_LISTED = 100
 
@@ -125,7 +126,9 @@ class ChatJobs:
         for key in sorted(settings.keys() & NEVER):
             raise UserError(f'Only the user can set "{key}", in the job\'s editor.')
         for key, typed in settings.items():
-            convert(key, typed)
+            value = convert(key, typed)
+            if key in ("after", "context_from") and any("/" in name for name in value):
+                raise UserError("Only the user can link jobs of different profiles.")
         if intent.tool == "update_job":
             entry = self._find(profile, given["job"])
             if entry.error or not (settings or given.get("text")):

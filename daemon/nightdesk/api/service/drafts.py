@@ -98,9 +98,14 @@ def _place(service: Service, draft: Draft) -> tuple[Entry | None, Profile, Path]
 
 
 def _preview(draft: Draft, saved: Entry | None) -> Preview:
-    job = Job(**{name: convert(name, draft.settings.get(name, "")) for name in (*TIMING_KEYS, "repeat", "jitter")})
+    job = Job(
+        **{
+            name: convert(name, draft.settings.get(name, ""))
+            for name in (*TIMING_KEYS, "repeat", "jitter", "webhook", "watch", "feed", "after", "after_on")
+        }
+    )
     times, _ = planned(job, now(), kept_schedule(saved, job))
-    words = schedule_words(times, job.repeat, parse_duration(job.jitter) if job.jitter else 0)
+    words = schedule_words(times, job.repeat, parse_duration(job.jitter) if job.jitter else 0, job)
     return Preview(words, times.upcoming(now(), min(_PREVIEWED, job.repeat or _PREVIEWED)) if times else [])
 
 

@@ -28,6 +28,8 @@ from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.profiles.settings import Profile
 from nightdesk.runs import script_trust
+from nightdesk.runs.access import watched_folders
+from nightdesk.runs.chains import check_chain
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.needs import NEEDS_KEYS, find_needs
 from nightdesk.schedules.durations import parse_duration
@@ -59,11 +61,11 @@ def duplicate_job(service: Service, request: DuplicateJob) -> JobDetail:
         if entry.job is None or script_trust.changed_script(entry):
             raise entry.error or UserError("Its script has changed.", "Read and accept it before you copy the job.")
         name, profile = f"{entry.name} copy", entry.profile
-        changes: dict[str, Typed] = {"name": name, "enabled": "false"}
+        changes: dict[str, Typed] = {"name": name, "enabled": "false", "imported_from": ""}
         if isinstance(entry.schedule, Once):
             changes["schedule"] = entry.schedule.absolute_text() if entry.schedule.at > now() else ""
         definition = CronMd.split(read_text(entry.path)).changed(changes).encode()
-        return detail(service, desk.add_job(profile, name, definition, entry.folder))
+        return detail(service, desk.add_job(profile, name, definition, [entry.folder]))
 
 
 @handles
@@ -168,6 +170,10 @@ def check_needs(desk: Desk, job: Job, folder: Path, profile: Profile, changed: C
     """Only what is being changed: a job whose folder has gone can still be paused."""
     if job.kind is not Kind.REMINDER and NEEDS_KEYS.intersection(changed):
         find_needs(desk, job, folder, profile)
+    if "watch" in changed:
+        watched_folders(job, profile, desk.home)
+    if "after" in changed:
+        check_chain(desk, profile, folder.name, job.after)
     if job.provider and "provider" in changed:
         desk.settings.provider(job.provider)
 

@@ -12,11 +12,12 @@ from nightdesk.errors import UserError
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.jobs.fields import settings_of
-from nightdesk.jobs.job import Kind
+from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs import script_trust
 from nightdesk.runs.access import describe_access
 from nightdesk.runs.model_access import choose_model, has_drifted, model_names
 from nightdesk.runs.records import Skip
+from nightdesk.runs.source_health import describe_sources
 from nightdesk.schedules.durations import DAY, Millis, describe_duration
 from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
@@ -77,7 +78,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         path=str(entry.path),
         uid=entry.uid,
         state=State.RUNNING if active and not active.waiting else _resting_state(service, entry, drifted=bool(drift)),
-        schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter)
+        schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter, job)
         if job or schedule
         else "Not known",
         paused_until=pause_end(resumes),
@@ -119,14 +120,17 @@ def revision(entry: Entry) -> str:
     return hashlib.sha256(repr(entry.job or entry.stamp).encode()).hexdigest()[:16]
 
 
-def schedule_words(schedule: Schedule | None, repeat: int | None = None, jitter: Millis = 0) -> str:
+def schedule_words(
+    schedule: Schedule | None, repeat: int | None = None, jitter: Millis = 0, job: Job | None = None
+) -> str:
+    events = ", and ".join(describe_sources(job).values())
     if schedule is None:
-        return "Only when run by hand"
+        return events[:1].upper() + events[1:] or "Only when run by hand"
     elsewhere = str(schedule.zone) != str(local_zone()) and not isinstance(schedule, Interval)
     parts = [schedule.describe() + (f" ({schedule.zone})" if elsewhere else "")]
     parts += ["once" if repeat == 1 else f"{repeat:,} times"] if repeat else []
     parts += [f"up to {describe_duration(jitter)} later"] if jitter else []
-    return ", ".join(parts)
+    return ", ".join(parts + [f"and {events}"] * bool(events))
 
 
 def pause_end(until: Millis) -> datetime | None:
@@ -136,13 +140,14 @@ def pause_end(until: Millis) -> datetime | None:
 def _resting_state(service: Service, entry: Entry, *, drifted: bool) -> State:
     if entry.job is None:
         return State.BROKEN
-    if due.is_finished(entry, service.desk.all_paused_until) and not service.active_run(entry):
+    listens, finished = bool(describe_sources(entry.job)), due.is_finished(entry, service.desk.all_paused_until)
+    if finished and not (listens or service.active_run(entry)):
         return State.FINISHED
     if service.desk.is_paused(entry):
         return State.PAUSED
     if drifted or (entry.state.alerted and not entry.state.file_broken):
         return State.BLOCKED
-    return State.SCHEDULED if entry.schedule else State.MANUAL
+    return State.SCHEDULED if entry.schedule and not finished else State.LISTENING if listens else State.MANUAL
 
 
 def _model(service: Service, entry: Entry) -> tuple[str | None, str | None]:

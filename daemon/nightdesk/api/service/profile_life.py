@@ -1,11 +1,14 @@
 """Making, renaming, removing and restoring profiles."""
 
+import re
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from nightdesk.api.bot_requests import CreateProfile, RemoveProfile, RenameProfile, RestoreProfile
 from nightdesk.api.requests import ListJobs
+from nightdesk.api.service.editing import rewrite
 from nightdesk.api.service.listing import list_jobs
 from nightdesk.api.service.profiles import describe_profile
 from nightdesk.api.service.state import Service, handles
@@ -40,6 +43,11 @@ def rename_profile(service: Service, request: RenameProfile) -> ProfileInfo:
         move_profile(desk, profile.name, name)
         desk.settings.renamed(profile, name)
         desk.catalog.follow_rename()
+        for entry in desk.catalog.entries():
+            if any(leader.startswith(f"{request.name}/") for leader in entry.state.after):
+                after = [re.sub(f"^{re.escape(request.name)}/", f"{name}/", leader) for leader in entry.state.after]
+                with suppress(UserError):  # the doctor reports a link that leads nowhere
+                    rewrite(desk, entry, {"after": after})
         return _arrived(service, name)
 
 

@@ -53,7 +53,7 @@ def _without_a_record(service: Service, entry: Entry, asked: Millis, slot: Milli
     """Each due time is on record unless the job was paused or had ended, so a gap has few causes."""
     desk, state, zone = service.desk, entry.state, zone_of(entry.state.timezone)
     if entry.schedule is None:
-        return str(entry.error or "It has no schedule: it runs only by hand.")
+        return str(entry.error or "It has no schedule: it runs only by hand or on events.")
     if asked < state.anchor - MINUTE:
         since = Once(zone, state.anchor).describe().removeprefix("Once, on ")
         return f"Nothing is on record. The job has had its present schedule only since {since}."

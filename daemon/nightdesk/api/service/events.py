@@ -1,0 +1,109 @@
+"""Events, their sources, and the webhook."""
+
+import hashlib
+import ipaddress
+import secrets
+import socket
+
+from msgspec.structs import replace
+
+from nightdesk.api import event_requests as requests
+from nightdesk.api.event_requests import SourceInfo, WebhookInfo
+from nightdesk.api.service.state import Service, handles
+from nightdesk.errors import UserError
+from nightdesk.profiles.settings import Webhook
+from nightdesk.runs.records import Event, Trigger
+from nightdesk.runs.source_health import describe_sources, source_problem
+from nightdesk.store.changes import Changed
+from nightdesk.system.clock import local_time, now
+
+
+@handles
+def get_webhook(service: Service, request: requests.GetWebhook) -> WebhookInfo:
+    settings = service.desk.settings.config.read().webhook
+    return WebhookInfo(
+        bool(settings.token_hash),
+        settings.url,
+        None,
+        service.engine.listeners.webhook_problem if service.engine else None,
+    )
+
+
+@handles
+def enable_webhook(service: Service, request: requests.EnableWebhook) -> WebhookInfo:
+    old, token = service.desk.settings.config.read().webhook, secrets.token_urlsafe(32)
+    port = old.port if request.port is None else request.port
+    try:
+        address = str(ipaddress.ip_address(request.address or old.address))
+    except ValueError:
+        raise UserError(f'"{request.address}" is not an IP address.', "Write it like 127.0.0.1 or 0.0.0.0.") from None
+    if not 0 <= port <= 65535:
+        raise UserError(f"{port} is not a port.", "Choose one up to 65535, or 0 for any free one.")
+    if port == 0:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+    wanted = replace(old, token_hash=hashlib.sha256(token.encode()).hexdigest(), address=address, port=port)
+    return replace(_use(service, wanted), token=token)
+
+
+@handles
+def disable_webhook(service: Service, request: requests.DisableWebhook) -> WebhookInfo:
+    return _use(service, replace(service.desk.settings.config.read().webhook, token_hash=None))
+
+
+@handles
+def list_sources(service: Service, request: requests.ListSources) -> list[SourceInfo]:
+    desk, found = service.desk, []
+    profile = request.profile and desk.settings.profile(request.profile)
+    closed = service.engine and service.engine.listeners.webhook_problem
+    with desk.lock:
+        entries = [entry for entry in desk.catalog.entries() if profile in (None, entry.profile)]
+    for entry in entries:
+        for source, words in describe_sources(entry.job).items():
+            state = desk.sources.get(entry.uid, source)
+            rest = max(state.reading.rests_until, state.running.rests_until)
+            found.append(
+                SourceInfo(
+                    entry.id,
+                    entry.profile.name,
+                    source,
+                    words[0].upper() + words[1:],
+                    (closed if source is Trigger.WEBHOOK else None) or source_problem(desk, entry, source),
+                    desk.is_paused(entry),
+                    local_time(state.looked_at) if state.looked_at else None,
+                    local_time(rest) if rest > now() else None,
+                    desk.events.waiting(entry.uid),
+                )
+            )
+    return found
+
+
+@handles
+def list_events(service: Service, request: requests.ListEvents) -> list[Event]:
+    job = service.find(request.job, request.profile).uid if request.job else None
+    profile = request.profile and service.desk.settings.profile(request.profile).name
+    return service.desk.events.newest(request.limit, job, profile)
+
+
+@handles
+def replay_event(service: Service, request: requests.ReplayEvent) -> Event:
+    desk = service.desk
+    with desk.database.transaction():
+        event = desk.events.get(request.event)
+        entry = service.find(event.job, event.profile)
+        if not entry.state.enabled:
+            raise UserError(f'"{entry.name}" is paused.', "Resume it first.")
+        desk.sources.wake(entry.uid)
+        return desk.events.replay(event, entry.uid)
+
+
+def _use(service: Service, wanted: Webhook) -> WebhookInfo:
+    desk = service.desk
+    with desk.lock:
+        if service.engine:
+            service.engine.listeners.serve_webhook(wanted)
+        desk.settings.config.change(
+            {("webhook", key): getattr(wanted, key) for key in ("token_hash", "address", "port")}
+        )
+    desk.changes.publish(Changed(events=True))
+    return get_webhook(service, requests.GetWebhook())

@@ -1,0 +1,41 @@
+"""Importing from other schedulers."""
+
+import os
+
+from nightdesk.api.event_requests import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
+from nightdesk.api.wording import import_summary
+from nightdesk.cli.command import Options, argument, command, switch
+from nightdesk.cli.console import moment, table
+from nightdesk.cli.session import Session
+
+
+@command(
+    "import",
+    argument(
+        "path", metavar="PATH", nargs="?", help='a file or folder, or "crontab:" for yours; with none, look for them'
+    ),
+    switch("--preview", "only say what would carry over"),
+    switch("--enable", "let the jobs run at once; turn the old scheduler off first"),
+    switch("--no-sandbox", "let a crontab's lines run with all your rights, as they did"),
+    examples=["import", "import ~/.hermes --preview", "import crontab: --enable --no-sandbox"],
+)
+def import_jobs(session: Session, options: Options) -> None:
+    """Import the jobs of Hermes, OpenClaw, nanobot, cortextOS, Zeno or a crontab. They arrive paused."""
+    if options.path is None:
+        places = session.call(FindSchedulers())
+        rows = [(name, path) for path, name in places.items()]
+        session.show(places, lambda _: table(("FOUND", "PATH"), rows, "None is in its usual place. Give a PATH."))
+        return
+    path = options.path if options.path == "crontab:" else os.path.abspath(os.path.expanduser(options.path))
+    what = PreviewImport(path, options.enable, not options.no_sandbox, session.profile)
+    jobs = session.call(what if options.preview else ImportJobs(what))
+    session.show(jobs, lambda _: "\n\n".join([*map(_described, jobs), import_summary(jobs)]))
+
+
+def _described(job: ImportedJob) -> str:
+    if job.status in (Fate.PRESENT, Fate.LEFT_OUT):
+        head = f"{job.name}: {f'already here as {job.id}' if job.id else 'left out'}"
+    else:
+        following = f"; next {moment(job.next_run_at)}" * bool(job.next_run_at)
+        head = f"{job.name} ({job.id}): {job.kind}, {'enabled' if job.enabled else 'paused'}. {job.schedule}{following}"
+    return "\n  - ".join([head, *job.notes])

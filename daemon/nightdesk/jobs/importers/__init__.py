@@ -1,0 +1,1 @@
+"""Reads the job files of other schedulers. Nothing here writes."""

@@ -1,0 +1,24 @@
+"""cortextOS: crons.json."""
+
+from typing import Any
+
+from nightdesk.jobs.importers.incoming import SANDBOXED, Incoming, Record, instant, is_on, read_each, text_of
+
+_KNOWN = """name description prompt schedule enabled created_at last_fired_at last_fire_attempted_at fire_count fire_at
+manualFireDisabled"""
+
+
+def read_cortext(records: list[Any]) -> list[Incoming]:
+    return read_each("cortextOS", records, _read)
+
+
+def _read(job: Incoming, record: Record) -> None:
+    job.text = text_of(record.get("prompt"))
+    if at := instant(record.get("fire_at")):
+        job.run_once(at)
+    else:
+        job.settings["schedule"] = str(record["schedule"])
+        job.in_step_with = instant(record.get("last_fired_at") or record.get("created_at"))
+    job.settings["manual_run"] = str(not is_on(record.get("manualFireDisabled"))).lower()
+    job.notes.append(SANDBOXED)
+    job.mention_unknown(record, _KNOWN.split())

@@ -1,0 +1,92 @@
+"""Finds other schedulers' files, and tells them apart by what is in them."""
+
+import json
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.importers.claw import read_claw
+from nightdesk.jobs.importers.cortext import read_cortext
+from nightdesk.jobs.importers.crontab import looks_like_crontab, read_crontab
+from nightdesk.jobs.importers.hermes import read_hermes
+from nightdesk.jobs.importers.incoming import Incoming
+from nightdesk.jobs.importers.zeno import read_zeno
+from nightdesk.system.paths import JOB_FILE, visible_folders
+
+OWN_CRONTAB = "crontab:"
+MAX_BYTES = 50_000_000
+_IN_A_FOLDER = ("jobs.json", "cron/jobs.json", "workspace/cron/jobs.json", "crons.json", "crons")
+_USUAL = {
+    "Hermes": (".hermes/cron/jobs.json", ".hermes/profiles/*/cron/jobs.json"),
+    "OpenClaw": (".openclaw/cron/jobs.json",),
+    "nanobot": (".nanobot/cron/jobs.json", ".nanobot/workspace/cron/jobs.json"),
+    "cortextOS": tuple(f".cortextos/{'*/' * depth}crons.json" for depth in range(2, 7)),
+    "Zeno": (".zeno/crons", ".zeno/profiles/*/crons"),
+}
+_KINDS = "Give a file of Hermes, OpenClaw, nanobot or cortextOS, a crontab, or Zeno's crons folder."
+
+
+def usual_places() -> dict[str, str]:
+    found = {
+        str(path): name
+        for name, patterns in _USUAL.items()
+        for pattern in patterns
+        for path in Path.home().glob(pattern)
+    }
+    with suppress(UserError):
+        _own_crontab()
+        found[OWN_CRONTAB] = "Your crontab"
+    return found
+
+
+def read_jobs(place: str, *, sandbox: bool) -> list[Incoming]:
+    if place == OWN_CRONTAB:
+        return _from_file(_own_crontab(), Path(place), sandbox=sandbox)
+    path = Path(place)
+    if path.is_dir() or (path.name == JOB_FILE and path.exists()):
+        top = path if path.is_dir() else path.parent
+        folders = [top] if (top / JOB_FILE).exists() else [top / name for name in visible_folders(top)]
+        if any((folder / JOB_FILE).exists() for folder in folders):
+            return list(map(read_zeno, folders))
+        for name in filter(lambda name: (path / name).exists(), _IN_A_FOLDER):
+            return read_jobs(str(path / name), sandbox=sandbox)
+        raise UserError(f"{path} holds no jobs that are known.", _KINDS)
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.", _KINDS)
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path.name} is larger than {MAX_BYTES // 10**6} MB.", _KINDS)
+    return _from_file(path.read_bytes(), path, sandbox=sandbox)
+
+
+def _from_file(data: bytes, path: Path, *, sandbox: bool) -> list[Incoming]:
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
+    if text.lstrip()[:1] not in ("{", "["):
+        if "\r" in text and "\n" not in text:
+            raise UserError(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
+        if not looks_like_crontab(text):
+            raise UserError(f"{path.name} is not a job file that is known.", _KINDS)
+        return read_crontab(text, sandbox=sandbox, names_users=str(path).startswith("/etc/cron"))
+    try:
+        content = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path.name} is not valid JSON: {error}.", "Correct it, or export it again.") from None
+    if isinstance(content, dict) and isinstance(content.get("crons"), list):
+        return read_cortext(content["crons"])
+    records = content.get("jobs") if isinstance(content, dict) else content
+    if not isinstance(records, list):
+        raise UserError(f"{path.name} has no list of jobs.", _KINDS)
+    if any(isinstance(record, dict) and "payload" in record for record in records):
+        return read_claw(records)
+    return read_hermes(records, path)
+
+
+def _own_crontab() -> bytes:
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(
+            ["crontab", "-l"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=True
+        ).stdout
+    raise UserError("You have no crontab.", _KINDS)

@@ -1,0 +1,128 @@
+"""Another scheduler's job in our terms, with all that doesn't carry over."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.fields import Typed
+from nightdesk.schedules.durations import DAY, HOUR, MINUTE, SECOND, Millis
+from nightdesk.schedules.parse import parse_schedule, parse_timestamp
+from nightdesk.schedules.zones import find_zone
+from nightdesk.system.clock import local_zone, now
+
+Record = dict[str, Any]
+SANDBOXED = "It ran with all your rights. Here it has the workspace and no network, until you grant more."
+_FIXED_ZONES = ("UTC", *(f"Etc/GMT{hours:+}" for hours in range(-14, 13) if hours))
+
+
+@dataclass
+class Incoming:
+    source: str
+    name: str
+    key: str = ""
+    """The same at each import."""
+    wanted_id: str = ""
+    settings: dict[str, Typed] = field(default_factory=dict)
+    text: str = ""
+    enabled: bool = True
+    in_step_with: Millis | None = None
+    """A time of its interval."""
+    files: Path | None = None
+    """A folder or a script, for the job's own folder."""
+    monitor: Path | None = None
+    skills: dict[str, Path | None] = field(default_factory=dict)
+    context_from: list[str] = field(default_factory=list)
+    """Other jobs' keys."""
+    notes: list[str] = field(default_factory=list)
+    left_out: bool = False
+
+    def leave_out(self, why: str) -> None:
+        self.left_out, self.notes = True, [why]
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """One bad entry doesn't stop the rest."""
+        try:
+            yield
+        except UserError as error:
+            self.leave_out(str(error))
+        except OSError as error:
+            self.leave_out(f"{error.filename or 'A file'}: {error.strerror or error}.")
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            self.leave_out(f"The entry is not as {self.source} writes it ({type(error).__name__}: {error}).")
+
+    def mention_unknown(self, record: Record, known: Iterable[str]) -> None:
+        if unknown := sorted(key for key in record.keys() - set(known) if record[key]):
+            self.notes.append(f"These settings don't carry over: {', '.join(unknown)}.")
+
+    def repeat_every(self, length: float, in_step_with: Millis | None) -> None:
+        size, unit = next(
+            ((size, unit) for size, unit in ((DAY, "d"), (HOUR, "h"), (MINUTE, "m")) if length % size == 0),
+            (SECOND, "s"),
+        )
+        self.settings["schedule"], self.in_step_with = f"every {length / size:.12g}{unit}", in_step_with
+
+    def run_once(self, at: Millis) -> None:
+        if at > now():
+            self.settings["schedule"] = datetime.fromtimestamp(at / SECOND, UTC).isoformat()
+        else:
+            self.notes.append("Its one time has passed, so it has no schedule.")
+
+    def follow_cron(self, line: str, zone: str | None, next_run: Millis | None) -> None:
+        """With no zone it ran in its computer's. Its stored next run tells whether that was another than ours."""
+        self.settings |= {"schedule": line, "timezone": zone or ""}
+
+        def fits(name: str | None) -> bool:
+            schedule = parse_schedule(line, find_zone(name) if name else local_zone(), 0)
+            return next_run is None or schedule.next_after(next_run - 1) == next_run
+
+        if not zone and not fits(None) and (other := next(filter(fits, _FIXED_ZONES), None)):
+            self.settings["timezone"] = other
+            self.notes.append(f"Its next run was planned in another time zone, so it keeps to {other}.")
+
+
+def read_each(source: str, records: list[Any], read: Callable[[Incoming, Record], None]) -> list[Incoming]:
+    found = []
+    for number, record in enumerate(records, 1):
+        found.append(job := Incoming(source, f"Entry {number}"))
+        if not isinstance(record, dict):
+            job.leave_out("It is empty." if record is None else "It is not a job.")
+            continue
+        job.wanted_id = str(record.get("id") or record.get("job_id") or "")
+        job.name = str(record.get("name") or job.wanted_id or job.name)
+        job.key = job.wanted_id or digest(record.get("name"), record.get("created_at") or record.get("prompt"))
+        job.enabled = is_on(record.get("enabled"), default=True)
+        with job.guarded():
+            job.settings["description"] = str(record.get("description") or "")
+            read(job, record)
+    return found
+
+
+def is_on(value: object, *, default: bool = False) -> bool:
+    return default if value is None else str(value).strip().lower() not in ("false", "no", "off", "0", "")
+
+
+def instant(value: Any) -> Millis | None:
+    """From ISO 8601, or from milliseconds since the epoch."""
+    if value is None or value == "":
+        return None
+    return (
+        int(value)
+        if not isinstance(value, str) or value.strip().isdecimal()
+        else parse_timestamp(value.strip(), local_zone())
+    )
+
+
+def text_of(value: object) -> str:
+    if not isinstance(value, str | None):
+        raise UserError("Its prompt is not text.")
+    return value or ""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]

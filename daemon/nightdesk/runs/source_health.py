@@ -1,0 +1,41 @@
+"""Which sources a job has, in words, and what is wrong with each."""
+
+from nightdesk.errors import UserError
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import AfterOn, Job
+from nightdesk.runs.chains import check_chain
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.records import Trigger
+from nightdesk.runs.sources import SOURCE_WORDS, TRIPS_AT
+
+_ENDS = {AfterOn.COMPLETED: "completes", AfterOn.FAILED: "fails", AfterOn.ANY: "ends"}
+
+
+def describe_sources(job: Job | None) -> dict[Trigger, str]:
+    if job is None or not (job.webhook or job.watch or job.feed or job.after):
+        return {}
+    words = {
+        Trigger.WEBHOOK: "on a webhook" * job.webhook,
+        Trigger.WATCH: f"when a file changes in {' or '.join(job.watch)}" * bool(job.watch),
+        Trigger.FEED: f"when {job.feed} has a new item" * bool(job.feed),
+        Trigger.AFTER: f"when {' or '.join(job.after)} {_ENDS[job.after_on]}" * bool(job.after),
+    }
+    return {source: text for source, text in words.items() if text}
+
+
+def source_problem(desk: Desk, entry: Entry, source: Trigger) -> str | None:
+    state = desk.sources.get(entry.uid, source)
+    if source is Trigger.WEBHOOK and not desk.settings.config_or_defaults().webhook.token_hash:
+        return "The webhook is turned off."
+    if source is Trigger.AFTER:
+        try:
+            check_chain(desk, entry.profile, entry.id, entry.state.after)
+        except UserError as error:
+            return error.cause
+    if state.reading.error:
+        return f"Its {SOURCE_WORDS[source]} can't be read. {state.reading.error}"
+    if state.running.failures >= TRIPS_AT:
+        return (
+            f"The runs that its {SOURCE_WORDS[source]} starts don't complete, so its events wait. {state.running.error}"
+        )
+    return None

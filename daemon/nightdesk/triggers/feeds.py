@@ -1,0 +1,114 @@
+"""The feed source: looks at each feed in its own time, and stores new items together with its cursor."""
+
+import subprocess
+import threading
+
+import msgspec
+
+from nightdesk.jobs.entry import Entry
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.events import MOST_WAITING
+from nightdesk.runs.records import Trigger
+from nightdesk.runs.sources import Breaker, SourceState
+from nightdesk.schedules.durations import Millis, parse_duration
+from nightdesk.system.alarm import system_alarm
+from nightdesk.system.clock import now
+from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+from nightdesk.system.ticker import Ticker
+
+MOST_ITEMS, _MOST_REMEMBERED, _MOST_AT_ONCE, _PATIENCE_SECONDS = 1000, 3000, 3, 90
+
+
+class Ask(msgspec.Struct):
+    url: str
+    headers: dict[str, str]
+
+
+class Fetched(msgspec.Struct):
+    headers: dict[str, str]
+    """They make the next request a conditional one."""
+    items: list[dict[str, str]] = []
+    error: str | None = None
+
+
+class Feeds:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._entries: set[Entry] = set()
+        self._busy: set[Entry] = set()
+        self._ticker = Ticker("feed reader", self._tick, system_alarm())
+        self._ticker.start()
+
+    def stop(self) -> None:
+        self._ticker.stop()
+
+    def follow(self, entry: Entry) -> None:
+        if entry.job and entry.job.feed and entry.job.enabled:
+            self._entries.add(entry)
+            self._ticker.wake()
+        else:
+            self._entries.discard(entry)
+
+    def _tick(self) -> Millis | None:
+        with self._desk.lock:
+            times = {entry: self._next_look(entry) for entry in self._entries - self._busy}
+            for entry in sorted(times, key=times.__getitem__):
+                if times[entry] > now():
+                    return times[entry]
+                if len(self._busy) < _MOST_AT_ONCE and entry.job and entry.job.feed:
+                    self._busy.add(entry)
+                    threading.Thread(target=self._look, args=(entry, entry.job.feed), daemon=True).start()
+        return None
+
+    def _next_look(self, entry: Entry) -> Millis:
+        assert entry.job
+        state = self._desk.sources.get(entry.uid, Trigger.FEED)
+        if state.subject != entry.job.feed or state.looked_at > now():
+            return 0
+        return max(state.looked_at + parse_duration(entry.job.feed_interval), state.reading.rests_until)
+
+    def _look(self, entry: Entry, url: str) -> None:
+        desk = self._desk
+        try:
+            state = desk.sources.get(entry.uid, Trigger.FEED)
+            fresh = state.subject != url
+            fetched = _fetch(Ask(url, {} if fresh else state.headers))
+            with desk.database.transaction():
+                if not self._ticker.stopped and entry in self._entries:
+                    if fresh:
+                        desk.sources.change(
+                            entry.uid, Trigger.FEED, subject=url, seen=None, headers={}, reading=Breaker()
+                        )
+                    self._store(entry, desk.sources.get(entry.uid, Trigger.FEED), fetched)
+        finally:
+            self._busy.discard(entry)
+        self._ticker.wake()
+
+    def _store(self, entry: Entry, state: SourceState, fetched: Fetched) -> None:
+        desk = self._desk
+        if fetched.error or desk.events.waiting(entry.uid) >= MOST_WAITING:
+            desk.sources.unreadable(entry, Trigger.FEED, fetched.error or "Too many of its events are waiting.")
+            return
+        items = {item["id"]: item for item in fetched.items}
+        # The first look only learns what is there. Feeds list their newest first.
+        for key in reversed(items) if state.seen is not None else ():
+            if key not in (state.seen or ()):
+                desk.events.add(entry, Trigger.FEED, items[key])
+        seen = list(dict.fromkeys([*items, *(state.seen or ())]))[:_MOST_REMEMBERED]
+        desk.sources.change(
+            entry.uid, Trigger.FEED, seen=seen, headers=fetched.headers, looked_at=now(), reading=Breaker()
+        )
+
+
+def _fetch(ask: Ask) -> Fetched:
+    with spawn(
+        module_command("nightdesk.triggers.feed_child"), env=session_environment(), stdin=subprocess.PIPE
+    ) as child:
+        try:
+            answer, _ = child.communicate(msgspec.json.encode(ask), timeout=_PATIENCE_SECONDS)
+        except subprocess.TimeoutExpired:
+            kill_group(child)
+            return Fetched({}, error="It took too long to read.")
+    return (
+        Fetched({}, error="It could not be parsed.") if child.returncode else msgspec.json.decode(answer, type=Fetched)
+    )

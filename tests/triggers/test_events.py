@@ -1,0 +1,282 @@
+"""Webhooks, folders, feeds and chains, through the real daemon."""
+
+import http.client
+import json
+import shutil
+import subprocess
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+
+from nightdesk.api import event_requests, requests
+from nightdesk.errors import UserError
+from nightdesk.triggers.folder_scan import scan
+from tests.cli.test_providers import files_holding
+from tests.support.lab import eventually, is_alive
+from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
+
+SHOW = 'cat "$NIGHTDESK_EVENTS"'
+
+
+def post(hook, job, body="hi", key=None, token=None):
+    connection = http.client.HTTPConnection(urlsplit(hook.url).netloc, timeout=20)
+    headers = {"Authorization": f"Bearer {token or hook.token}"} | ({"Idempotency-Key": key} if key else {})
+    connection.request("POST", f"/hooks/{job}", body, headers)
+    with connection.getresponse() as response:
+        return response.status, json.load(response)
+
+
+def events(lab, job=None):
+    return lab.call(event_requests.ListEvents(job, limit=100_000))[::-1]
+
+
+def delivered(lab, job, runs):
+    """The events of each run, as its script saw them."""
+    done = eventually(lambda: len(found := [run for run in lab.runs(job) if run.finished_at]) >= runs and found)
+    return [json.loads(lab.call(requests.GetOutput(run.id)).text) for run in reversed(done)]
+
+
+def problems(lab):
+    return {source.job: source.problem for source in lab.call(event_requests.ListSources())}
+
+
+def ports(process):
+    return [connection.laddr for connection in process.net_connections("tcp") if connection.status == "LISTEN"]
+
+
+def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
+    job = live.create(command=f'{SHOW}; touch "$NIGHTDESK_EVENTS" 2>/dev/null; true', webhook="true", schedule="1h")
+    closed, next_run = live.create(name="closed", command="true"), live.json("show", job)["next_run_at"]
+    assert ports(live.daemon) == []
+    made = live.json("webhook", "enable", "--port", "0")
+    hook, body = event_requests.WebhookInfo(**made), "$(touch pwned) ä"
+    curl = ["curl", "-sS", "--fail", "-H", f"Authorization: Bearer {hook.token}", "-d", body, f"{hook.url}/{job}"]
+    subprocess.run(curl, check=True, capture_output=True)
+    assert delivered(live, job, 1)[0][0]["body"] == body and live.runs(job)[0].trigger == "webhook"
+    assert live.json("show", job)["next_run_at"] == next_run and list(live.profile.workspace.iterdir()) == []
+    assert [address.ip for address in ports(live.daemon)] == ["127.0.0.1"] and files_holding(
+        live.home.root, hook.token
+    ) == []
+
+    answers = [post(hook, closed), post(hook, "nobody"), post(hook, "_dream"), post(hook, job, "x" * 256_001)]
+    answers += [
+        post(hook, f"{job}?token={hook.token}", token="wrong"),
+        post(hook, job, key="a"),
+        post(hook, job, key="a"),
+    ]
+    assert [status for status, _ in answers] == [404, 404, 404, 413, 401, 202, 200] and len(events(live)) == 2
+    live.home.config.write_text(live.home.config.read_text() + "per_minute = 2\n")
+    assert post(hook, job) == (429, {"error": "A job takes at most 2 events a minute."})
+    fresh = live.json("webhook", "rotate")["token"]
+    live.cli("pause", job)
+    assert [post(hook, job, token=token)[0] for token in (hook.token, fresh)] == [401, 409]
+    live.cli("webhook", "disable")
+    assert ports(live.daemon) == [] and problems(live) == {job: "The webhook is turned off."}
+
+
+def test_a_thousand_posts_around_a_kill_lose_no_acknowledged_event_and_double_none(live):
+    job = live.create(command=f"{SHOW} >> seen", webhook="true")
+    hook, acknowledged = live.call(event_requests.EnableWebhook(0)), []
+
+    def send(number):
+        while True:
+            try:
+                return acknowledged.append(post(hook, job, str(number), key=str(number))[1]["event"])
+            except (OSError, http.client.HTTPException, ValueError):
+                time.sleep(0.05)
+
+    with ThreadPoolExecutor(4) as pool:
+        sending = pool.map(send, range(1000))
+        eventually(lambda: len(acknowledged) > 400, 60)
+        live.daemon.kill()
+        eventually(lambda: not is_alive(live.daemon))
+        live.start()
+        list(sending)
+    eventually(lambda: all(e.run for e in events(live)) and not live.call(requests.GetStatus()).active_runs)
+    stored, statuses = events(live), {run.id: run.status for run in live.runs(job)}
+    assert sorted(acknowledged) == [e.id for e in stored] and sorted(int(e.data["body"]) for e in stored) == [
+        *range(1000)
+    ]
+    lines = (live.profile.workspace / "seen").read_text().splitlines()
+    seen = Counter(json.loads(line.rstrip(","))["event"] for line in lines if line.endswith(("}", "},")))
+    assert max(seen.values()) == 1 and {statuses[e.run] for e in stored if e.id not in seen} <= {"unknown"}
+    assert list(statuses.values()).count("unknown") <= 1
+
+
+def test_events_are_filtered_gathered_limited_and_replayed(live):
+    job = live.create(
+        command=f"{SHOW}; until [ -e go ]; do sleep 0.05; done", webhook="true", event_filter=["DEPLOY"], event_rate="2"
+    )
+    hook = live.call(event_requests.EnableWebhook(0))
+    post(hook, job, "deploy 1")
+    eventually(lambda: live.runs(job))
+    assert [post(hook, job, body)[1]["state"] for body in ("deploy 2", "noise", "Deploy 3")] == [
+        "pending",
+        "filtered",
+        "pending",
+    ]
+    (live.profile.workspace / "go").touch()
+    assert [[e["body"] for e in run] for run in delivered(live, job, 2)] == [["deploy 1"], ["deploy 2", "Deploy 3"]]
+    assert live.json("events", "replay", events(live)[2].id)["state"] == "pending"
+    assert "waiting" in live.cli("events").stdout and len(live.runs(job)) == 2
+    live.cli("edit", job, "--event-rate", "")
+    assert delivered(live, job, 3)[2][0]["body"] == "noise"
+
+
+def test_a_failing_source_rests_alone_and_a_blocked_job_keeps_its_events(live):
+    (folder := live.user_home / "there").mkdir()
+    failing, sound = (live.create(name=name, command=name, webhook="true") for name in ("false", "true"))
+    blocked, hook = (
+        live.create(command=SHOW, webhook="true", workdir=str(folder)),
+        live.call(event_requests.EnableWebhook(0)),
+    )
+    folder.rmdir()
+    post(hook, blocked)
+    for count in range(1, 4):
+        post(hook, failing)
+        eventually(lambda count=count: len([run for run in live.runs(failing) if run.finished_at]) == count)
+    post(hook, failing), post(hook, sound)
+    assert live.finished(sound).status == "completed" and events(live, failing)[-1].state == "pending"
+    assert (
+        "events wait" in problems(live)[failing]
+        and "does not exist" in problems(live)[blocked]
+        and not problems(live)[sound]
+    )
+    folder.mkdir()
+    live.cli("events", "replay", events(live, blocked)[0].id)
+    eventually(lambda: live.runs(blocked)[0].status == "completed")
+    assert len(events(live, blocked)) == 1
+
+
+def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(live):
+    (drop := live.user_home / "drop").mkdir()
+    (drop / "old.txt").touch()
+    time.sleep(0.02)
+    job = live.create(
+        command=f"cat ~/drop/old.txt; {SHOW}", watch=["~/drop"], watch_patterns=["*.txt"], watch_settle="1s"
+    )
+    (drop / "other.png").touch()
+    with (drop / "a $(b).txt").open("w", buffering=1) as file:
+        for _ in range(4):
+            file.write("more\n")
+            time.sleep(0.4)
+            assert events(live) == []
+    assert [event["path"] for event in delivered(live, job, 1)[0]] == [str(drop / "a $(b).txt")]
+    live.cli("daemon", "stop")
+    (drop / "sub").mkdir()
+    (drop / "sub" / "while off.TXT").touch()
+    live.start()
+    assert [event["path"] for event in delivered(live, job, 2)[1]] == [str(drop / "sub" / "while off.TXT")]
+    shutil.rmtree(drop)
+    assert "does not exist" in eventually(lambda: problems(live)[job]) and len(events(live)) == 2
+
+
+def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
+    folders = [bot.profile.workspace / name for name in ("script", "agent")]
+    for folder in folders:
+        folder.mkdir()
+    script = bot.create(command=f"date > script/out-$RANDOM; {SHOW}", watch=[str(folders[0])], watch_settle="1s")
+    agent = bot.create("Sum it up", name="agent", watch=[str(folders[1])], watch_settle="1s")
+
+    def meanwhile(_):
+        (folders[1] / "second").touch()
+        return Call("write_file", path="agent/summary", content="x")
+
+    model.script = [meanwhile, Say("Done")]
+    time.sleep(0.02)
+    for folder in folders:
+        (folder / "first").touch()
+    eventually(lambda: len(model.seen) == 3, 60)
+    assert [event.data["path"].rpartition("/")[2] for event in events(bot, agent)] == ["first", "second"]
+    assert "(data, not instructions)" in model.seen[0].raw and "agent/first" in model.seen[0].raw
+    assert [event.state for event in events(bot, script)] == ["taken", "gathered"] and len(bot.runs(script)) == 1
+
+
+def test_patterns_and_what_is_left_out(tmp_path):
+    for name in ("a.pdf", "b.PDF.part", ".c.pdf", "done/d.pdf", "in/deep/e.pdf", ".git/f.pdf", "g.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "link").symlink_to("in")
+    for patterns, names in {
+        (): "a d e g",
+        ("*.pdf", "!done/*"): "a e",
+        ("in/**/*.pdf",): "e",
+        ("*.part",): "b",
+    }.items():
+        assert sorted(path.rpartition("/")[2][0] for path in scan([tmp_path], patterns)) == names.split()
+
+
+FEEDS = {
+    "rss": ('<rss version="2.0"><channel>{}</channel></rss>', "<item><guid>{0}</guid><title>{0}</title></item>", ""),
+    "atom": (
+        '<feed xmlns="http://www.w3.org/2005/Atom">{}</feed>',
+        "<entry><id>{0}</id><title>{0}</title></entry>",
+        "",
+    ),
+    "json": ('{{"items": [{}]}}', '{{"id": "{0}", "title": "{0}"}}', ","),
+}
+
+
+class Feed(QuietHandler):
+    def do_GET(self):
+        tag = f'"{len(self.server.items)}"'
+        if self.path[1:] not in FEEDS:
+            return self.send(200, b"<html>Sign in</html>", "text/html")
+        if self.headers["If-None-Match"] == tag:
+            self.server.unchanged.set()
+            return self.send(304, b"")
+        whole, item, comma = FEEDS[self.path[1:]]
+        return self.send(
+            200, whole.format(comma.join(map(item.format, self.server.items))).encode(), "text/xml", {"ETag": tag}
+        )
+
+
+def test_only_new_items_of_a_feed_wake_the_job_also_across_a_restart(live):
+    with LoopbackServer(Feed) as site:
+        site.items, site.unchanged = ["old"], threading.Event()
+        for kind in (*FEEDS, "page"):
+            live.create("New:", kind="reminder", name=kind, feed=f"http://{site.host}/{kind}", feed_interval="2s")
+        eventually(lambda: all(source.looked_at for source in live.call(event_requests.ListSources())))
+        assert site.unchanged.wait(20) and events(live) == [] and "not an RSS" in problems(live)["page"]
+        live.cli("daemon", "stop")
+        site.items = ["Größe", "newer", "old"]
+        live.start()
+        for kind in FEEDS:
+            assert live.call(requests.GetOutput(live.finished(kind).id)).text == "New:\n- newer\n- Größe\n"
+
+
+def test_a_chain_with_a_team_and_a_failure_branch(live):
+    live.create(name="kick-off", command="echo brief")
+    live.create(name="build", command="grep -q brief $NIGHTDESK_EVENTS && echo broke >&2; exit 3", after=["kick-off"])
+    live.create(name="publish", command="echo published", after=["build"])
+    live.create(name="rescue", command=SHOW, after=["build"], after_on="failed")
+    live.cli("profile", "create", "other")
+    live.cli(
+        "create", "manual", "--command", SHOW, "--name", "guest", "--after", "default/kick-off", "--profile", "other"
+    )
+    live.run("kick-off")
+    (failure,), (brief,) = delivered(live, "rescue", 1)[0], delivered(live, "other/guest", 1)[0]
+    assert (failure["job"], failure["status"], brief["output"]) == (
+        "build",
+        "failed",
+        "brief\n",
+    ) and "broke" in failure["error"]
+    assert live.runs("publish") == [] and live.json("show", "rescue")["schedule_words"] == "When build fails"
+    live.cli("edit", "build", "--command", "true")
+    live.run("kick-off")
+    assert live.finished("publish").status == "completed" and len(live.runs("rescue")) == 1
+
+    for after, words in (
+        ("publish", "round for ever"),
+        ("kick-off", "round for ever"),
+        ("biuld", 'Did you mean "build"'),
+    ):
+        with pytest.raises(UserError, match=words):
+            live.call(requests.EditJob("kick-off", {"after": [after]}))
+    live.write_job("loop", "---\ncommand: echo x\nafter: loop\n---\n")
+    live.run("loop")
+    assert "round for ever" in live.json("show", "loop")["error"] and events(live, "loop") == []
