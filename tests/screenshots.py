@@ -186,7 +186,7 @@ def bot_screens(ui, shoot, model):
     ui.nav("Chat")
     ui.click("Try an example")
     ui.click("Send")
-    ui.sees("each weekday morning")
+    ui.sees("tokens, cost")
     shoot("chat")
     ui.type("Message", "And check the disk four times a day\r")
     ui.sees("+command")

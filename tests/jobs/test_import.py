@@ -109,7 +109,7 @@ def test_a_bad_entry_does_not_stop_the_rest_and_a_bad_file_is_refused(then, tmp_
     for text, words in (
         ('{"jobs": [', "not valid JSON"),
         ('{"a": 1}', "no list of jobs"),
-        ("Dear diary", "not a job file"),
+        ("Dear diary", "neither a crontab"),
     ):
         path.write_text(text)
         with pytest.raises(UserError, match=words):

@@ -224,4 +224,6 @@ class Event(msgspec.Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        return " ".join(" ".join(value[:300] for key, value in self.data.items() if key != "id").split())[:300]
+        return " ".join(
+            " ".join(value[:300] for key, value in self.data.items() if key not in ("id", "run", "change")).split()
+        )[:300]

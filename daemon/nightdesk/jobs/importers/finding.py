@@ -44,11 +44,12 @@ def read_jobs(place: str, *, sandbox: bool) -> list[Incoming]:
     if place == OWN_CRONTAB:
         return _from_file(_own_crontab(), Path(place), sandbox=sandbox)
     path = Path(place)
-    if path.is_dir() or (path.name == JOB_FILE and path.exists()):
-        top = path if path.is_dir() else path.parent
-        folders = [top] if (top / JOB_FILE).exists() else [top / name for name in visible_folders(top)]
+    if path.name.lower() == JOB_FILE.lower() and path.is_file():
+        return [read_zeno(path)]
+    if path.is_dir():
+        folders = [path] if (path / JOB_FILE).exists() else [path / name for name in visible_folders(path)]
         if any((folder / JOB_FILE).exists() for folder in folders):
-            return list(map(read_zeno, folders))
+            return [read_zeno(folder / JOB_FILE) for folder in folders]
         for name in filter(lambda name: (path / name).exists(), _IN_A_FOLDER):
             return read_jobs(str(path / name), sandbox=sandbox)
         raise UserError(f"{path} holds no jobs that are known.", _KINDS)
@@ -64,11 +65,13 @@ def _from_file(data: bytes, path: Path, *, sandbox: bool) -> list[Incoming]:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
+    if not text.strip():
+        raise UserError(f"{path.name} is empty.", "Export it again.")
     if text.lstrip()[:1] not in ("{", "["):
         if "\r" in text and "\n" not in text:
             raise UserError(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
         if not looks_like_crontab(text):
-            raise UserError(f"{path.name} is not a job file that is known.", _KINDS)
+            raise UserError(f"{path.name} is neither a crontab nor JSON, which starts with {{ or [.", _KINDS)
         return read_crontab(text, sandbox=sandbox, names_users=str(path).startswith("/etc/cron"))
     try:
         content = json.loads(text, strict=False)

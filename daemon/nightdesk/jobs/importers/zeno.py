@@ -6,15 +6,15 @@ from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.front_matter import read_settings
 from nightdesk.jobs.importers.incoming import Incoming, is_on
 from nightdesk.system.files import read_text
-from nightdesk.system.paths import JOB_FILE
 
 _CARRIED = ("description", "schedule")
 
 
-def read_zeno(folder: Path) -> Incoming:
+def read_zeno(path: Path) -> Incoming:
+    folder = path.parent
     job = Incoming("Zeno", folder.name, folder.name, folder.name, files=folder)
     with job.guarded():
-        file = CronMd.split(read_text(folder / JOB_FILE))
+        file = CronMd.split(read_text(path))
         given = {key: setting.value for key, setting in read_settings(file.front).items()}
         job.name, job.text = str(given.get("name") or job.name), file.body
         job.enabled = is_on(given.get("enabled"), default=True)
