@@ -29,8 +29,7 @@ docs:
 
 bench:
 	@scripts/setup test
-	$(BIN)/python -m benchmarks.daemon
-	$(BIN)/python -m benchmarks.app
+	for part in $(or $(ARGS),compare daemon commands app); do $(BIN)/python -m benchmarks.$$part || exit; done
 
 soak:
 	@scripts/setup test

@@ -1,24 +1,30 @@
 """A data folder filled with made-up jobs and history, and a way to report figures."""
 
+import os
 import random
 import shutil
+import sqlite3
+import statistics
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.records import ItemKind, Outcome, Status, Trigger
 from nightdesk.system.clock import now
 from tests.support.lab import Lab
 
 SCHEDULES = ("every {n}h", "{m} {h} * * 1-5", "every day at {h:02}:{m:02}", "every other friday at {h:02}:{m:02}")
+MOST_ITEMS = 100_000
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
 @contextmanager
 def temporary_lab() -> Iterator[Lab]:
+    """NIGHTDESK_PROGRAM names another `nightdesk` to measure, such as the bundle's."""
     lab = Lab(Path(tempfile.mkdtemp()))
+    lab.program = Path(os.environ.get("NIGHTDESK_PROGRAM") or lab.program)
     try:
         yield lab
     finally:
@@ -32,7 +38,7 @@ def vocabulary() -> list[str]:
 
 
 def fill(lab: Lab, jobs: int, runs: int = 0) -> None:
-    """No job comes due within the next hour. Each run has an inbox item of 60 words, of which a tenth are unread."""
+    """No job comes due within the next hour. Runs have inbox items of 60 words, of which a tenth are unread."""
     rng, words = random.Random(1), vocabulary()
     hour = (now() // 3_600_000 + 8) % 24
     for number in range(jobs):
@@ -40,20 +46,37 @@ def fill(lab: Lab, jobs: int, runs: int = 0) -> None:
         name = " ".join(rng.sample(words, 2)).capitalize()
         lab.write_job(f"job-{number}", f"---\nname: {name}\nschedule: {schedule}\ncommand: echo {number}\n---\n")
     lab.home.create()
-    with closing(Desk(lab.home, owner=True)) as desk, desk.database.transaction():
-        entries = desk.catalog.entries()
-        for number in range(runs):
-            entry = entries[number % jobs]
-            run = desk.ledger.claim(entry.uid, Trigger.SCHEDULE, now() - (runs - number) * 1000) or 0
-            desk.ledger.start(run, None, late=False)
-            desk.ledger.finish(run, Outcome(Status.FAILED if rng.random() < 0.05 else Status.COMPLETED))
-            # Few words are common and most are rare, as in real text.
-            text = " ".join(words[int(len(words) ** rng.random()) - 1] for _ in range(60))
-            desk.inbox.add(ItemKind.RESULT, entry.name, text, entry.uid, run)
-        desk.inbox.mark(list(range(int(runs * 0.9))), read=True)
-        desk.inbox.mark_announced()
+    with closing(Desk(lab.home, owner=True)) as desk:
+        uids = [entry.uid for entry in desk.catalog.entries()]
+    began, items = now() - runs * 1000, range(1, min(runs, MOST_ITEMS) + 1)
+    # Few words are common and most are rare, as in real text.
+    texts = (" ".join(words[int(len(words) ** rng.random()) - 1] for _ in range(60)) for _ in items)
+    with closing(sqlite3.connect(lab.home.database)) as database, database:
+        database.executemany(
+            "INSERT INTO runs (job, status, trigger, scheduled_at, last_scheduled_at, started_at, finished_at) "
+            "VALUES (?1, ?2, 'schedule', ?3, ?3, ?3, ?3)",
+            ((uids[n % jobs], "failed" if rng.random() < 0.05 else "completed", began + n * 1000) for n in range(runs)),
+        )
+        database.executemany(
+            "INSERT INTO inbox_text (rowid, title, text) VALUES (?, 'Result', ?)", zip(items, texts, strict=True)
+        )
+        database.execute(
+            "INSERT INTO inbox (id, job, run, kind, title, summary, created_at, read, announced) SELECT id, job, id, "
+            "'result', title, text, finished_at, id < ?, 1 FROM inbox_text JOIN runs ON id = inbox_text.rowid",
+            (len(items) * 0.9,),
+        )
 
 
 def report(measure: str, value: float, unit: str, target: float | None = None) -> None:
     verdict = "" if target is None else f"  (target {target:g}: {'met' if value <= target else 'MISSED'})"
     print(f"{measure:<58}{value:>9.1f} {unit}{verdict}", flush=True)
+
+
+def median_ms(do: Callable[[], object], before: Callable[[], object] = lambda: None, times: int = 7) -> float:
+    seconds = []
+    for _ in range(times):
+        before()
+        started = time.perf_counter()
+        do()
+        seconds.append(time.perf_counter() - started)
+    return statistics.median(seconds) * 1000

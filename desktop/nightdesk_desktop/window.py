@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QGuiApplication, QResizeEvent
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from nightdesk.api import requests
@@ -51,6 +51,11 @@ class Window(QWidget):
         self.app = app
         self._pages: dict[type[Page], Page] = {}
         self._choosing = False
+        # Not at once: the worker that this starts would slow the window's own drawing.
+        self._attend = QTimer(self, singleShot=True, interval=700)
+        self._attend.timeout.connect(self._say_whether_open)
+        for signal in (app.link.health_changed, app.mirror.settings_changed):
+            signal.connect(self._attend.start)
         self.setWindowTitle("Nightdesk")
         self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1100, 720)))
@@ -113,6 +118,7 @@ class Window(QWidget):
             self._stack.setCurrentWidget(page)
             self.sidebar.mark(cast(Page, self.current).section)
             page.setFocus()
+            self._attend.start()
 
         self._choosing = False
         self.when_free_to_leave(show)
@@ -198,6 +204,19 @@ class Window(QWidget):
             button.retint()
         for view in self.findChildren(TextView):
             view.retint()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._attend.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._attend.start()
+
+    def _say_whether_open(self) -> None:
+        job = self.app.mirror.jobs.get(self.current.uid) if isinstance(self.current, JobPage) else None
+        request = requests.Attend(
+            self.isVisible() and not self.isMinimized(), self.app.link.profile, job.reference if job else None
+        )
+        self.app.link.load(request, lambda _: None, self._attend)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toast.place()

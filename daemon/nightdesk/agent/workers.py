@@ -25,6 +25,8 @@ from nightdesk.system.processes import kill_group, module_command, session_envir
 log = logging.getLogger(__name__)
 
 _UNUSED_SECONDS = 30
+SPARE = "spare"
+"""The purpose of the one that waits for any run with its model, for as long as it is wanted."""
 
 
 class Worker:
@@ -84,16 +86,25 @@ class Workers:
     def warm(self, purpose: Hashable, choice: ModelChoice, read_key: Callable[[], str], limit: int) -> None:
         with self._lock:
             if purpose not in self._places and len(self._places) < limit:
-                self._places[purpose] = place = _Place()
+                self._places[purpose] = place = _Place(choice)
                 threading.Thread(target=self._keep, args=(purpose, place, choice, read_key), daemon=True).start()
+
+    def keep_spare(self, choice: ModelChoice | None, read_key: Callable[[], str]) -> None:
+        if (spare := self._places.get(SPARE)) and spare.choice != choice and (worker := self._vacate(SPARE)):
+            threading.Thread(target=worker.close, daemon=True).start()
+        if choice:
+            self.warm(SPARE, choice, read_key, len(self._places) + 1)
 
     def key_of(self, purpose: Hashable, choice: ModelChoice) -> str | None:
         """The key that a ready worker has, which saves asking the keyring again."""
-        worker = place.worker if (place := self._places.get(purpose)) else None
+        worker = place.worker if (place := self._places.get(purpose) or self._places.get(SPARE)) else None
         return worker.access.key if worker and worker.access.choice == choice else None
 
     def take(self, purpose: Hashable, access: Access) -> Worker:
-        worker = self._vacate(purpose)
+        spare = self._places.get(SPARE)
+        worker = self._vacate(
+            SPARE if purpose not in self._places and spare and spare.choice == access.choice else purpose
+        )
         if worker and worker.access == access:
             return worker
         if worker:
@@ -111,17 +122,20 @@ class Workers:
             access = Access(choice, read_key())
             with self._lock:
                 place.worker = None if place.vacated.is_set() else Worker(access)
-        if not place.vacated.wait(_UNUSED_SECONDS) and (worker := self._vacate(purpose)):
+        if not place.vacated.wait(None if purpose == SPARE and place.worker else _UNUSED_SECONDS) and (
+            worker := self._vacate(purpose)
+        ):
             worker.close()
 
     def _vacate(self, purpose: Hashable) -> Worker | None:
         with self._lock:
-            place = self._places.pop(purpose, _Place())
-            place.vacated.set()
-            return place.worker
+            if place := self._places.pop(purpose, None):
+                place.vacated.set()
+            return place.worker if place else None
 
 
 class _Place:
-    def __init__(self) -> None:
+    def __init__(self, choice: ModelChoice) -> None:
+        self.choice = choice
         self.worker: Worker | None = None
         self.vacated = threading.Event()

@@ -88,6 +88,14 @@ class SetOwner(Live[None], frozen=True):
     owner: Owner
 
 
+class Attend(Live[None], frozen=True):
+    """The window is open, on this profile and perhaps this job, or it has closed."""
+
+    window_open: bool
+    profile: str | None = None
+    job: str | None = None
+
+
 class ReadLog(Request[str], frozen=True):
     """The end of the daemon's log."""
 

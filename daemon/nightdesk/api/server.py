@@ -16,7 +16,7 @@ import msgspec
 
 from nightdesk import __version__
 from nightdesk.api import wire
-from nightdesk.api.requests import Hello, Request, Stop, Subscribe
+from nightdesk.api.requests import Attend, Hello, Request, Stop, Subscribe
 from nightdesk.api.service.dispatch import REQUESTS, handle
 from nightdesk.api.service.state import Service
 from nightdesk.errors import UserError
@@ -109,6 +109,7 @@ class Server:
             changes.forget(listener)
             if request.app:
                 life.app_left()
+                handle(self._service, Attend(window_open=False))
             if sender.is_alive():
                 sender.join()
 

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import msgspec
 
+from nightdesk import __version__
 from nightdesk.errors import UserError, did_you_mean, from_os_error
 from nightdesk.jobs import due
 from nightdesk.jobs.built_in import built_in_job, is_built_in
@@ -21,6 +22,9 @@ from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.files import fingerprint, read_text
 from nightdesk.system.paths import DREAM_ID, JOB_FILE, visible_folders
+
+_STATE, _JOB = msgspec.json.Decoder(JobState), msgspec.json.Decoder(Job)
+_READ_BY = f"{__version__} ".encode()
 
 
 class Observer(Protocol):
@@ -64,7 +68,7 @@ class Catalog:
         if entry is None:
             if stamp is None:
                 return None
-            entry = self._entries[profile.name, job_id] = self._recall(profile, job_id)
+            entry = self._entries[profile.name, job_id] = self._recall(profile, job_id, None if force else stamp)
         if not entry.uid and (renamed := self._renamed_from(profile, job_id, stamp)):
             entry = self._entries[profile.name, job_id] = renamed
         if force or entry.stamp != stamp:
@@ -132,15 +136,19 @@ class Catalog:
     def follow_rename(self) -> None:
         self._entries = {(entry.profile.name, entry.id): entry for entry in self._entries.values()}
 
-    def _recall(self, profile: Profile, job_id: str) -> Entry:
+    def _recall(self, profile: Profile, job_id: str, stamp: Hashable = None) -> Entry:
+        """A file that is as it was need not be parsed again, which halves the start with many jobs."""
         rows = self._database.read(
-            "SELECT uid, state FROM jobs WHERE profile = ? AND id = ? AND trash IS NULL",
-            (profile.name, job_id),
+            "SELECT uid, state, CASE WHEN file = ? THEN parsed END FROM jobs "
+            "WHERE profile = ? AND id = ? AND trash IS NULL",
+            (repr(stamp), profile.name, job_id),
         )
         if not rows:
             return Entry(profile, job_id, 0, JobState())
-        state = msgspec.json.decode(rows[0][1], type=JobState)
-        return Entry(profile, job_id, rows[0][0], state, schedule=schedule_of(state))
+        uid, stored, parsed = rows[0]
+        state = _STATE.decode(stored)
+        job = _JOB.decode(parsed.removeprefix(_READ_BY)) if parsed and parsed.startswith(_READ_BY) else None
+        return Entry(profile, job_id, uid, state, job, schedule=schedule_of(state))
 
     def _renamed_from(self, profile: Profile, job_id: str, stamp: Hashable) -> Entry | None:
         """A renamed folder is the same job: what has fired must not fire again, and its history goes along."""
@@ -148,7 +156,7 @@ class Catalog:
         for (old_id,) in self._database.read(query, (repr(stamp), profile.name)):
             if not (profile.folder.jobs / old_id).exists():
                 entry = self._entries.pop((profile.name, old_id), None) or self._recall(profile, old_id)
-                output, entry.id, entry.stamp = entry.output_folder, job_id, None
+                output, entry.id, entry.stamp, entry.job = entry.output_folder, job_id, None, None
                 if self._observer:
                     self._database.write("UPDATE jobs SET id = ? WHERE uid = ?", (job_id, entry.uid))
                     if output.exists() and not entry.output_folder.exists():
@@ -158,26 +166,34 @@ class Catalog:
 
     def _reload(self, entry: Entry, stamp: Hashable) -> None:
         self._undo_on_rollback(entry)
+        recalled = entry.job if entry.stamp is None else None
         entry.stamp, entry.job, entry.error = stamp, None, None
         if stamp is not None:
             try:
-                self._adopt(entry)
+                self._adopt(entry, recalled)
             except OSError as error:
                 entry.error = from_os_error(error, f"read {JOB_FILE}")
             except UserError as error:
                 entry.error = error.with_traceback(None)
             self.save(entry, entry.state)
         if self._observer:
-            if stamp is not None:
-                self._database.write(
-                    "UPDATE jobs SET file = ?1 WHERE uid = ?2 AND file IS NOT ?1", (repr(stamp), entry.uid)
-                )
+            if stamp is not None and not (recalled and entry.job):
+                parsed = _READ_BY + msgspec.json.encode(entry.job) if entry.job and not entry.is_built_in else None
+                storing = "UPDATE jobs SET file = ?1, parsed = ?2 WHERE uid = ?3 AND (file, parsed) IS NOT (?1, ?2)"
+                self._database.write(storing, (repr(stamp), parsed, entry.uid))
             self._observer.reloaded(entry)
 
-    def _adopt(self, entry: Entry) -> None:
+    def _adopt(self, entry: Entry, recalled: Job | None) -> None:
         if not (is_valid_id(entry.id) or entry.is_built_in):
             better = free_id(entry.id, lambda _: False)
             raise UserError(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
+        if (
+            recalled
+            and not due.starts_afresh(entry.state, recalled)
+            and bool(entry.schedule) == bool(recalled.schedule)
+        ):
+            entry.job = recalled
+            return
         file, moment = None if entry.is_built_in else CronMd.split(read_text(entry.path)), now()
         try:
             job = file.job() if file else built_in_job(entry.profile, entry.id)
@@ -222,4 +238,4 @@ def schedule_of(state: JobState) -> Schedule | None:
 def _stamp(profile: Profile, job_id: str) -> Hashable:
     if is_built_in(job_id):
         return (job_id, fingerprint(profile.folder.settings)) if profile.folder.root.is_dir() else None
-    return fingerprint(profile.folder.jobs.joinpath(job_id, JOB_FILE))
+    return fingerprint(f"{profile.folder.jobs}/{job_id}/{JOB_FILE}")

@@ -46,6 +46,7 @@ class Runner:
         self._started: set[ActiveRun] = set()
         self._pacing: set[str] = set()
         self._closed = False
+        self._attended: Entry | None = None
         self.on_ended: list[Callable[[ActiveRun], None]] = []
         self.on_replaced: Callable[[], None] = lambda: None
 
@@ -103,6 +104,14 @@ class Runner:
                 choice = choose_model(job, entry.profile, self._desk.settings, entry.state)
                 key = partial(read_key, self._desk.home, choice.provider)
                 self.workers.warm(worker_purpose(entry), choice, key, self._limit(Kind.AGENT))
+
+    def attend(self, entry: Entry | None) -> None:
+        """While the user has the window open, a worker for this job's model waits, so that Run now is immediate."""
+        self._attended, choice = entry, None
+        if entry and entry.job and not self._closed:
+            with suppress(UserError):  # its run will report this
+                choice = choose_model(entry.job, entry.profile, self._desk.settings, entry.state)
+        self.workers.keep_spare(choice, lambda: read_key(self._desk.home, choice.provider) if choice else "")
 
     def close(self, patience: float | None) -> None:
         """Gives running jobs `patience` seconds. The others stay on record, for the next daemon to run."""
@@ -174,7 +183,9 @@ class Runner:
             else:
                 self._release(run)
             self._start_what_fits(run.lane)
-            if run.entry.is_chat and outcome.status in (Status.COMPLETED, Status.WAITING):
+            if self._attended and run.kind is Kind.AGENT:
+                self.attend(self._attended)
+            elif run.entry.is_chat and outcome.status in (Status.COMPLETED, Status.WAITING):
                 self.warm(run.entry)  # for the next message
         return True
 

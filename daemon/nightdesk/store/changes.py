@@ -1,6 +1,7 @@
 """Tells listeners what has changed. A slow listener gets one merged message, never a backlog."""
 
 import threading
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -56,6 +57,11 @@ class Changes:
     def __init__(self, database: "Database") -> None:
         self._database = database
         self._listeners: set[Listener] = set()
+        self._counts = Counter[int]()
+
+    def count(self, job: int) -> int:
+        """How often it has changed."""
+        return self._counts[job]
 
     def listen(self) -> Listener:
         listener = Listener()
@@ -70,5 +76,6 @@ class Changes:
         self._database.after_commit(lambda: self._tell(news))
 
     def _tell(self, news: Changed) -> None:
+        self._counts.update(news.jobs)
         for listener in list(self._listeners):
             listener.add(news)

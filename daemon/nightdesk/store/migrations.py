@@ -195,4 +195,7 @@ MIGRATIONS = (
         PRIMARY KEY (job, path)
     ) WITHOUT ROWID;
     """,
+    """
+    ALTER TABLE jobs ADD parsed BLOB;  -- the Job in that `file`, as JSON after the version that read it
+    """,
 )

@@ -52,7 +52,7 @@ def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda
     _sync_folder(path.parent)
 
 
-def fingerprint(path: Path) -> Hashable:
+def fingerprint(path: Path | str) -> Hashable:
     """Differs once the file has changed. None if there is no such file."""
     try:
         found = os.stat(path)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from apscheduler.executors.base import BaseExecutor
+from apscheduler.job import Job
 from apscheduler.jobstores.memory import MemoryJobStore
 from apscheduler.schedulers.base import BaseScheduler
 from apscheduler.triggers.base import BaseTrigger
@@ -54,10 +55,6 @@ class _Scheduler(BaseScheduler):  # type: ignore[misc]
         self._process_jobs()
 
 
-def _unused() -> None:
-    """APScheduler wants a function for each job."""
-
-
 class Timer:
     def __init__(self, next_due: NextDue) -> None:
         self._next_due = next_due
@@ -70,10 +67,15 @@ class Timer:
     def set(self, entry: Entry) -> None:
         key, due = str(entry.uid), self._next_due(entry, 0)
         if self._store.lookup_job(key):
-            self._scheduler.remove_job(key)
+            self._store.remove_job(key)
         if due is not None:
-            trigger = _JobTrigger(entry, self._next_due)
-            self._scheduler.add_job(_unused, trigger, id=key, name=key, next_run_time=to_datetime(due, UTC))
+            self._store.add_job(self._job(key, _JobTrigger(entry, self._next_due), to_datetime(due, UTC)))
+
+    def _job(self, key: str, trigger: _JobTrigger, due: datetime) -> Any:
+        """The scheduler's add_job inspects its function's signature each time, which is most of its cost."""
+        job = Job(self._scheduler, id=key, executor="default", coalesce=True)
+        job.trigger, job.next_run_time, job._jobstore_alias = trigger, due, "default"
+        return job
 
     def take_due(self) -> list[Entry]:
         self._scheduler.process()

@@ -57,7 +57,7 @@ class JobPage(Page):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self._actions = window.app.job_actions
-        self._uid, self._limit = 0, _PAGE
+        self.uid, self._limit = 0, _PAGE
         self._title = Elided(role="title")
         self._buttons = [Button("", icon="play"), Button("", icon="pause"), Button("", icon="edit")]
         more = menu_button("More", lambda: self._actions.more(self._job()))
@@ -101,8 +101,8 @@ class JobPage(Page):
         shortcut(self, "Ctrl+E", self._buttons[2].click)
 
     def set_job(self, uid: int) -> None:
-        if uid != self._uid:
-            self._uid, self._limit = uid, _PAGE
+        if uid != self.uid:
+            self.uid, self._limit = uid, _PAGE
             self.history.fill([])
             self.run_view.show_message("")
             for label in (self.access, self.spending):
@@ -114,7 +114,7 @@ class JobPage(Page):
             self.refresh()
 
     def refresh(self) -> None:
-        if self._uid not in self.mirror.jobs:
+        if self.uid not in self.mirror.jobs:
             self.shell.show_jobs()
             return
         job = self._job()
@@ -151,10 +151,10 @@ class JobPage(Page):
             self.link.ask(request, show, failed=lambda error: self._answer.say(str(error)), topic=self._answer)
 
     def _job(self) -> JobInfo:
-        return self.mirror.jobs[self._uid]
+        return self.mirror.jobs[self.uid]
 
     def _on_jobs_changed(self, uids: set[int]) -> None:
-        if self._uid in uids and self.isVisible():
+        if self.uid in uids and self.isVisible():
             self.refresh()
 
     def _show_detail(self, job: JobDetail) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import asdict
 
@@ -23,9 +24,11 @@ from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
 from nightdesk.schedules.zones import to_datetime
 from nightdesk.system.clock import local_time, local_zone, now
+from nightdesk.system.files import fingerprint
 
 RECENT = 10
 MAX_PREVIEW = 1000
+_SUMMARIES: WeakKeyDictionary[Entry, tuple[object, JobInfo]] = WeakKeyDictionary()
 
 
 @handles
@@ -38,7 +41,23 @@ def list_jobs(service: Service, request: ListJobs) -> list[JobInfo]:
         for entry in entries
         if (not profile or entry.profile is profile) and (request.uids is None or entry.uid in request.uids)
     ]
-    return [summary(service, entry) for entry in sorted(chosen, key=lambda entry: (entry.profile.name, entry.id))]
+    desk = service.desk
+    settings = {each.name: fingerprint(each.folder.settings) for each in desk.settings.profiles()}
+    surroundings = settings, fingerprint(desk.home.config), str(local_zone()), desk.all_paused_until
+    ordered = sorted(chosen, key=lambda entry: (entry.profile.name, entry.id))
+    return [_remembered_summary(service, entry, surroundings) for entry in ordered]
+
+
+def _remembered_summary(service: Service, entry: Entry, surroundings: object) -> JobInfo:
+    """Working out a next run is most of the cost of a long list, and few jobs change between two."""
+    moment = now()
+    pauses = entry.state.paused_until > moment, service.desk.all_paused_until > moment
+    basis = service.desk.changes.count(entry.uid), entry.state, entry.stamp, entry.id, pauses, surroundings
+    if service.active_run(entry):
+        return summary(service, entry)
+    if entry not in _SUMMARIES or _SUMMARIES[entry][0] != basis or _SUMMARIES[entry][1].active_run:
+        _SUMMARIES[entry] = basis, summary(service, entry)
+    return _SUMMARIES[entry][1]
 
 
 @handles
@@ -77,7 +96,9 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         error=str(entry.error) if entry.error else drift or (None if state.file_broken else state.alerted),
         path=str(entry.path),
         uid=entry.uid,
-        state=State.RUNNING if active and not active.waiting else _resting_state(service, entry, drifted=bool(drift)),
+        state=State.RUNNING
+        if active and not active.waiting
+        else _resting_state(service, entry, next_due, drifted=bool(drift)),
         schedule_words=schedule_words(due.timetable(entry, active_only=True), state.repeat, state.jitter, job)
         if job or schedule
         else "Not known",
@@ -137,10 +158,13 @@ def pause_end(until: Millis) -> datetime | None:
     return local_time(until) if now() < until < due.FOREVER else None
 
 
-def _resting_state(service: Service, entry: Entry, *, drifted: bool) -> State:
+def _resting_state(service: Service, entry: Entry, next_due: Millis | None, *, drifted: bool) -> State:
     if entry.job is None:
         return State.BROKEN
-    listens, finished = bool(describe_sources(entry.job)), due.is_finished(entry, service.desk.all_paused_until)
+    listens, finished = (
+        bool(describe_sources(entry.job)),
+        next_due is None and due.is_finished(entry, service.desk.all_paused_until),
+    )
     if finished and not (listens or service.active_run(entry)):
         return State.FINISHED
     if service.desk.is_paused(entry):

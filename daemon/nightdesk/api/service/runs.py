@@ -1,9 +1,11 @@
 """Starting, stopping and reading runs."""
 
+from itertools import chain
 from pathlib import Path
 
 from nightdesk.agent.protocol import Step
 from nightdesk.api.requests import (
+    Attend,
     AwaitRun,
     CancelRun,
     FindRun,
@@ -20,7 +22,7 @@ from nightdesk.api.views import Chunk, Output
 from nightdesk.errors import UserError
 from nightdesk.jobs.catalog import AmbiguousName
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job
+from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.difference import difference
 from nightdesk.runs.records import Run, Trigger
@@ -136,3 +138,14 @@ def _target(service: Service, target: str | int, profile: str | None) -> Entry |
         if isinstance(error, AmbiguousName) or not (target.isdecimal() and len(target) < 19):
             raise
     return service.desk.ledger.get(int(target))
+
+
+@handles
+def attend(service: Service, request: Attend) -> None:
+    desk, engine = service.desk, service.live()
+    with desk.lock:
+        profile = desk.settings.profile(request.profile)
+        shown = [service.find(request.job, request.profile)] if request.job else []
+        own = (entry for entry in desk.catalog.entries() if entry.profile is profile)
+        agents = (entry for entry in chain(shown, own) if entry.job and entry.job.kind is Kind.AGENT)
+        engine.runner.attend(next(agents, None) if request.window_open and engine.life.has_app else None)

@@ -1,6 +1,7 @@
 """Another scheduler's job in our terms, with all that doesn't carry over."""
 
 import hashlib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -94,7 +95,7 @@ def read_each(source: str, records: list[Any], read: Callable[[Incoming, Record]
             job.leave_out("It is empty." if record is None else "It is not a job.")
             continue
         job.wanted_id = str(record.get("id") or record.get("job_id") or "")
-        job.name = str(record.get("name") or job.wanted_id or job.name)
+        job.name = " ".join(unicodedata.normalize("NFC", str(record.get("name") or job.wanted_id or job.name)).split())
         job.key = job.wanted_id or digest(record.get("name"), record.get("created_at") or record.get("prompt"))
         job.enabled = is_on(record.get("enabled"), default=True)
         with job.guarded():
