@@ -94,7 +94,8 @@ def smoke(nightdesk, scripts, *, key=None):
             tool = Call("write_file", path="a.txt", content="hi") if confined else Call("notepad", action="list")
             model.script = [tool, Say("Done")]
             run = nightdesk.fired("Work", "--provider", provider, "--model", name)
-            sound = run["output"] == "Done" and run["cost"] and "failed" not in (run["note"] or "")
+            note = (run["note"] or "").replace(status["sandbox_problem"] or "", "")
+            sound = run["output"] == "Done" and run["cost"] and "failed" not in note
             passed(f"an agent job fires in the {provider} format", sound, run)
             if key:
                 passed("its key came from the keyring", key in str(model.seen[-1].headers), model.seen[-1].headers)

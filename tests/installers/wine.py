@@ -20,7 +20,8 @@ PYTHON, PREFIX = CACHE / "windows-python", CACHE / "wine-prefix"
 INSTALLER = PROJECT / "dist" / f"Nightdesk-{__version__}-setup.exe"
 # Later ones need Windows' own ICU, which Wine lacks.
 QT = "pyside6-essentials==6.9.3"
-SCRIPTS = {"a.cmd": '@echo ä "b c"', "a.py": "print('ä \"b c\"')"}
+# Wine's cmd reads a batch file in the OEM code page whatever the console's is, so that one's ä comes in a variable.
+SCRIPTS = {"a.cmd": '@echo %LETTER% "b c"', "a.py": "print('ä \"b c\"')"}
 
 
 def run(*command, **options):
@@ -29,6 +30,12 @@ def run(*command, **options):
 
 def windows(path):
     return "Z:" + str(path).replace("/", "\\")
+
+
+def is_windowless(program):
+    """The Subsystem field of its PE header is 2 for a GUI program, and 3 for a console program."""
+    data = program.read_bytes()
+    return data[int.from_bytes(data[60:64], "little") + 92] == 2
 
 
 def install_python():
@@ -49,6 +56,9 @@ def install_python():
     ]
     run("uv", "pip", "install", "--quiet", *place, "-r", "-", input=wanted.encode())
     run("uv", "pip", "install", "--quiet", *place, "--no-deps", "--reinstall", PROJECT)
+    # uv writes this system's launchers. conda's runs the script that is named after it.
+    shutil.copy(PYTHON / "Scripts/pydoc.exe", PYTHON / "Scripts/nightdesk.exe")
+    (PYTHON / "Scripts/nightdesk-script.py").write_text("from nightdesk.cli.main import main\nraise SystemExit(main())")
 
 
 class Wine:
@@ -96,6 +106,13 @@ def build(wine):
 def try_installer(wine):
     (local,) = PREFIX.glob("drive_c/users/root/AppData/Local")
     folder, data = local / "Programs/Nightdesk", local / "nightdesk"
+
+    def uninstall():
+        wine(folder / "uninstall.exe", "/S")
+        eventually(lambda: not folder.exists(), 120)
+
+    if folder.exists():
+        uninstall()  # what a failed trial left, which wineboot has started
     shutil.rmtree(data, ignore_errors=True)
 
     def registry():
@@ -109,12 +126,15 @@ def try_installer(wine):
         in_menu and registry().count("Nightdesk") == 2,
         registry(),
     )
+    kinds = {program.stem: is_windowless(program) for program in folder.glob("nightdesk*.exe")}
+    wanted = {"nightdesk": False, "nightdesk-python": False, "nightdesk-app": True, "nightdesk-pythonw": True}
+    passed("what Windows itself starts asks for no console", kinds == wanted, kinds)
     nightdesk = Installed(*wine.program, folder / "nightdesk.exe", env=wine.env)
     smoke(nightdesk, scripts := data / "profiles/default/scripts", key="sk-test-0123456789")
     passed("the daemon serves a named pipe", "pipe" in (data / "daemon.json").read_text(), "")
     for name, text in SCRIPTS.items():
         (scripts / name).write_text(text)
-        done = nightdesk.run("--script", name, "--no-sandbox")
+        done = nightdesk.run("--script", name, "--no-sandbox", "--env", "LETTER=ä")
         passed(f"{name} prints the right text", done["output"].strip() == 'ä "b c"', done)
     done = nightdesk.run("--script", r"C:\windows\system32\whoami.exe", "--no-sandbox")
     passed("an .exe runs", "root" in done["output"], done)
@@ -124,7 +144,11 @@ def try_installer(wine):
     time.sleep(5)
     print(f"ok  the app is open: {photograph(wine.session, 'wine.png')}")
 
-    first = nightdesk("daemon", "install")
+    nightdesk("daemon", "install")
+    nightdesk("daemon", "stop")
+    wine("wineboot")  # runs the logon entries
+    first = eventually(lambda: (status := nightdesk("status"))["supervised"] and status, 90)
+    print("ok  the logon entry starts the daemon")
     wine("taskkill", "/f", "/pid", first["pid"])
     eventually(lambda: nightdesk("status")["pid"] not in (None, first["pid"]), 90)
     print("ok  the installed daemon is back after a crash")
@@ -135,8 +159,7 @@ def try_installer(wine):
     whole = status["running"] and nightdesk("output", "slow")["text"].strip() == "whole" and app.poll() is not None
     passed("installing over it lets a job end and restarts the daemon", whole, status)
 
-    wine(folder / "uninstall.exe", "/S")
-    eventually(lambda: not folder.exists(), 120)
+    uninstall()
     passed(
         "uninstalling leaves the data, and no entry",
         (data / "state.db").exists() and "ightdesk" not in registry(),

@@ -2,9 +2,8 @@
 
 import json
 import os
-import signal
 import subprocess
-import sys
+import sysconfig
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ import psutil
 from nightdesk.api import requests
 from nightdesk.api.client import Client
 from nightdesk.system.paths import Home
+from tests.support import windows
 
 
 def eventually(look, seconds=20):
@@ -39,7 +39,7 @@ def commit(folder):
 
 
 def clean_environment(root):
-    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG")}
+    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG")} | windows.environment(root)
     return kept | {"HOME": str(root / "home"), "NIGHTDESK_HOME": str(root / "data"), "TZ": "Europe/Berlin"}
 
 
@@ -51,7 +51,7 @@ class Lab:
         self.home = Home(root / "data")
         self.profile = self.home.profile("default")
         self.env = clean_environment(root)
-        self.program = Path(sys.executable).with_name("nightdesk")
+        self.program = Path(sysconfig.get_path("scripts"), "nightdesk")
 
     def cli(self, *arguments, code=0, stdin=""):
         done = subprocess.run(
@@ -120,6 +120,6 @@ class Lab:
     def close(self):
         for process in self.daemons():
             with suppress(psutil.NoSuchProcess):
-                process.send_signal(signal.SIGKILL)
+                process.kill()
         log = self.home.log.read_text() if self.home.log.exists() else ""
         assert "Traceback" not in log, log

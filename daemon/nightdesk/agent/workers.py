@@ -66,12 +66,12 @@ class Worker:
     def close(self) -> None:
         self.kill()
         self._reader.join()
-        with suppress(BrokenPipeError), self._process:
+        with suppress(OSError), self._process:
             pass
 
     def _send(self, message: object) -> None:
         assert self._process.stdin
-        with suppress(BrokenPipeError):  # reading its output reports its end
+        with suppress(OSError):  # EPIPE, or EINVAL on Windows. Reading its output reports its end
             self._process.stdin.write(encode(message))
             self._process.stdin.flush()
 

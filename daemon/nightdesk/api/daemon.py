@@ -41,7 +41,11 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     life = Lifetime(owner)
     for number in (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(number, lambda *_: life.stop())
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        from nightdesk.system.windows_processes import on_interrupt
+
+        on_interrupt(life.stop)
+    else:
         signal.signal(signal.SIGUSR1, lambda *_: life.stop_for_upgrade())
     with explained():
         lock = OwnerLock(home)
@@ -79,6 +83,8 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
         log.info("Stopped%s", " for an upgrade" * life.upgrading)
     lock.release()
     if life.damaged or life.upgrading:
+        if sys.platform == "win32" and FROM_LOGIN in os.environ:
+            os._exit(1)  # the keeper starts it again, and would lose sight of a process that we started
         os.environ[HOME_VARIABLE] = str(home.root)
         again = module_command("nightdesk.api.daemon", life.owner)
         become(once_replaced(again) if life.upgrading else again)

@@ -21,7 +21,7 @@ from nightdesk.api.service.dispatch import REQUESTS, handle
 from nightdesk.api.service.state import Service
 from nightdesk.errors import UserError
 from nightdesk.store.changes import Listener
-from nightdesk.system.files import write_whole
+from nightdesk.system.files import once_free, write_whole
 from nightdesk.system.paths import Home
 
 log = logging.getLogger(__name__)
@@ -136,5 +136,5 @@ def _clear_endpoint(home: Home) -> None:
         if spare.name == _SOCKET and spare.parent.name.startswith(_SPARE_PREFIX) and spare.parent != home.root:
             spare.unlink()
             spare.parent.rmdir()
-    home.endpoint.unlink(missing_ok=True)
+    once_free(lambda: home.endpoint.unlink(missing_ok=True))
     (home.root / _SOCKET).unlink(missing_ok=True)

@@ -27,7 +27,7 @@ from nightdesk.system.desktop import has_display
 from nightdesk.system.installation import was_replaced
 from nightdesk.system.notifications import Choice, Notice, Notifier
 from nightdesk.system.paths import DEFAULT_PROFILE, DREAM_ID, Home
-from nightdesk.system.processes import app_command, become
+from nightdesk.system.processes import app_command, become, split_command
 
 __all__ = [
     "DEFAULT_PROFILE",
@@ -71,5 +71,6 @@ __all__ = [
     "dollars",
     "has_display",
     "ordinal",
+    "split_command",
     "was_replaced",
 ]  # fmt: skip

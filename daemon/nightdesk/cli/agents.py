@@ -13,6 +13,7 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.fields import convert
 from nightdesk.profiles.settings import McpServer
 from nightdesk.runs.records import dollars
+from nightdesk.system.processes import split_command
 
 
 @command(
@@ -94,7 +95,7 @@ def add_server(session: Session, options: Options) -> None:
     """Add an MCP server to the profile, or replace one. A job uses it with --mcp NAME."""
     given = {"env": options.env, "secrets": options.secret, "read": options.read, "write": options.write}
     try:
-        words = tuple(shlex.split(options.command or ""))
+        words = tuple(split_command(options.command or ""))
     except ValueError as error:
         raise WrongUsage(f"--command: {error}") from None
     lists = {name: convert(name, typed) for name, typed in given.items()}

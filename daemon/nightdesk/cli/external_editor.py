@@ -9,13 +9,14 @@ from nightdesk.errors import UserError
 
 
 def edit_in_terminal(session: Session, path: str, other_way: str) -> None:
-    import shlex
     import subprocess
+
+    from nightdesk.system.processes import split_command
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor or not sys.stdin.isatty() or session.as_json:
         raise WrongUsage(f"nothing to change: give {other_way}, or set $EDITOR in a terminal")
     try:
-        subprocess.call([*shlex.split(editor), path])
+        subprocess.call([*split_command(editor), path])
     except (OSError, ValueError) as error:
         raise UserError(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None

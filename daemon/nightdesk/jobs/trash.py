@@ -11,6 +11,7 @@ from nightdesk.jobs.entry import JobState
 from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
 from nightdesk.store.database import Database
+from nightdesk.system.files import once_free
 from nightdesk.system.paths import Home, visible_folders
 
 
@@ -72,7 +73,7 @@ class Trash:
     def _move(self, source: Path, target: Path) -> None:
         if source.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            source.rename(target)
+            once_free(lambda: source.rename(target))
             self._database.after_rollback(lambda: target.rename(source))
 
 

@@ -80,8 +80,13 @@ class JobWatcher(events.FileSystemEventHandler):
         folders = {self._home.profiles: False}
         for profile in map(self._home.profile, self._home.profile_names()):
             folders |= {profile.root: False, profile.cron: False, profile.jobs: True}
+        if sys.platform == "win32":
+            # There a watch holds its folder open, so the profile couldn't be moved, and a recursive one costs no more.
+            linked = {folder: deep for folder, deep in folders.items() if folder.resolve() != folder}
+            folders = linked | {self._home.profiles: True}
         for folder, deep in folders.items():
             try:
+                folder.stat()  # on Windows, watchdog would meet a missing folder in a thread of its own
                 self._observer.schedule(self, str(folder), recursive=deep, event_filter=CHANGES, follow_symlink=True)
             except FileNotFoundError:
                 continue  # its parent's watch reports its return

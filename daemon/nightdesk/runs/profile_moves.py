@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from nightdesk.system.files import once_free
 from nightdesk.system.paths import Home
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def move_profile(desk: "Desk", old: str, new: str) -> None:
     desk.database.set_fact(_FACT, msgspec.json.encode((old, new)).decode())
     try:
         _places(desk.home, new)[0].parent.mkdir(parents=True, exist_ok=True)
-        _places(desk.home, old)[0].rename(_places(desk.home, new)[0])
+        once_free(lambda: _places(desk.home, old)[0].rename(_places(desk.home, new)[0]))
     finally:
         finish_move(desk)
 

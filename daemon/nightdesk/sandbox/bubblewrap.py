@@ -13,12 +13,11 @@ from glob import glob
 from pathlib import Path
 
 from nightdesk.errors import UserError
-from nightdesk.sandbox import places
+from nightdesk.sandbox import places, seccomp
 from nightdesk.sandbox.caps import hold_to_caps
 from nightdesk.sandbox.places import inside
 from nightdesk.sandbox.proof import ProvenSandbox
 from nightdesk.sandbox.reach import SCRATCH, Level, Reach
-from nightdesk.sandbox.seccomp import no_unix_sockets
 from nightdesk.system.processes import kill_group, spawn
 
 assert sys.platform == "linux"
@@ -103,7 +102,7 @@ def _start(
             options += ["--setenv", name, value]
         passed = []
         if reach.network:
-            passed.append(in_memory(no_unix_sockets()))
+            passed.append(in_memory(seccomp.no_unix_sockets()))
             options += ["--share-net", "--seccomp", str(passed[0])]
         # Options go through a file, so that secrets show in no process list.
         passed.append(in_memory(b"".join(os.fsencode(option) + b"\0" for option in options)))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nightdesk.store.database import Database, connect, is_damage
 from nightdesk.store.migrations import MIGRATIONS
-from nightdesk.system.files import fingerprint
+from nightdesk.system.files import fingerprint, once_free
 from nightdesk.system.paths import Home
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def snapshot(source: Path, target: Path, facts: dict[str, int | str] | None = No
             copy.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", (facts or {}).items())
         if not is_sound(partial):
             raise Damaged(source)
-        os.replace(partial, target)
+        once_free(lambda: os.replace(partial, target))
     finally:
         partial.unlink(missing_ok=True)
 

@@ -3,13 +3,16 @@
 import os
 import stat
 import sys
+import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
 
 from nightdesk.errors import UserError
 
 MAX_TEXT_BYTES = 1_000_000
 BOM = "\ufeff"
+_IN_USE_SECONDS = 2
 
 
 def read_text(path: Path) -> str:
@@ -37,6 +40,11 @@ def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda
     """Readers and crashes see the old file or the new one. A link stays a link. `last_check` may refuse."""
     path = Path(os.path.realpath(path))
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
+
+    def put_in_place() -> None:
+        last_check()
+        os.replace(partial, path)
+
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
@@ -44,12 +52,22 @@ def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda
             os.fsync(file.fileno())
         if path.exists():
             partial.chmod(stat.S_IMODE(path.stat().st_mode))
-        last_check()
-        os.replace(partial, path)
+        once_free(put_in_place)
     except BaseException:
         partial.unlink(missing_ok=True)
         raise
     _sync_folder(path.parent)
+
+
+def once_free(change: Callable[[], object]) -> None:
+    """Windows won't replace, move or delete what a reader, an indexer or a virus scanner has open for a moment."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while sys.platform == "win32" and time.monotonic() < deadline:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.02)
+    change()
 
 
 def fingerprint(path: Path | str) -> Hashable:

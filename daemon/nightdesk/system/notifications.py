@@ -53,7 +53,7 @@ class Notifier:
         # A child stays to hear of a click. Notifications that nobody dismisses must not pile up processes.
         for old in self._children[:-_MOST_AT_ONCE]:
             _dismiss(old)
-        with suppress(BrokenPipeError, ValueError):
+        with suppress(OSError, ValueError):  # a closed pipe is EINVAL on Windows
             child.stdin.write(msgspec.json.encode(notice) + b"\n")
             child.stdin.flush()
         shown = _line(child, _PATIENCE_SECONDS) == SHOWN
@@ -61,7 +61,7 @@ class Notifier:
         choice = _line(child, _BUTTONS_WORK_SECONDS).decode().strip() if shown else ""
         self._children.remove(child)
         kill_group(child)
-        with suppress(BrokenPipeError), child:
+        with suppress(OSError), child:
             pass
         if choice:
             self._on_choice(notice, Choice(choice))
@@ -70,7 +70,7 @@ class Notifier:
 def _dismiss(child: "subprocess.Popen[bytes]") -> None:
     """It ends once it has shown its notification."""
     assert child.stdin
-    with suppress(BrokenPipeError):
+    with suppress(OSError):
         child.stdin.close()
 
 

@@ -1,6 +1,7 @@
 """Starting child processes, and ending them with everything that they started."""
 
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -71,6 +72,15 @@ def shell_command(line: str) -> list[str]:
         return ["cmd.exe", "/d", "/s", "/c", " & ".join(filter(str.strip, line.splitlines()))]
     # People and models write bash, whatever /bin/sh is.
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", line]
+
+
+def split_command(line: str) -> list[str]:
+    """A command that the user typed. On Windows a backslash is part of a path. Raises ValueError."""
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    return list(words)
 
 
 def windowless(command: list[str]) -> list[str]:

@@ -22,14 +22,17 @@ def main(options: dict[str, Any], command: list[str]) -> int:
         # Processes that detach themselves then become our children, where they can be found.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     line: str | list[str] = command
+    workdir = None
     if sys.platform == "win32":
         from nightdesk.system import windows_processes
 
         windows_processes.take_descendants_along()
         windows_processes.speak_utf_8()
-        line = windows_processes.command_line(command)
+        line, workdir = windows_processes.command_line(command), windows_processes.leave_folder()
     try:
-        child = subprocess.Popen(line, stdin=options["stdin"] or subprocess.DEVNULL, start_new_session=True)
+        child = subprocess.Popen(
+            line, stdin=options["stdin"] or subprocess.DEVNULL, cwd=workdir, start_new_session=True
+        )
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127

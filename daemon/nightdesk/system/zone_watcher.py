@@ -22,6 +22,8 @@ class ZoneWatcher(events.FileSystemEventHandler):
             events.FileMovedEvent,
             events.FileClosedEvent,
         ]
+        if not ZONE_FILE.parent.is_dir():
+            return  # as on Windows, where watchdog would not raise an OSError for it
         with suppress(OSError):
             self._observer.schedule(self, os.path.realpath(ZONE_FILE.parent), event_filter=replaced)
 

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QFrame, QWidget
 
 from nightdesk.api import requests
-from nightdesk.api.shared import FIELDS, McpServer, convert
+from nightdesk.api.shared import FIELDS, McpServer, convert, split_command
 from nightdesk.api.views import Tools
 from nightdesk.errors import UserError
 from nightdesk_desktop.job_actions import open_locally
@@ -51,7 +51,7 @@ class ServerDialog(WorkingDialog):
             server = (
                 McpServer(url=where, token=" ".join(secrets) or None)
                 if self._is_address()
-                else McpServer(tuple(shlex.split(where)), secrets=secrets, **local)
+                else McpServer(tuple(split_command(where)), secrets=secrets, **local)
             )
         except (UserError, ValueError) as error:
             self.progress.say(str(error), "error")

@@ -47,7 +47,11 @@ def changes(lines: list[bytes]) -> Iterator[tuple[str, str | None]]:
 
 def use(path: str, action: str, key: str = "", value: str = "") -> str:
     with open(path, "r+b") as file:
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+        else:
             import fcntl
 
             fcntl.flock(file, fcntl.LOCK_EX)
