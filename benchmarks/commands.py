@@ -16,10 +16,11 @@ COMMANDS = """
 daemon start | daemon stop | daemon start | status | list | list --json | show job-7 | create 9h Hi --remind
 remind stretch in 3 hours | edit job-7 --timeout 5m | duplicate job-7 | templates | week | pause job-7 | resume job-7
 pause --all | resume --all | remove job-7 | restore job-7 | when 'last friday of every month at 9' | run job-7 --wait
-runs | runs job-7 | output job-7 | inbox | inbox --search {word} | inbox read --all | approvals | events | webhook status
-webhook enable --port 0 | webhook disable | notepad job-7 set a b | usage | drift move | mcp list | skills | doctor
-why job-7 9am | incidents | settings --keep-days 100 | provider list | profile list | profile create work
-profile rename work office | profile remove office | profile edit --monthly-budget 30 | memory show | memory proposals
+runs | runs job-7 | output job-7 | inbox | inbox --search {word} | inbox read --all | approvals | events
+webhook status | webhook enable --port 0 | webhook disable | notepad job-7 set a b | usage | drift move | mcp list
+skills | doctor | why job-7 9am | incidents | settings --keep-days 100 | provider list | profile list
+profile create work | profile rename work office | profile remove office | profile edit --monthly-budget 30
+memory show | memory proposals
 chat Hello | chat --list | dream --wait | dream log | backup | import {source} --preview | import {source}
 daemon stop | list | show job-7 | create 9h Hi --remind
 """

@@ -101,7 +101,7 @@ def test_a_refusal_is_granted_and_a_part_of_a_plan_is_applied(ui, lab, model):
 
 def test_a_worker_waits_only_while_the_window_is_open(launch, live, model):
     live.use_model(model)
-    job, ui = live.create("Say hi"), launch().ready()
+    job, ui = live.create("Say hi", deliver="local"), launch().ready()
     (spare,) = ui.until(live.daemon.children)
     assert live.run(job)[1] == "hi" and not spare.is_running()
     ui.until(live.daemon.children)

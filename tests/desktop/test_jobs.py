@@ -181,7 +181,7 @@ def test_a_broken_file_and_a_changed_script_each_offer_their_remedy(ui, lab, ope
 
 
 def test_each_key_has_a_field_and_each_control_a_name(ui):
-    offered = {"kind"}
+    offered = {"kind", "origin", "imported_from"}  # the last two show only on a job that has them
     controls = (QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit)
 
     def unnamed():

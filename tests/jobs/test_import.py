@@ -63,7 +63,7 @@ def test_each_sample_imports_paused_with_the_right_next_run_and_only_once(then, 
     imported = [job for job in then.ask(ImportJobs(what)) if job.id]
     assert {job.state for job in then.ask(requests.ListJobs())} == {"paused"}
     assert [in_utc(then.ask(requests.ResumeJob(job.id))) for job in imported] == list(map(in_utc, imported))
-    again = then.ask(ImportJobs(PreviewImport(str(as_windows_saves(sample, tmp_path / "copy")))))
+    again = then.ask(ImportJobs(PreviewImport(str(as_windows_saves(sample, tmp_path / SAMPLES.name)))))
     assert [job.id for job in again if job.status == "present"] == [job.id for job in imported]
 
 
@@ -91,6 +91,42 @@ def test_pins_links_limits_and_prompts_come_along_and_what_does_not_is_said(then
     said = {"cron": "telegram", "no-agent": "missing", "skills": "obsidian", "prescript": "does not exist"}
     said |= {"sample--every": "JavaScript", "~/bin/start-tunnel": "@reboot", "context-from": '"custom"'}
     assert [name for name, words in said.items() if words not in " ".join(found[name].notes)] == []
+
+
+def imported(sim, path, records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(records))
+    return sim.ask(ImportJobs(PreviewImport(str(path))))
+
+
+def test_times_keep_their_meaning(then, tmp_path):
+    daily = {"kind": "cron", "expr": "0 9 * * *"}
+    stored = [(daily, "2027-01-03T09:00:00" + offset) for offset in ("+05:30", "-10:00", "+14:00")]
+    stored += [("30m", "2027-01-02T17:00:00Z"), ({"kind": "interval", "minutes": 60}, "2027-02-01T00:00:00Z")]
+    jobs = imported(
+        then,
+        tmp_path / "jobs.json",
+        [{"id": f"j{n}", "prompt": "x", "schedule": s, "next_run_at": at} for n, (s, at) in enumerate(stored)],
+    )
+    zones = [then.ask(requests.ShowJob(job.id)).settings["timezone"] for job in jobs[:3]]
+    assert zones == ["Asia/Kolkata", "Etc/GMT+10", "Etc/GMT-14"]
+    assert list(map(in_utc, jobs[3:])) == ["2027-01-02 17:00:00", "2027-02-01 00:00:00"]
+    assert in_utc(then.ask(requests.ResumeJob("j4"))) == "2027-02-01 00:00:00"
+
+
+def test_things_of_one_name_stay_apart_and_no_link_dangles(then, tmp_path):
+    crons = {"crons": [{"name": "pulse", "prompt": "x", "schedule": "4h"}]}
+    assert [imported(then, tmp_path / agent / "crons.json", crons)[0].id for agent in "ab"] == ["pulse", "pulse-2"]
+    for name in ("scripts/a/run.sh", "scripts/b/run.sh"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(name)
+    both = {"script": "a/run.sh", "monitor_script": "b/run.sh", "context_from": ["bad"], "schedule": "every 1h"}
+    records = [both | {"id": "both", "prompt": "x"}, {"id": "bad", "prompt": "x", "schedule": "never"}]
+    _, _, plain = imported(then, tmp_path / "cron/jobs.json", [*records, both | {"id": "plain", "no_agent": True}])
+    job = then.ask(requests.ShowJob("both"))
+    copies = [(Path(job.path).parent / job.settings[key]).read_text() for key in ("script", "monitor_script")]
+    assert copies == ["scripts/a/run.sh", "scripts/b/run.sh"] and not job.settings.get("context_from")
+    assert "context_from, monitor_script" in " ".join(plain.notes)
 
 
 def test_a_bad_entry_does_not_stop_the_rest_and_a_bad_file_is_refused(then, tmp_path):

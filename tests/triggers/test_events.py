@@ -14,6 +14,8 @@ import pytest
 
 from nightdesk.api import event_requests, requests
 from nightdesk.errors import UserError
+from nightdesk.triggers.feed_child import fetch_feed
+from nightdesk.triggers.feeds import Ask
 from nightdesk.triggers.folder_scan import scan
 from tests.cli.test_providers import files_holding
 from tests.support.lab import eventually, is_alive
@@ -71,6 +73,8 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
     assert [status for status, _ in answers] == [404, 404, 404, 413, 401, 202, 200] and len(events(live)) == 2
     live.home.config.write_text(live.home.config.read_text() + "per_minute = 2\n")
     assert post(hook, job) == (429, {"error": "A job takes at most 2 events a minute."})
+    live.cli("webhook", "enable", "--address", "192.0.2.1", code=1)  # no interface has it, so the old one stays
+    assert post(hook, closed)[0] == 404
     fresh = live.json("webhook", "rotate")["token"]
     live.cli("pause", job)
     assert [post(hook, job, token=token)[0] for token in (hook.token, fresh)] == [401, 409]
@@ -136,9 +140,10 @@ def test_a_failing_source_rests_alone_and_a_blocked_job_keeps_its_events(live):
     )
     folder.rmdir()
     post(hook, blocked)
-    for count in range(1, 4):
+    while not problems(live)[failing]:
         post(hook, failing)
-        eventually(lambda count=count: len([run for run in live.runs(failing) if run.finished_at]) == count)
+        eventually(lambda: len([run for run in live.runs(failing) if run.finished_at]) == len(events(live, failing)))
+    assert 3 <= len(live.runs(failing)) <= 6  # the count starts again if its new file is read meanwhile
     post(hook, failing), post(hook, sound)
     assert live.finished(sound).status == "completed" and events(live, failing)[-1].state == "pending"
     assert (
@@ -173,6 +178,38 @@ def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(liv
     assert [event["path"] for event in delivered(live, job, 2)[1]] == [str(drop / "sub" / "while off.TXT")]
     shutil.rmtree(drop)
     assert "does not exist" in eventually(lambda: problems(live)[job]) and len(events(live)) == 2
+
+
+def test_a_folder_is_still_heard_after_it_was_made_anew_or_swapped(live):
+    (drop := live.user_home / "drop").mkdir()
+    jobs = [live.create("New", kind="reminder", watch=["~/drop"], watch_settle="1s") for _ in range(2)]
+    eventually(lambda: all(source.looked_at for source in live.call(event_requests.ListSources())))
+    for count, take_away in enumerate((drop.rmdir, lambda: drop.rename(drop.with_name("old"))), 1):
+        take_away()
+        drop.mkdir()
+        time.sleep(0.5)
+        (drop / f"file {count}").touch()
+        eventually(lambda count=count: [len(events(live, job)) for job in jobs] == [count] * 2)
+
+
+def test_an_edit_of_the_patterns_neither_loses_a_new_file_nor_reports_an_old_one(live):
+    (drop := live.user_home / "drop").mkdir()
+    job = live.create(command=SHOW, watch=["~/drop"], watch_patterns=["*.txt"], watch_settle="1h")
+    eventually(lambda: live.call(event_requests.ListSources())[0].looked_at)
+    (drop / "settling.txt").touch(), (drop / "unwanted so far.pdf").touch()
+    time.sleep(0.02)
+    live.call(requests.EditJob(job, {"watch_patterns": ["*.txt", "*.pdf"], "watch_settle": "1s"}))
+    assert [event["path"] for event in delivered(live, job, 1)[0]] == [str(drop / "settling.txt")]
+
+
+def test_an_event_wakes_an_agent_whose_monitor_is_unchanged(bot, model):
+    job, hook = (
+        bot.create("Look", monitor_command="echo same", webhook="true"),
+        bot.call(event_requests.EnableWebhook(0)),
+    )
+    bot.run(job)
+    post(hook, job, "news")
+    eventually(lambda: "news" in model.seen[-1].raw)
 
 
 def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
@@ -247,6 +284,41 @@ def test_only_new_items_of_a_feed_wake_the_job_also_across_a_restart(live):
         live.start()
         for kind in FEEDS:
             assert live.call(requests.GetOutput(live.finished(kind).id)).text == "New:\n- newer\n- Größe\n"
+
+
+def test_a_long_feed_with_its_newest_last_gives_those_with_whole_links_and_plain_text():
+    items = "".join(
+        f"<entry><id>{n}</id><link href='/posts/{n}'/><updated>{2000 + n // 12}-{n % 12 + 1:02}-01T00:00:00Z</updated>"
+        "<summary type='html'>my_pkg</summary></entry>"
+        for n in range(1100)
+    )
+
+    class Archive(QuietHandler):
+        def do_GET(self):
+            self.send(200, FEEDS["atom"][0].format(items).encode(), "text/xml")
+
+    with LoopbackServer(Archive) as site:
+        newest = fetch_feed(Ask(f"http://{site.host}/feed", {})).items[0]
+        assert (newest["link"], newest["text"]) == (f"http://{site.host}/posts/1099", "my_pkg")
+
+
+def test_a_blocked_or_interrupted_job_counts_as_failed_and_a_dry_run_starts_nothing(bot):
+    (folder := bot.user_home / "there").mkdir()
+    bot.create(name="blocked", command="true", workdir=str(folder))
+    bot.create(name="slow", command="sleep 60")
+    bot.create("Plan", name="dry", dry_run="true")
+    job = bot.create("Ended", kind="reminder", after=["blocked", "slow", "dry"], after_on="any")
+    folder.rmdir()
+    bot.run("dry"), bot.run("blocked")
+    bot.call(requests.RunJob("slow"))
+    eventually(lambda: bot.runs("slow")[0].started_at)
+    bot.daemon.terminate()
+    eventually(lambda: not is_alive(bot.daemon))
+    bot.start()
+    assert [(e.data["job"], e.data["status"]) for e in events(bot, job)] == [
+        ("blocked", "skipped"),
+        ("slow", "cancelled"),
+    ]
 
 
 def test_a_chain_with_a_team_and_a_failure_branch(live):

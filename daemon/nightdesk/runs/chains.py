@@ -53,6 +53,8 @@ def refuse_cycle(desk: "Desk", profile: Profile, job_id: str, after: tuple[str, 
 def pass_on(desk: "Desk", entry: Entry, run: int, outcome: Outcome) -> None:
     """In the transaction that ends the run, so that a crash neither loses the event nor doubles it."""
     ending = AfterOn.COMPLETED if outcome.status is Status.COMPLETED else AfterOn.FAILED
+    if entry.job and entry.job.dry_run and ending is AfterOn.COMPLETED:
+        return  # it has done nothing yet that others could build on
     for follower in list(desk.followers):
         state = follower.state
         if state.after_on in (ending, AfterOn.ANY) and (entry.profile.name, entry.id) in leaders(

@@ -35,16 +35,16 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
 
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     entry, job = run.entry, run.entry.job or Job()
-    if (outcome.reason and outcome.reason.needs_the_user) or outcome.status is Status.WAITING:
+    blocked = bool(outcome.reason and outcome.reason.needs_the_user)
+    if blocked or outcome.status is Status.WAITING:
         desk.alert(entry, outcome.error or outcome.note, run.id, "is waiting" if not outcome.reason else "can't run")
     elif run.started and entry.job:
         desk.alert(entry, None)
     if job.kind is Kind.AGENT and outcome.status is not Status.WAITING:
         report_actions(desk, entry, run.id)
-    if outcome.status in (Status.COMPLETED, Status.FAILED):
+    if outcome.status in (Status.COMPLETED, Status.FAILED) or outcome.interrupted or blocked:
         pass_on(desk, entry, run.id, outcome)
     if run.trigger in SOURCES and outcome.status not in (Status.WAITING, Status.CANCELLED):
-        blocked = bool(outcome.reason and outcome.reason.needs_the_user)
         for source in desk.events.sources_of(run.id):
             desk.sources.run_ended(entry.uid, source, outcome.error, blocked=blocked)
         if blocked:

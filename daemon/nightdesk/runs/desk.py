@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -115,15 +115,16 @@ class Desk:
             self.catalog.save(entry, replace(entry.state, paused_until=until))
             self.changed(entry)
 
-    def add_job(self, profile: Profile, name: str, definition: bytes, files: Sequence[Path] = ()) -> Entry:
+    def add_job(self, profile: Profile, name: str, definition: bytes, files: Mapping[str, Path] | None = None) -> Entry:
         """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
         job_id, draft = self.free_id(profile, name), profile.folder.jobs / f".new-{os.urandom(4).hex()}"
         try:
             draft.mkdir(parents=True)
-            for path in files:
-                shutil.copytree(path, draft, symlinks=True, dirs_exist_ok=True) if path.is_dir() else shutil.copy(
-                    path, draft
-                )
+            for target, source in (files or {}).items():
+                if source.is_dir():
+                    shutil.copytree(source, draft / target, symlinks=True, dirs_exist_ok=True)
+                else:
+                    shutil.copy(source, draft / target)
             draft.chmod(0o700)
             (draft / JOB_FILE).unlink(missing_ok=True)  # it may be a link to the original
             write_whole(draft / JOB_FILE, definition)

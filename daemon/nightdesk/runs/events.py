@@ -14,7 +14,8 @@ from nightdesk.store.database import Database
 from nightdesk.store.rows import records
 from nightdesk.system.clock import now
 
-MOST_WAITING, MOST_A_RUN = 10_000, 1000
+MOST_WAITING, MOST_A_RUN, MOST_GATHERED = 10_000, 1000, 100
+_CONTENT = ("body", "path", "title", "link", "text", "output", "error")
 _CHARACTERS_A_RUN = {Kind.AGENT: 30_000, Kind.SCRIPT: 4_000_000, Kind.REMINDER: 4_000_000}
 _OPEN = "state IN ('pending', 'gathered')"
 
@@ -35,8 +36,14 @@ class Events:
     ) -> Event:
         """Unless `state` is given, the job's filter decides."""
         wanted = [text.casefold() for text in entry.job.event_filter] if entry.job else []
-        if wanted and not any(text in value.casefold() for text in wanted for value in data.values()):
+        if wanted and not any(text in data.get(part, "").casefold() for text in wanted for part in _CONTENT):
             state = EventState.FILTERED
+        if state is EventState.GATHERED:  # they start no run, so a job that writes on a schedule would pile them up
+            self._database.write(
+                "UPDATE events SET state = 'set_aside' WHERE id IN (SELECT id FROM events "
+                f"WHERE job = ? AND {_OPEN} AND state = 'gathered' ORDER BY id DESC LIMIT -1 OFFSET ?)",
+                (entry.uid, MOST_GATHERED - 1),
+            )
         return self._insert(entry.uid, source, key, state or EventState.PENDING, data)
 
     def replay(self, event: Event, job: int) -> Event:

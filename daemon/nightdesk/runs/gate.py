@@ -63,7 +63,7 @@ def _look_at_monitor(desk: Desk, plan: Plan, run: ActiveRun, gate: Gate) -> None
         gate.closed = with_fields(outcome, error=f"The monitor failed. {why}")
         return
     seen = database.read("SELECT digest, text FROM monitors WHERE job = ?", (uid,))
-    if seen and seen[0][0] == digest.hexdigest() and run.draft is None:
+    if seen and seen[0][0] == digest.hexdigest() and run.draft is None and not plan.events:
         database.write("UPDATE monitors SET changes_in_a_row = 0 WHERE job = ? AND changes_in_a_row", (uid,))
         gate.closed = Outcome(Status.SKIPPED, reason=Reason.UNCHANGED)
         return

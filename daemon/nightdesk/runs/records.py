@@ -95,6 +95,8 @@ class Outcome(msgspec.Struct, frozen=True):
     note: str | None = None
     silent: bool = False
     reason: Reason | None = None
+    interrupted: bool = False
+    """Cancelled, but not by the user."""
 
 
 class ItemKind(enum.StrEnum):

@@ -88,8 +88,8 @@ class Runner:
         """Late runs are still to finish, or reminders are queued."""
         return any(run.late and not run.waits for run in self.active()) or bool(self._lanes[Kind.REMINDER])
 
-    def cancel(self, run: ActiveRun, why: str) -> None:
-        outcome = Outcome(Status.CANCELLED, error=why)
+    def cancel(self, run: ActiveRun, why: str, *, interrupted: bool = False) -> None:
+        outcome = Outcome(Status.CANCELLED, error=why, interrupted=interrupted)
         with self._desk.lock:
             run.stop(outcome)
             if self.of_job(run.entry.uid) is run and run not in self._started:
@@ -124,7 +124,7 @@ class Runner:
         deadline = None if patience is None else time.monotonic() + patience
         for run in running:
             if not run.wait(None if deadline is None else max(0, deadline - time.monotonic())):
-                self.cancel(run, "Nightdesk was stopped during this run.")
+                self.cancel(run, "Nightdesk was stopped during this run.", interrupted=True)
         for run in running:
             run.wait(5)
 

@@ -3,6 +3,8 @@
 import signal
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
 from nightdesk.runs.records import Outcome, Status
@@ -33,7 +35,7 @@ def run_script(
         return Outcome(Status.COMPLETED, text, silent=not text.strip())
     complaint = stderr.text().strip()
     if run.stopped:
-        return Outcome(run.stopped.status, text, f"{run.stopped.error}\n{complaint}".strip())
+        return replace(run.stopped, text=text, error=f"{run.stopped.error}\n{complaint}".strip())
     if reason := overrun(process):
         return Outcome(Status.FAILED, text, reason)
     ending = f"was ended ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"

@@ -5,7 +5,11 @@ import hashlib
 import io
 import json
 import sys
-from typing import Any
+from calendar import timegm
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import feedparser
 import msgspec
@@ -19,6 +23,15 @@ _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _TEXT_CHARACTERS = 4000
 
 
+class _Item(NamedTuple):
+    identity: Any
+    title: Any
+    link: Any
+    text: Any
+    html: Any
+    time: float
+
+
 def fetch_feed(ask: Ask) -> Fetched:
     response, body = asyncio.run(download(ask.url, own_host(ask.url), ask.headers, public=True))
     if not response.is_success:
@@ -26,28 +39,33 @@ def fetch_feed(ask: Ask) -> Fetched:
     headers = {condition: response.headers[name] for name, condition in _CONDITIONS.items() if name in response.headers}
     is_json = body.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] == b"{"
     items = _json_items(body) if is_json else _xml_items(body, response.headers.get("Content-Type", ""))
-    return Fetched(headers, items[:MOST_ITEMS])
+    if all(item.time for item in items):  # some feeds put their newest last
+        items.sort(key=lambda item: item.time, reverse=True)
+    return Fetched(headers, [_as_event(item, str(response.url)) for item in items[:MOST_ITEMS]])
 
 
-def _xml_items(body: bytes, kind: str) -> list[dict[str, str]]:
+def _xml_items(body: bytes, kind: str) -> list[_Item]:
     # As a stream: given bytes that name a file, it would open that file.
     feed = feedparser.parse(io.BytesIO(body), response_headers={"content-type": kind})
     if not feed.get("version"):
         raise _not_a_feed()
+    dates = [e.get("published_parsed") or dict(e).get("updated_parsed") for e in feed.entries]
     return [
-        _item(e.get("id"), e.get("title"), e.get("link"), markdownify(e.get("summary", "")[:50_000]))
-        for e in feed.entries
+        _Item(e.get("id"), e.get("title"), e.get("link"), "", e.get("summary"), timegm(date) if date else 0)
+        for e, date in zip(feed.entries, dates, strict=True)
     ]
 
 
-def _json_items(body: bytes) -> list[dict[str, str]]:
+def _json_items(body: bytes) -> list[_Item]:
     try:
         return [
-            _item(
+            _Item(
                 e.get("id"),
                 e.get("title"),
                 e.get("url"),
-                e.get("content_text") or markdownify(str(e.get("content_html", ""))[:50_000]),
+                e.get("content_text"),
+                e.get("content_html"),
+                _seconds(e.get("date_published")),
             )
             for e in json.loads(body)["items"]
         ]
@@ -55,15 +73,26 @@ def _json_items(body: bytes) -> list[dict[str, str]]:
         raise _not_a_feed() from None
 
 
-def _item(identity: Any, title: Any, link: Any, text: Any) -> dict[str, str]:
-    item = {
-        "title": str(title or "")[:500],
-        "link": str(link)[:2000] if str(link).startswith(("http://", "https://")) else "",
+def _seconds(date: Any) -> float:
+    with suppress(ValueError, TypeError, OverflowError):
+        return datetime.fromisoformat(date).timestamp()
+    return 0
+
+
+def _as_event(item: _Item, base: str) -> dict[str, str]:
+    text = item.text or markdownify(str(item.html or "")[:50_000], escape_asterisks=False, escape_underscores=False)
+    link = ""
+    with suppress(ValueError):
+        # The parser gives an item with no link its id as one, which is seldom a path.
+        link = urljoin(base if item.link != item.identity else "", str(item.link)) if item.link else ""
+    name = item.identity or (f"{item.link} {item.title}" if item.link or item.title else text)
+    event = {
+        "title": str(item.title or "")[:500],
+        "link": link[:2000] if link.startswith(("http://", "https://")) else "",
         "text": str(text).strip()[:_TEXT_CHARACTERS],
+        "id": hashlib.sha256(str(name).encode(errors="replace")).hexdigest()[:16],
     }
-    name = str(identity or f"{link} {title}" if identity or link or title else text)
-    item["id"] = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
-    return {key: value.encode(errors="replace").decode() for key, value in item.items()}
+    return {key: value.encode(errors="replace").decode() for key, value in event.items()}
 
 
 def _not_a_feed() -> UserError:

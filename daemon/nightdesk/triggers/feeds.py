@@ -90,7 +90,7 @@ class Feeds:
             desk.sources.unreadable(entry, Trigger.FEED, fetched.error or "Too many of its events are waiting.")
             return
         items = {item["id"]: item for item in fetched.items}
-        # The first look only learns what is there. Feeds list their newest first.
+        # The first look only learns what is there. The newest come first.
         for key in reversed(items) if state.seen is not None else ():
             if key not in (state.seen or ()):
                 desk.events.add(entry, Trigger.FEED, items[key])

@@ -32,12 +32,21 @@ def scan(folders: list[Path], patterns: tuple[str, ...]) -> dict[str, Seen]:
             if matching and not any(_matches(names, pattern) for pattern in unwanted):
                 try:
                     about = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
+                except (FileNotFoundError, PermissionError):
                     continue
                 # A copy keeps the original's time of change, but not its status time.
                 changed = about.st_ctime_ns if os.name == "posix" else max(about.st_ctime_ns, about.st_mtime_ns)
                 found[entry.path] = Seen(f"{about.st_size} {about.st_mtime_ns}", changed // 1_000_000)
     return found
+
+
+def is_gone(path: str) -> bool:
+    """One in a folder that can't be read for now is still there, and not new afterwards."""
+    try:
+        os.lstat(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def _matches(names: tuple[str, str], pattern: str) -> bool:

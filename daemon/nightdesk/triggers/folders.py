@@ -2,22 +2,20 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
+import msgspec
 
 from nightdesk.errors import UserError, from_os_error
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
-from nightdesk.jobs.watcher import CHANGES
 from nightdesk.runs.access import access_of, watched_folders
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.events import MOST_WAITING
-from nightdesk.runs.records import EventState, Trigger
+from nightdesk.runs.records import EventState, Status, Trigger
 from nightdesk.runs.runner import Runner
 from nightdesk.runs.sources import Breaker
 from nightdesk.sandbox.places import inside, real
@@ -26,28 +24,31 @@ from nightdesk.schedules.zones import to_millis
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
 from nightdesk.system.ticker import Ticker
-from nightdesk.triggers.folder_scan import Seen, scan
+from nightdesk.triggers.folder_scan import Seen, is_gone, scan
+from nightdesk.triggers.folder_signals import FolderSignals
 
 _GATHER, _RETRY, _FILE_CLOCK_LAG = 100, 10 * SECOND, 20
+# A network share signals nothing, and nor does a drive that is mounted over the folder.
+_LOOK_ANYWAY = 10 * MINUTE
 
 
 @dataclass(eq=False)
-class _Watch(events.FileSystemEventHandler):
+class _Watch:
     job: Job
     wake: Callable[[], None]
-    due: Millis | None = 0
+    due: Millis = 0
     unsettled: dict[str, tuple[Seen, Millis]] = field(default_factory=dict)
-    observed: dict[tuple[Path, int], ObservedWatch] = field(default_factory=dict)
     wrote: dict[int, set[Path] | None] = field(default_factory=dict)
     """Of its latest runs."""
 
-    def on_any_event(self, event: events.FileSystemEvent) -> None:
-        if self.due is None:
+    def signal(self) -> None:
+        # While files settle a look is coming, and a long copy must not cause ten a second.
+        if not self.unsettled and self.due > now() + _GATHER:
             self.look_at(now() + _GATHER)
             self.wake()
 
     def look_at(self, when: Millis) -> None:
-        self.due = min(when, when if self.due is None else self.due)
+        self.due = min(when, self.due)
 
 
 class Folders:
@@ -55,15 +56,14 @@ class Folders:
         self._desk, self._runner = desk, runner
         self._watches: dict[Entry, _Watch] = {}
         self._ended: list[_Watch] = []
-        self._observer = Observer()
-        self._observer.start()
+        self._signals = FolderSignals()
         self._ticker = Ticker("folder watcher", self._tick, system_alarm())
         self._ticker.start()
         runner.on_ended.append(self._note_writes)
 
     def stop(self) -> None:
         self._ticker.stop()
-        self._observer.stop()
+        self._signals.stop()
 
     def follow(self, entry: Entry) -> None:
         job = entry.job if entry.job and entry.job.watch and entry.job.enabled else None
@@ -82,15 +82,15 @@ class Folders:
 
     def _tick(self) -> Millis | None:
         while self._ended:
-            self._observe(self._ended.pop(), [])
+            self._signals.listen(self._ended.pop().signal, [])
         watches = list(self._watches.items())
         for entry, watch in watches:
-            if watch.due is not None and watch.due <= now():
-                watch.due = None
+            if watch.due <= now():
+                watch.due = now() + _LOOK_ANYWAY
                 try:
                     self._look(entry, watch)
                 except (UserError, OSError) as error:
-                    self._observe(watch, [])
+                    self._signals.listen(watch.signal, [])
                     why = from_os_error(error, "watch the folder") if isinstance(error, OSError) else error
                     self._desk.sources.unreadable(entry, Trigger.WATCH, str(why))
                     watch.due = max(
@@ -99,32 +99,22 @@ class Folders:
                 except BaseException:
                     watch.due = now()
                     raise
-        return min((watch.due for _, watch in watches if watch.due is not None), default=None)
-
-    def _observe(self, watch: _Watch, folders: list[Path]) -> None:
-        """By inode too: a folder that was made anew is another. Jobs that watch one folder share a watch."""
-        wanted = [(folder, folder.stat().st_ino) for folder in folders]
-        for key in watch.observed.keys() - wanted:
-            observed = watch.observed.pop(key)
-            self._observer.remove_handler_for_watch(watch, observed)
-            if not any(observed in other.observed.values() for other in (*list(self._watches.values()), *self._ended)):
-                self._observer.unschedule(observed)
-        for key in wanted - watch.observed.keys():
-            watch.observed[key] = self._observer.schedule(
-                watch, str(real(key[0])), recursive=True, event_filter=CHANGES
-            )
-            watch.look_at(now())  # for what happened between the scan and this
+        return min((watch.due for _, watch in watches), default=None)
 
     def _look(self, entry: Entry, watch: _Watch) -> None:
         desk, job, moment = self._desk, watch.job, now()
         folders = watched_folders(job, entry.profile, desk.home)
-        found, subject = scan(folders, job.watch_patterns), repr((job.watch, job.watch_patterns))
-        self._observe(watch, folders)
+        found = scan(folders, job.watch_patterns)  # first, as it refuses a folder that is too large to watch
+        if self._signals.listen(watch.signal, folders):
+            watch.look_at(now())  # for what happened between the two
+        subject = msgspec.json.encode((job.watch, job.watch_patterns)).decode()
+        before = desk.sources.get(entry.uid, Trigger.WATCH).subject
+        covered = self._covered(entry, job, before) if before != subject else None
         with desk.database.transaction():
             if self._ticker.stopped or self._watches.get(entry) is not watch:
                 return
-            if desk.sources.get(entry.uid, Trigger.WATCH).subject != subject:
-                self._begin(entry, found)
+            if covered is not None:
+                self._begin(entry, {path: seen for path, seen in found.items() if path not in covered})
             desk.sources.change(entry.uid, Trigger.WATCH, subject=subject, reading=Breaker(), looked_at=moment)
             known = {
                 os.fsdecode(path): stamp
@@ -132,7 +122,7 @@ class Folders:
                     "SELECT path, stamp FROM watched_files WHERE job = ?", (entry.uid,)
                 )
             }
-            for path in known.keys() - found.keys():
+            for path in filter(is_gone, known.keys() - found.keys()):
                 desk.database.write(
                     "DELETE FROM watched_files WHERE job = ? AND path = ?", (entry.uid, os.fsencode(path))
                 )
@@ -143,10 +133,18 @@ class Folders:
             if settled and not self._runner.of_job(entry.uid):
                 self._report(entry, watch, settled, known)
 
+    def _covered(self, entry: Entry, job: Job, subject: str) -> dict[str, Seen]:
+        """The files that it watched before an edit. Those that it has yet to report stay new."""
+        with suppress(UserError, OSError, msgspec.DecodeError):
+            watch, patterns = msgspec.json.decode(subject, type=tuple[tuple[str, ...], tuple[str, ...]])
+            return scan(
+                watched_folders(msgspec.structs.replace(job, watch=watch), entry.profile, self._desk.home), patterns
+            )
+        return {}
+
     def _begin(self, entry: Entry, found: dict[str, Seen]) -> None:
         """What was there before the job asked for it is not new."""
         asked_at = entry.path.stat().st_mtime_ns // 1_000_000
-        self._desk.database.write("DELETE FROM watched_files WHERE job = ?", (entry.uid,))
         for path, seen in found.items():
             if seen.changed_at <= asked_at:
                 self._remember(entry, path, seen)
@@ -154,7 +152,8 @@ class Folders:
     def _report(self, entry: Entry, watch: _Watch, settled: dict[str, Seen], known: dict[str, str]) -> None:
         desk, job = self._desk, watch.job
         writable = [] if job.kind is Kind.REMINDER else access_of(job, entry.folder, entry.profile).paths(writable=True)
-        runs = [run for run in desk.ledger.newest(20, job=entry.uid) if run.started_at and run.finished_at]
+        # One that was cut short is on record until the next start, which would take in all the time between.
+        runs = [run for run in desk.ledger.newest(20, job=entry.uid) if run.status is not Status.UNKNOWN]
         room = MOST_WAITING - desk.events.waiting(entry.uid)
         for path, seen in sorted(settled.items())[: max(0, room)]:
             within_reach = not job.sandbox or any(inside(real(path), real(folder)) for folder in writable)
@@ -175,6 +174,7 @@ class Folders:
                 data |= {"note": "this job's own run may have done it"} if unsure else {}
                 desk.events.add(entry, Trigger.WATCH, data, state=EventState.GATHERED if unsure else None)
             self._remember(entry, path, seen)
+            del watch.unsettled[path]
         if len(settled) > room:
             watch.look_at(now() + MINUTE)
 

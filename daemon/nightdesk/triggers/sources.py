@@ -42,17 +42,24 @@ class Listeners:
 
     def serve_webhook(self, wanted: "Webhook") -> None:
         """If the new port can't be opened, the old one stays."""
-        old, place = self._webhook, (wanted.address, wanted.port) if wanted.token_hash else None
-        if old and old.place != place and (place is None or place[1] == old.place[1]):
-            old.stop()
-            self._webhook = old = None
-        if place and (old is None or old.place != place):
+        before = self._webhook.place if self._webhook else None
+        place = (wanted.address, wanted.port) if wanted.token_hash else None
+        if place != before:
+            try:
+                self._move_webhook(place)
+            except UserError:
+                self._move_webhook(before)
+                raise
+        self.webhook_problem = None
+
+    def _move_webhook(self, place: tuple[str, int] | None) -> None:
+        if self._webhook:
+            self._webhook.stop()
+        self._webhook = None
+        if place:
             from nightdesk.triggers.webhook import WebhookServer
 
             self._webhook = WebhookServer(self._desk, place)
-            if old:
-                old.stop()
-        self.webhook_problem = None
 
     def _follow(self, entry: Entry) -> None:
         if entry.job and entry.job.watch and self._folders is None:

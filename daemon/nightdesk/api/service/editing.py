@@ -65,7 +65,7 @@ def duplicate_job(service: Service, request: DuplicateJob) -> JobDetail:
         if isinstance(entry.schedule, Once):
             changes["schedule"] = entry.schedule.absolute_text() if entry.schedule.at > now() else ""
         definition = CronMd.split(read_text(entry.path)).changed(changes).encode()
-        return detail(service, desk.add_job(profile, name, definition, [entry.folder]))
+        return detail(service, desk.add_job(profile, name, definition, {".": entry.folder}))
 
 
 @handles

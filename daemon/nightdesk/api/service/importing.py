@@ -69,9 +69,13 @@ class _Import:
     def _choose_ids(self) -> None:
         """First, so that a job can name one that comes after it."""
         taken, seen = set(visible_folders(self._profile.folder.jobs)), Counter[str]()
+        linked = {key for job in self._jobs for key in job.context_from}
         for job in self._jobs:
             seen[job.key] += 1
             job.key += f"#{seen[job.key]}" * (seen[job.key] > 1)
+            if not job.left_out and job.key in linked:
+                with job.guarded():  # so that no link leads to a job that is then left out
+                    planned(make_job(job.settings, job.text), now())
             if not job.left_out and (mark := _mark(job, job.key)) not in self._ids:
                 self._ids[mark] = free_id(job.wanted_id if is_valid_id(job.wanted_id) else job.name, taken.__contains__)
                 taken.add(self._ids[mark])
@@ -95,7 +99,7 @@ class _Import:
         times, absolute = planned(made, moment)
         anchor = None
         if isinstance(times, Interval) and job.in_step_with is not None:
-            anchor = moment - (moment - job.in_step_with) % times.length
+            anchor = max(moment - (moment - job.in_step_with) % times.length, job.in_step_with - times.length)
             times = Interval(times.zone, times.length, anchor)
         settings |= absolute
         definition = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, job.text).encode()
@@ -141,7 +145,7 @@ class _Import:
             if folder and not os.path.lexists(target := self._profile.folder.skills / name):
                 shutil.copytree(folder, target, symlinks=True)
         with desk.lock:
-            entry = desk.add_job(self._profile, job_id, definition, [path for path in (job.files, job.monitor) if path])
+            entry = desk.add_job(self._profile, job_id, definition, job.files)
             if anchor is not None:
                 desk.catalog.save(entry, state := replace(entry.state, anchor=anchor), schedule_of(state))
                 desk.changed(entry)

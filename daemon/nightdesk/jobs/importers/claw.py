@@ -49,11 +49,11 @@ def _read(job: Incoming, record: Record) -> None:
 
 
 def _timing(job: Incoming, record: Record) -> None:
-    schedule, next_run = record["schedule"], instant((record.get("state") or {}).get("nextRunAtMs"))
+    schedule, next_run = record["schedule"], (record.get("state") or {}).get("nextRunAtMs")
     if schedule["kind"] == "at":
         job.run_once(instant(schedule.get("at") or schedule["atMs"]) or 0)
     elif schedule["kind"] == "every":
-        job.repeat_every(float(schedule["everyMs"]), instant(schedule.get("anchorMs")) or next_run)
+        job.repeat_every(float(schedule["everyMs"]), instant(schedule.get("anchorMs") or next_run))
     elif schedule["kind"] == "cron":
         stagger = int(schedule.get("staggerMs") or 0)
         job.follow_cron(schedule["expr"], schedule.get("tz"), None if stagger else next_run)

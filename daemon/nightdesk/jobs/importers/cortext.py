@@ -8,8 +8,12 @@ _KNOWN = """name description prompt schedule enabled created_at last_fired_at la
 manualFireDisabled"""
 
 
-def read_cortext(records: list[Any]) -> list[Incoming]:
-    return read_each("cortextOS", records, _read)
+def read_cortext(records: list[Any], agent: str) -> list[Incoming]:
+    """Agents that were made from one template have the same records."""
+    jobs = read_each("cortextOS", records, _read)
+    for job in jobs:
+        job.key = f"{agent}/{job.key}"
+    return jobs
 
 
 def _read(job: Incoming, record: Record) -> None:

@@ -78,11 +78,12 @@ def _from_file(data: bytes, path: Path, *, sandbox: bool) -> list[Incoming]:
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path.name} is not valid JSON: {error}.", "Correct it, or export it again.") from None
     if isinstance(content, dict) and isinstance(content.get("crons"), list):
-        return read_cortext(content["crons"])
+        return read_cortext(content["crons"], path.parent.name)
     records = content.get("jobs") if isinstance(content, dict) else content
     if not isinstance(records, list):
         raise UserError(f"{path.name} has no list of jobs.", _KINDS)
-    if any(isinstance(record, dict) and "payload" in record for record in records):
+    entries = [record for record in records if isinstance(record, dict)]
+    if sum("payload" in entry for entry in entries) > sum("prompt" in entry for entry in entries):
         return read_claw(records)
     return read_hermes(records, path)
 

@@ -16,6 +16,7 @@ _KNOWN = """id job_id name description prompt skills skill model provider provid
 no_agent context_from schedule cron schedule_display repeat enabled state paused_at paused_reason created_at next_run_at
 last_run_at last_status last_error last_delivery_error deliver origin enabled_toolsets workdir fire_claim run_claim
 monitor_script monitor_url monitor_state reasoning_effort updated_at failure_streak"""
+_FOR_AGENTS = ("skills", "skill", "context_from", "monitor_script", "monitor_url")
 
 
 def read_hermes(records: list[Any], path: Path) -> list[Incoming]:
@@ -33,12 +34,14 @@ def read_hermes(records: list[Any], path: Path) -> list[Incoming]:
         job.text = text_of(record.get("prompt"))
         _timing(job, record, zone if zone not in ("null", "~") else None)
         job.settings["workdir"] = record.get("workdir") or ""
-        job.files = _script(job, "script", record, home)
+        _script(job, "script", record, home)
         if is_on(record.get("no_agent")):
             job.settings |= {"kind": "script", "timeout": "1h"}
+            if unused := [key for key in _FOR_AGENTS if record.get(key)]:
+                job.notes.append(f"A script job has no agent, so these don't carry over: {', '.join(unused)}.")
         else:
             _agent(job, record, skills)
-            job.monitor = _script(job, "monitor_script", record, home)
+            _script(job, "monitor_script", record, home)
         if (deliver := record.get("deliver")) == "local":
             job.settings["deliver"] = "local"
         elif deliver:
@@ -54,6 +57,9 @@ def _timing(job: Incoming, record: Record, zone: str | None) -> None:
     if isinstance(schedule, str):
         # To Hermes a bare length of time means once.
         once = re.fullmatch(DURATION, schedule.strip().lower())
+        if once and next_run:
+            job.run_once(next_run)
+            return
         job.settings |= {"schedule": f"in {schedule}" if once else schedule, "timezone": zone or ""}
         job.in_step_with = next_run
     elif schedule["kind"] == "once":
@@ -62,7 +68,7 @@ def _timing(job: Incoming, record: Record, zone: str | None) -> None:
     elif schedule["kind"] == "interval":
         job.repeat_every(float(schedule["minutes"]) * MINUTE, next_run)
     else:
-        job.follow_cron(schedule["expr"], zone, next_run)
+        job.follow_cron(schedule["expr"], zone, record.get("next_run_at"))
     repeat = record.get("repeat") or {}
     repeat = repeat if isinstance(repeat, dict) else {"times": repeat}
     if (times := int(repeat.get("times") or 0)) > (done := int(repeat.get("completed") or 0)):
@@ -72,16 +78,16 @@ def _timing(job: Incoming, record: Record, zone: str | None) -> None:
         job.notes.append("It has had all its runs, so it has no schedule.")
 
 
-def _script(job: Incoming, key: str, record: Record, home: Path) -> Path | None:
+def _script(job: Incoming, key: str, record: Record, home: Path) -> None:
     if not record.get(key):
-        return None
+        return
     path = home / "scripts" / Path(record[key]).expanduser()
-    job.settings[key] = path.name
-    if not path.is_file():
+    job.settings[key] = name = path.name if job.files.get(path.name, path) == path else f"monitor-{path.name}"
+    if path.is_file():
+        job.files[name] = path
+        job.notes.append(f"{path.name} is copied, but not other files that it may use.")
+    else:
         job.notes.append(f"Its script {path} is missing. Put it in the job's folder.")
-        return None
-    job.notes.append(f"{path.name} is copied, but not other files that it may use.")
-    return path
 
 
 def _agent(job: Incoming, record: Record, skills: dict[str, Path]) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,15 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.fields import Typed
 from nightdesk.schedules.durations import DAY, HOUR, MINUTE, SECOND, Millis
 from nightdesk.schedules.parse import parse_schedule, parse_timestamp
-from nightdesk.schedules.zones import find_zone
+from nightdesk.schedules.zones import find_zone, to_datetime
 from nightdesk.system.clock import local_zone, now
 
 Record = dict[str, Any]
 SANDBOXED = "It ran with all your rights. Here it has the workspace and no network, until you grant more."
-_FIXED_ZONES = ("UTC", *(f"Etc/GMT{hours:+}" for hours in range(-14, 13) if hours))
+_FIXED_ZONES = (
+    "UTC", *(f"Etc/GMT{hours:+}" for hours in sorted(range(-14, 13), key=abs) if hours),
+    "Asia/Kolkata", "Asia/Tehran", "Asia/Kabul", "Asia/Kathmandu", "Asia/Yangon", "Australia/Darwin",
+)  # fmt: skip
 
 
 @dataclass
@@ -33,9 +36,8 @@ class Incoming:
     enabled: bool = True
     in_step_with: Millis | None = None
     """A time of its interval."""
-    files: Path | None = None
-    """A folder or a script, for the job's own folder."""
-    monitor: Path | None = None
+    files: dict[str, Path] = field(default_factory=dict)
+    """By their names in the job's own folder, which is "."."""
     skills: dict[str, Path | None] = field(default_factory=dict)
     context_from: list[str] = field(default_factory=list)
     """Other jobs' keys."""
@@ -74,17 +76,25 @@ class Incoming:
         else:
             self.notes.append("Its one time has passed, so it has no schedule.")
 
-    def follow_cron(self, line: str, zone: str | None, next_run: Millis | None) -> None:
+    def follow_cron(self, line: str, zone: str | None, stored_next_run: Any) -> None:
         """With no zone it ran in its computer's. Its stored next run tells whether that was another than ours."""
         self.settings |= {"schedule": line, "timezone": zone or ""}
+        if zone or (next_run := instant(stored_next_run)) is None:
+            return
 
-        def fits(name: str | None) -> bool:
-            schedule = parse_schedule(line, find_zone(name) if name else local_zone(), 0)
-            return next_run is None or schedule.next_after(next_run - 1) == next_run
+        def fits(zone: tzinfo) -> bool:
+            return parse_schedule(line, zone, 0).next_after(next_run - 1) == next_run
 
-        if not zone and not fits(None) and (other := next(filter(fits, _FIXED_ZONES), None)):
-            self.settings["timezone"] = other
+        def is_as_written(zone: tzinfo) -> bool:
+            return str(stored_next_run).endswith(to_datetime(next_run, zone).isoformat()[-6:])
+
+        if fits(local_zone()):
+            return
+        if fitting := list(filter(fits, map(find_zone, _FIXED_ZONES))):
+            self.settings["timezone"] = other = max(fitting, key=is_as_written).key
             self.notes.append(f"Its next run was planned in another time zone, so it keeps to {other}.")
+        else:
+            self.notes.append("Its stored next run doesn't fit its cron line. Check the time that it has here.")
 
 
 def read_each(source: str, records: list[Any], read: Callable[[Incoming, Record], None]) -> list[Incoming]:

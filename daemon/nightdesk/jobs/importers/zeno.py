@@ -12,7 +12,8 @@ _CARRIED = ("description", "schedule")
 
 def read_zeno(path: Path) -> Incoming:
     folder = path.parent
-    job = Incoming("Zeno", folder.name, folder.name, folder.name, files=folder)
+    profile = folder.parent.parent.name  # two profiles may each have a job of this name
+    job = Incoming("Zeno", folder.name, f"{profile}/{folder.name}", folder.name, files={".": folder})
     with job.guarded():
         file = CronMd.split(read_text(path))
         given = {key: setting.value for key, setting in read_settings(file.front).items()}
