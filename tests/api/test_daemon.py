@@ -1,5 +1,7 @@
+import ctypes
 import json
 import multiprocessing.connection
+import signal
 import subprocess
 import time
 
@@ -128,3 +130,9 @@ def test_the_idle_daemon_is_small_and_never_wakes(lab):
     time.sleep(3)
     assert switches() == before
     assert daemon.children() == [] and daemon.memory_info().rss < 42 * 2**20
+
+
+def test_sigterm_is_heard_whichever_thread_gets_it(live):
+    other = live.daemon.threads()[1].id
+    assert ctypes.CDLL(None).tgkill(live.daemon.pid, other, signal.SIGTERM) == 0
+    eventually(lambda: not is_alive(live.daemon))

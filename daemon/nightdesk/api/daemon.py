@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import signal
 import sys
 import threading
 import time
@@ -39,14 +38,7 @@ _LOCK_PATIENCE_SECONDS = 60
 def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     """Returns when stopped, or False at once if another daemon has the folder."""
     life = Lifetime(owner)
-    for number in (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGTERM)):
-        signal.signal(number, lambda *_: life.stop())
-    if sys.platform == "win32":
-        from nightdesk.system.windows_processes import on_interrupt
-
-        on_interrupt(life.stop)
-    else:
-        signal.signal(signal.SIGUSR1, lambda *_: life.stop_for_upgrade())
+    life.obey_signals()
     with explained():
         lock = OwnerLock(home)
         if not _take_ownership(lock, home):

@@ -1,6 +1,10 @@
 """Decides when the daemon ends: on request, on a signal, or with the app that owns it."""
 
+import signal
+import socket
+import sys
 import threading
+from contextlib import suppress
 from queue import SimpleQueue
 
 from nightdesk.api.views import Owner
@@ -19,6 +23,16 @@ class Lifetime:
         self._lock = threading.Lock()
         # Unlike an Event, safe to use from a signal handler.
         self._stops: SimpleQueue[float | None] = SimpleQueue()
+        self._bell, self._ear = socket.socketpair()
+        self._bell.setblocking(False)
+
+    def obey_signals(self) -> None:
+        # Any thread may get a signal, but only the main one runs its handler, and must be woken for that.
+        signal.set_wakeup_fd(self._bell.fileno(), warn_on_full_buffer=False)
+        for number in (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            signal.signal(number, lambda *_: self.stop())
+        if sys.platform != "win32":
+            signal.signal(signal.SIGUSR1, lambda *_: self.stop_for_upgrade())
 
     @property
     def has_app(self) -> bool:
@@ -27,6 +41,8 @@ class Lifetime:
     def stop(self, *, wait_for_runs: bool = False) -> None:
         self.stopping = True
         self._stops.put(None if wait_for_runs else GRACE_SECONDS)
+        with suppress(BlockingIOError):
+            self._bell.send(b".")
 
     def stop_for_repair(self) -> None:
         """The database is damaged. The daemon starts again, and so goes back to a backup."""
@@ -41,6 +57,8 @@ class Lifetime:
 
     def wait(self) -> float | None:
         """Returns how many seconds running jobs may still take. None is no limit."""
+        while self._stops.empty():
+            self._ear.recv(1)
         return self._stops.get()
 
     def expect_app(self) -> None:

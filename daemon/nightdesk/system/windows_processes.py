@@ -4,7 +4,7 @@ import ctypes
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import wintypes
 from typing import Any
 
@@ -14,7 +14,6 @@ kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 kernel32.CreateJobObjectW.restype = kernel32.GetCurrentProcess.restype = wintypes.HANDLE
 _EXTENDED_LIMITS, _LIMIT_PROCESSES, _LIMIT_JOB_MEMORY, _KILL_ON_CLOSE, _UTF_8 = 9, 0x8, 0x200, 0x2000, 65001
 _DWORD, _SIZE = wintypes.DWORD, ctypes.c_size_t
-_handlers: list[object] = []  # Windows holds only their addresses
 
 
 def structure(*fields: tuple[str, Any]) -> Any:
@@ -51,17 +50,6 @@ def leave_folder() -> str:
     folder = os.getcwd()
     os.chdir(os.environ["SYSTEMROOT"])
     return folder
-
-
-def on_interrupt(stop: Callable[[], None]) -> None:
-    """Python's own handler for Ctrl+C would not run while the main thread waits for a lock."""
-
-    def handle(_event: int) -> bool:
-        stop()
-        return True
-
-    _handlers.append(ctypes.WINFUNCTYPE(wintypes.BOOL, _DWORD)(handle))
-    must(kernel32.SetConsoleCtrlHandler(_handlers[-1], True))
 
 
 def speak_utf_8() -> None:
