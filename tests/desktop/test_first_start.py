@@ -13,7 +13,7 @@ def login_entries(lab):
 
 
 def connect_other_server(ui, model, key=""):
-    ui.find("Provider").setCurrentText("Another server (OpenAI-compatible)")
+    ui.find("Provider").setCurrentText("Another server")
     ui.type("Name", "mock")
     ui.type("Address", model.url)
     ui.type("Key", key)

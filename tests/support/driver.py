@@ -79,6 +79,7 @@ class Driver:
     def type(self, name, text):
         field = self.find(name)
         field = field.lineEdit() if hasattr(field, "currentText") else field
+        field.setFocus()
         field.selectAll()
         QTest.keyClick(field, Qt.Key.Key_Delete)
         QTest.keyClicks(field, text)

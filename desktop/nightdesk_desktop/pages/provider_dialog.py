@@ -16,6 +16,10 @@ from nightdesk_desktop.widgets.dialogs import Dialog, ask
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput
 
 _KEY_HINT = "It goes into your system's keyring, and is never shown again."
+_ABOUT_MODELS = (
+    "AI jobs and chat need a model. Make an API key on a provider's website, which charges you for what you use, "
+    "or use a model that runs on this computer."
+)
 
 
 class WorkingDialog(Dialog):
@@ -74,33 +78,37 @@ class ProviderDialog(WorkingDialog):
         self.kind, self.model = ComboBox("Provider"), ComboBox("Model")
         for name, preset in PRESETS.items():
             self.kind.addItem(preset.title, name)
-        self.kind.addItem("Another server (OpenAI-compatible)", "")
+        self.kind.addItem("Another server", "")
         self.kind.currentIndexChanged.connect(self._show_fields)
         self.model.setEditable(True)
         self.name = LineInput("Name", "", "my-server")
-        self.url = LineInput("Address", "", "http://localhost:8080/v1")
+        self.url = LineInput("Address", "The server must be OpenAI-compatible.", "http://localhost:8080/v1")
         look = Button("Look on this computer", self._look, "search")
         look.setToolTip("Looks for Ollama, LM Studio and llama.cpp")
         kind = column(Label("Provider", "strong"), row(self.kind, look, grow=self.kind), gap=5)
-        self._access = frame(column(kind, self.name, self.url, self.key, gap=12))
+        about = Label(_ABOUT_MODELS, "muted", wrap=True)
+        self._access = frame(column(about, kind, self.name, self.url, gap=12))
         hint = Label("Jobs use this model unless they name another. One small call tests it.", "hint", wrap=True)
-        self._only_jobs = check_box("Use it for all such jobs from now on, whatever the default is")
+        self._only_jobs = check_box("Use it only for jobs, and leave chat's model as it is")
         self._choice = frame(column(Label("Model", "strong"), self.model, hint, self._only_jobs, gap=5))
         self.go.retitle("Connect")
-        self.lay_out(self._access, self._choice, self.progress, buttons=[self.go])
+        self.lay_out(self._access, self._choice, self.key, self.progress, buttons=[self.go])
         self._choice.hide()
         self._show_fields()
         if provider:
             self._access.hide()
+            self.key.hide()
             self._list_models(provider.name)
 
     def proceed(self) -> None:
         if self._choice.isHidden() and self.url.isHidden() and not self.key.edit.text():
             self.progress.say("Paste the key from your account with this provider.", "error")
         elif self._choice.isHidden():
-            name = self.kind.currentData() or self.name.edit.text()
+            name = self.kind.currentData() or "-".join(self.name.edit.text().split())
             url = "" if self.url.isHidden() else self.url.edit.text()
             self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
+        elif self._added and (key := self.key.edit.text()):
+            self.work("Storing the key…", requests.SetKey(self._added, key), self._try_new_key)
         elif model := self.model.currentText().strip():
             use = requests.EditProfile(self.link.profile, self._added, model)
             if self._only_jobs.isChecked():
@@ -112,6 +120,20 @@ class ProviderDialog(WorkingDialog):
             )
         else:
             self.progress.say("Choose a model, or type its name.", "error")
+
+    def show_error(self, error: UserError) -> None:
+        """A key is often first checked by the test, so it can be corrected at that step too."""
+        super().show_error(error)
+        self.progress.say(
+            self.progress.text().replace("Replace its key in Settings.", "Check the key, and paste it again.")
+        )
+        if self._access.isHidden():
+            self.key.edit.setPlaceholderText("Leave it empty to keep the present key")
+            self.key.show()
+
+    def _try_new_key(self, _: object) -> None:
+        self.key.edit.clear()
+        self.proceed()
 
     def _finish(self, profile: ProfileInfo) -> None:
         if profile.drifted:
@@ -157,6 +179,7 @@ class ProviderDialog(WorkingDialog):
     def _offer(self, models: list[str]) -> None:
         self.key.edit.clear()
         self._access.hide()
+        self.key.hide()
         self._choice.show()
         typed = self.model.currentText()
         self.model.addItems(models)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from nightdesk_desktop.theme import MARGIN
@@ -16,6 +16,12 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(500)
+
+    def event(self, event: QEvent) -> bool:
+        # Qt doesn't grow a window for wrapped text, so a long error would squeeze the fields over each other.
+        if event.type() is QEvent.Type.LayoutRequest and (needed := self.heightForWidth(self.width())) > self.height():
+            self.resize(self.width(), needed)
+        return super().event(event)
 
     def lay_out(self, *parts: Part, buttons: list[Button]) -> None:
         heading = Label(self.windowTitle(), "heading", wrap=True)
