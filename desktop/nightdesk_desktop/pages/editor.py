@@ -16,7 +16,18 @@ from nightdesk_desktop.pages.job_form import TEXT, JobForm
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.provider_dialog import ProviderDialog
 from nightdesk_desktop.theme import MARGIN
-from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, card, clear, column, row, scrolling, shortcut
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Elided,
+    card,
+    clear,
+    column,
+    remark,
+    row,
+    scrolling,
+    shortcut,
+)
 from nightdesk_desktop.widgets.dialogs import ask
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.run_view import RunView
@@ -28,13 +39,23 @@ _CHECK_AFTER_MS = 150
 _NEW = {Kind.REMINDER: "New reminder", Kind.SCRIPT: "New script", Kind.AGENT: "New AI job"}
 
 
+def _to_fill_in(template: Template) -> tuple[str, ...]:
+    """What makes a template the user's own, which goes above its ready-made text or command."""
+    if template.kind is Kind.REMINDER:
+        return ()
+    if "monitor_url" in template.settings:
+        return "monitor_url", "schedule"
+    return *(["env"] if "env" in template.settings else []), "workdir", "schedule"
+
+
 class EditorPage(Page):
     form: JobForm
 
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
         self.job: JobDetail | None = None
-        self._open = self._submitted = False
+        self._open = self._submitted = self._needs_page = False
+        self._about = remark()
         self._title, self._holder = Elided(role="title"), column()
         self.conflict, self.problem, self.access = Banner(), Banner(), Banner()
         self.test_view = RunView(self.link)
@@ -42,7 +63,7 @@ class EditorPage(Page):
         self._test_card.setFixedHeight(220)
         self._save = Button("Save", self.save, role="primary")
         self._test = Button("Test now", self._try, "play")
-        self._scroll = scrolling(column(self._holder, STRETCH))
+        self._scroll = scrolling(column(self._about, self._holder, STRETCH))
         header = row(self._title, Button("Cancel", self._cancel), self._test, self._save, grow=self._title)
         footer = column(self.conflict, self.problem, self._test_card, self.access)
         footer.setContentsMargins(MARGIN, 8, MARGIN, 16)
@@ -57,7 +78,15 @@ class EditorPage(Page):
         shortcut(self, "Esc", self._cancel)
 
     def start_new(self, kind: Kind, template: Template | None) -> None:
-        self._load(None, kind, template.settings if template else {}, template.text if template else "")
+        if template is None:
+            self._load(None, kind, {}, "")
+            return
+        # A template's address is only an example.
+        needed = {"monitor_url": ""} if "monitor_url" in template.settings else {}
+        self._load(None, kind, template.settings | needed, template.text, _to_fill_in(template))
+        self._needs_page = bool(needed)
+        self._title.setText(f"New job: {template.name}")
+        self._about.say(template.description)
 
     def start_editing(self, job: JobDetail) -> None:
         self._load(job, job.kind, job.settings, job.text)
@@ -92,6 +121,8 @@ class EditorPage(Page):
             if afterwards:
                 afterwards()
 
+        if self._refuse_without_page():
+            return
         (settings, text), changes = self.form.values(), self.form.changes()
         request: requests.Request[JobDetail] = requests.CreateJob(settings, text, self._profile)
         if self.job:
@@ -102,29 +133,45 @@ class EditorPage(Page):
         self._save.setEnabled(False)
         self.link.ask(request, saved, failed=self._refused)
 
-    def _load(self, job: JobDetail | None, kind: Kind, settings: Mapping[str, Typed], text: str) -> None:
+    def _load(
+        self, job: JobDetail | None, kind: Kind, settings: Mapping[str, Typed], text: str, lead: tuple[str, ...] = ()
+    ) -> None:
         self.job, self._open, self._submitted = job, True, False
+        self._needs_page = False
         self._profile = job.profile if job else self.link.profile
         clear(self._holder)
-        self.form = JobForm(kind, settings, text)
+        self.form = JobForm(kind, settings, text, self._other_jobs, lead)
         self.form.edited.connect(self._checker.start)
         self.form.schedule.interpret.connect(self._interpret)
         self._holder.addWidget(self.form)
         self._title.setText(f"Edit “{job.name}”" if job else _NEW[kind])
         self._save.setEnabled(True)
         self._test.setVisible(kind is not Kind.REMINDER)
-        for part in (self.conflict, self.problem, self.access, self._test_card):
+        for part in (self._about, self.conflict, self.problem, self.access, self._test_card):
             part.hide()
         self._scroll.verticalScrollBar().setValue(0)
         self.setFocusProxy(self.form)
         self.refresh()
 
+    def _other_jobs(self) -> dict[str, str]:
+        own = self.job.uid if self.job else None
+        return {
+            job.id: job.name for job in self.mirror.jobs.values() if job.profile == self._profile and job.uid != own
+        }
+
+    def _refuse_without_page(self) -> bool:
+        """With no page it would be a valid job, which asks the model about nothing at every run."""
+        if missing := self._needs_page and not str(self.form.inputs["monitor_url"].value()).strip():
+            self._refused(UserError("Paste the address of the page to watch.", field="monitor_url"))
+        return missing
+
     def _draft(self) -> requests.Draft:
         return requests.Draft(*self.form.values(), self.job.reference if self.job else None, self._profile)
 
     def _show_check(self, check: DraftCheck) -> None:
-        # A field that is still empty is no mistake until the user has tried to save.
+        # A field that is still empty is no mistake until the user has tried to save. An empty folder is the workspace.
         blank = {name for name, field in self.form.inputs.items() if not field.value() and not self._submitted}
+        blank.discard("workdir")
         errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
         general = self.form.show_errors(errors)
         self.form.schedule.show_preview(check.preview, may_ask="schedule" in errors and self.mirror.has_model())
@@ -164,7 +211,8 @@ class EditorPage(Page):
             self._test_card.show()
             self.test_view.show_run(run, self.form.kind)
 
-        self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
+        if not self._refuse_without_page():
+            self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
 
     def _cancel(self) -> None:
         self.shell.show_job(self.job.uid) if self.job else self.shell.show_jobs()

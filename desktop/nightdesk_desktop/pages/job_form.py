@@ -1,6 +1,6 @@
 """The fields of one kind of job: the few that matter first, and the rest on demand."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
@@ -26,16 +26,24 @@ _TEXT_INPUTS = {
 class JobForm(QWidget):
     edited = Signal()
 
-    def __init__(self, kind: Kind, settings: Mapping[str, Typed], text: str) -> None:
+    def __init__(
+        self,
+        kind: Kind,
+        settings: Mapping[str, Typed],
+        text: str,
+        jobs: Callable[[], Mapping[str, str]],
+        lead: tuple[str, ...] = (),
+    ) -> None:
+        """The fields in `lead` come before all others."""
         super().__init__()
-        self.kind = kind
+        self.kind, self._jobs = kind, jobs
         self._given: dict[str, Typed] = {**settings, TEXT: text}
         self._shown_as: dict[str, Typed] = {}
         self.inputs: dict[str, Input] = {}
         self.schedule = ScheduleInput(FIELDS["schedule"])
         # A watcher is about what it watches.
         watched = [name for name in settings if FIELDS[name].group in (Group.MONITOR, Group.EVENTS)]
-        self._first = (*watched, *_FIRST[kind])
+        self._first = tuple(dict.fromkeys((*lead, *watched, *_FIRST[kind])))
         first = card(*map(self._make, self._first), gap=14)
         if isinstance(name := self.inputs["name"], LineInput):
             name.edit.setPlaceholderText("Made from the text, if left empty")
@@ -95,7 +103,7 @@ class JobForm(QWidget):
             field: Input = TextInput(*_TEXT_INPUTS[self.kind])
             field.set_value(str(self._given[TEXT]).rstrip("\r\n"))
         else:
-            field = self.schedule if FIELDS[name].form is Form.SCHEDULE else input_for(FIELDS[name])
+            field = self.schedule if FIELDS[name].form is Form.SCHEDULE else input_for(FIELDS[name], self._jobs)
             field.set_value(self._given.get(name, as_typed(FIELDS[name].default)))
         self.inputs[name], self._shown_as[name] = field, field.value()
         field.edited.connect(self.edited)

@@ -1,6 +1,7 @@
 """An input for each form of job key, with its label, hint and error."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from zoneinfo import available_timezones
 
 from PySide6.QtCore import Qt, Signal
@@ -8,7 +9,18 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPlainTextEdit, QSpinBox, QWidget
 
 from nightdesk.api.shared import Field, Form, Typed, as_typed
-from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, check_box, column, line_edit, remark, row
+from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.widgets.basics import (
+    STRETCH,
+    Button,
+    Label,
+    check_box,
+    column,
+    line_edit,
+    menu_button,
+    remark,
+    row,
+)
 from nightdesk_desktop.widgets.dialogs import choose_path
 
 _CHOICES = {
@@ -24,6 +36,20 @@ _CHOICES = {
     "hold": "Wait for my answer",
     "auto": "Free inside its folders",
     "bypass": "Bypass (scheduled runs stay inside their folders)",
+}
+
+
+# The daemon's help is written for people who edit the job's file.
+_HINTS = {
+    "workdir": "The folder whose files it works with.",
+    "command": "Shell commands to run. What they print is a script's result, and is given to an AI job.",
+    "monitor_url": "The AI is asked only when this page's text has changed.",
+    "monitor_command": "The AI is asked only when what this prints has changed.",
+    "web": "The AI may open public web pages.",
+    "hosts": "The AI may open only these, private ones too. Put commas between them.",
+    "after": "It starts when one of them ends, and gets that job's result.",
+    "context_from": "It gets the last report of each.",
+    "approved": "What you answered “Always” to. Delete a line to be asked again.",
 }
 
 
@@ -146,7 +172,10 @@ class SwitchInput(Input):
         self.box.setChecked(value == "true")
 
 
-def input_for(field: Field) -> Input:
+def input_for(field: Field, jobs: Callable[[], Mapping[str, str]] = dict) -> Input:
+    """`jobs` gives the names of the other jobs, by id."""
+    field = field._replace(help=_HINTS.get(field.name, field.help))
+
     def chooser(title: str, use: Callable[[str], None]) -> Button:
         button = Button(title, lambda: choose_path(button, field.label, use, folder=field.form is not Form.FILE))
         button.setAccessibleName(f"{title.rstrip('…')}: {field.label}")
@@ -171,9 +200,28 @@ def input_for(field: Field) -> Input:
             choose = chooser("Choose…", lambda path: place.set_value(path))
             place: LineInput = LineInput(field.label, field.help, "The workspace" * (field.form is Form.FOLDER), choose)
             return place
+    if field.name in ("after", "context_from"):
+        return _jobs_input(field, jobs)
     line = LineInput(field.label, field.help)
     if field.form is Form.ZONE:
         line.edit.textEdited.connect(lambda: _offer_zones(line))
+    return line
+
+
+def _jobs_input(field: Field, jobs: Callable[[], Mapping[str, str]]) -> Input:
+    """The file holds ids, which the app's lists don't show, so jobs are picked by name."""
+
+    def add(job: str) -> None:
+        line.set_value(list(dict.fromkeys(filter(None, [*map(str.strip, line.edit.text().split(",")), job]))))
+
+    def choices() -> list[Action]:
+        named = sorted(jobs().items(), key=lambda job: job[1].casefold())
+        return [Action(name, "jobs", partial(add, job)) for job, name in named]
+
+    pick = menu_button("Add…", choices, "", bare=False)
+    pick.setAccessibleName(f"Add: {field.label}")
+    pick.setEnabled(bool(jobs()))
+    line = LineInput(field.label, field.help, button=pick)
     return line
 
 
