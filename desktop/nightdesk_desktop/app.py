@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSystemTrayIcon
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QSystemTrayIcon
 from nightdesk.api.requests import FinishItem, SnoozeItem
 from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier, was_replaced
 from nightdesk.errors import UserError
+from nightdesk_desktop import words
 from nightdesk_desktop.icons import app_icon
 from nightdesk_desktop.job_actions import JobActions
 from nightdesk_desktop.link import Health, Link
@@ -93,7 +95,9 @@ class App(QObject):
 
     def _notify(self, news: Changed) -> None:
         for notice in news.notices:
-            self._notifier.show(notice)
+            self._notifier.show(
+                notice if notice.reminder else replace(notice, body=words.without_commands(notice.body))
+            )
 
     def _fall_back(self, notice: Notice, shown: bool) -> None:
         """Where the desktop has no notification service."""

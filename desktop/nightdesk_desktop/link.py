@@ -18,6 +18,7 @@ from nightdesk.api.requests import Answer, GetStatus, Request, Subscribe
 from nightdesk.api.shared import DEFAULT_PROFILE, Home
 from nightdesk.api.views import Owner
 from nightdesk.errors import UserError, from_os_error
+from nightdesk_desktop.words import for_app
 
 _RESTARTS_A_MINUTE = 3
 
@@ -143,7 +144,9 @@ class Link(QObject):
                 self._subscription = client
                 self._attached.emit()
                 while not self._closed:
-                    self.changed.emit(client.next_change())
+                    change = client.next_change()
+                    if not self._closed:  # the wait may outlast this object
+                        self.changed.emit(change)
         except (UserError, OSError) as error:
             if not self._closed:
                 self._detached.emit(from_os_error(error, "start the daemon") if isinstance(error, OSError) else error)
@@ -193,8 +196,9 @@ class Link(QObject):
         waiting = self._waiting.pop(ticket, None)
         if waiting is None or (waiting.asker is not None and not isValid(waiting.asker)):
             return
-        if isinstance(box.value, UserError):
-            (waiting.failed or self.failed.emit)(box.value)
+        if isinstance(error := box.value, UserError):
+            worded = UserError(for_app(error.cause), for_app(error.remedy), field=error.field)
+            (waiting.failed or self.failed.emit)(worded)
         elif waiting.then:
             waiting.then(box.value)
 

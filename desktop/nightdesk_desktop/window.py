@@ -93,6 +93,7 @@ class Window(QWidget):
             signal.connect(self._show_status)
         for signal in (app.mirror.jobs_changed, app.mirror.profile_chosen):
             signal.connect(self._swap_welcome)
+        app.link.health_changed.connect(self._drop_stale_complaint)
         self.sidebar.profiles.textActivated.connect(self.choose_profile)
         self._show_status()
         self.show_jobs()
@@ -224,6 +225,10 @@ class Window(QWidget):
     def _follow_system_scheme(self) -> None:
         self.use_scheme(dark=theme.system_is_dark())
 
+    def _drop_stale_complaint(self) -> None:
+        if self.app.link.health is Health.UP and self.toast.label.text() == words.for_app(str(NotRunning())):
+            self.toast.hide()
+
     def _swap_welcome(self) -> None:
         wanted = JobsPage if self.app.mirror.own_jobs() else StartPage
         if (
@@ -241,7 +246,11 @@ class Window(QWidget):
         self.sidebar.show_profiles(list(self.app.mirror.profiles), link.profile)
         match link.health:
             case Health.DOWN:
-                why = "" if isinstance(link.trouble, NotRunning | ConnectionLost) else f" {link.trouble}"
+                why = (
+                    ""
+                    if isinstance(link.trouble, NotRunning | ConnectionLost)
+                    else f" {words.for_app(str(link.trouble))}"
+                )
                 self.banner.say(
                     f"The background service has stopped, so no job will run.{why}",
                     Action("Start it", "", link.start),

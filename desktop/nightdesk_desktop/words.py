@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from PySide6.QtCore import QLocale, QTime
 
-from nightdesk.api.shared import Kind
+from nightdesk.api.shared import FIELDS, Kind
 from nightdesk.api.views import JobInfo, State
 
 KINDS = {Kind.REMINDER: "Reminder", Kind.SCRIPT: "Script", Kind.AGENT: "AI job"}
@@ -82,5 +82,20 @@ def short_path(path: str) -> str:
 
 
 def without_commands(message: str) -> str:
-    """Leaves out the terminal's way where a remedy has named the app's."""
+    """Leaves out the terminal's way where a remedy has named the app's, and calls a limit by its label."""
+    message = re.sub(
+        r"Raise (max_turns|max_tokens|max_cost)\b",
+        lambda found: f"Raise “{FIELDS[found[1]].label}” under More options in the job's editor",
+        message,
+    )
     return re.sub(r"(: in the app)?(,? or (run|with)): nightdesk .*", ".", message)
+
+
+def for_app(message: str) -> str:
+    """For Nightdesk's own sentences only: in what a job printed, "the daemon" is some other program."""
+    message = re.sub(r"(^|(?<=[.?] ))[A-Z][^.:]*: nightdesk .*", "", without_commands(message)).rstrip()
+    return re.sub(r"\b([Tt]he|running) daemon\b", r"\1 background service", message)
+
+
+def points_to_settings(message: str) -> bool:
+    return " in Settings" in message

@@ -99,7 +99,7 @@ def test_a_frozen_daemon_shows_as_a_banner_and_the_window_goes_on(live, launch, 
     ui.nav("Week")
     ui.sees("not answering")
     ui.nav("Settings")
-    ui.sees("History")
+    ui.sees("Settings can't be shown yet")
     live.daemon.resume()
     ui.until(lambda: ui.app.link.health is Health.UP)
 

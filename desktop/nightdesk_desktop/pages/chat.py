@@ -186,7 +186,7 @@ class ChatPage(Page):
             self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
 
         exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
-        return message_view(message, edit if exists else None, undo)
+        return message_view(message, edit if exists else None, undo, self.shell.show_settings)
 
     def _confirm_delete(self) -> None:
         assert self.chat

@@ -75,11 +75,11 @@ class HealthPage(Page):
             name, buttons = self._job_of(finding)
             if finding.id in _IN_SETTINGS:
                 buttons = [Button("Open Settings", self.shell.show_settings)]
-            problem = Label(words.one_line(finding.problem, 300), wrap=True)
+            problem = Label(words.one_line(words.without_commands(finding.problem), 300), wrap=True)
             text = column(
                 *([Elided(name, "strong")] if name else []),
                 problem,
-                Label(words.without_commands(finding.remedy), "hint", wrap=True),
+                Label(words.for_app(finding.remedy), "hint", wrap=True),
                 gap=2,
             )
             yield row(column(Glyph("alert", "warn"), STRETCH), text, *buttons, gap=10, grow=text)
@@ -98,7 +98,8 @@ class HealthPage(Page):
                 buttons.insert(0, Button("Stop telling me", partial(self._acknowledge, incident)))
             times = f"{words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
             facts = f"{incident.state.capitalize()}  ·  {times}"
-            text = column(Elided(name, "strong"), Elided(incident.error), Elided(facts, "hint"), gap=2)
+            error = Elided(words.without_commands(incident.error))
+            text = column(Elided(name, "strong"), error, Elided(facts, "hint"), gap=2)
             yield row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
         if len(incidents) > _MOST_SHOWN:
             yield Label("These are the latest. Each job's page has all its failures.", "hint")

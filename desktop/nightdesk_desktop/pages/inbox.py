@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 from nightdesk.api import requests, wording
 from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState, InboxFilter, InboxItem, ItemKind, Kind
+from nightdesk.api.views import JobInfo
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
@@ -44,10 +45,16 @@ _SNOOZES = {"10 minutes": "10m", "An hour": "1h", "Until tomorrow at 9": "tomorr
 _TONES = {ItemKind.FAILURE: "bad", ItemKind.ALERT: "warn"}
 
 
+def _summary(item: InboxItem) -> str:
+    return words.without_commands(item.summary) if item.kind in _TONES else item.summary
+
+
 def _look(item: InboxItem) -> Look:
     day = words.day(item.created_at.astimezone().date())
     detail = (
-        f"Snoozed until {words.mid_sentence(item.snoozed_until)}" if item.snoozed_until else words.preview(item.summary)
+        f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
+        if item.snoozed_until
+        else words.preview(_summary(item))
     )
     detail = "Reminder" if detail.rstrip(".") == item.title and item.kind is ItemKind.REMINDER else detail
     icon = (
@@ -90,7 +97,9 @@ class InboxPage(Page):
         top = row(heading, self._ask, self._snooze, self._done, menu_button("More", self._more), grow=heading)
         self._reader, self._nothing_open = QStackedWidget(), Empty("result")
         self._reader.addWidget(self._nothing_open)
-        self._reader.addWidget(frame(column(top, frame(role="rule"), self.run_view, gap=10, grow=self.run_view)))
+        self._ways_on = [Button("") for _ in range(3)]
+        parts = top, frame(role="rule"), row(*self._ways_on, STRETCH), self.run_view
+        self._reader.addWidget(frame(column(*parts, gap=10, grow=self.run_view)))
 
         filters = column(self.search, row(self.shown, self.job), margin=4)
         side = frame(column(filters, self.list, gap=4, margin=6), "card")
@@ -112,6 +121,7 @@ class InboxPage(Page):
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)
+        self.mirror.jobs_changed.connect(lambda _: self._offer_ways_on())
         shortcut(self, "Ctrl+F", self.search.setFocus)
 
     def open_item(self, item: int) -> None:
@@ -177,9 +187,8 @@ class InboxPage(Page):
         self.list.select(item.id)
         self._show_heading()
         self._reader.setCurrentIndex(1)
-        self.run_view.show_message(
-            words.without_commands(item.summary) if item.kind is ItemKind.ALERT else item.summary
-        )
+        self.run_view.show_message(_summary(item))
+        self._offer_ways_on()
         self.link.drop((self, "run"))
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
             job = self.mirror.job(item.profile, item.job)
@@ -189,6 +198,21 @@ class InboxPage(Page):
             self.link.load(requests.ListActions(item.run), partial(self._offer_review, item), (self, "run"))
         if not item.read:
             self.link.ask(requests.MarkInbox([item.id]))
+
+    def _offer_ways_on(self) -> None:
+        if (item := self.item) is None:
+            return
+        trouble = item.kind in _TONES
+        job = self.mirror.job(item.profile, item.job) if trouble else None
+        settings, open_job, again = self._ways_on
+        in_settings = trouble and words.points_to_settings(item.summary)
+        settings.become(Action("Open Settings", "", self.shell.show_settings) if in_settings else None)
+        open_job.become(Action("Open job", "", partial(self.shell.show_job, job.uid)) if job else None)
+        may_run = job and job.manual_run and item.kind is ItemKind.FAILURE
+        again.become(Action("Try again", "", partial(self._try_again, job)) if job and may_run else None)
+
+    def _try_again(self, job: JobInfo) -> None:
+        self.link.ask(requests.RunJob(job.reference), lambda _: self.shell.show_job(job.uid))
 
     def _offer_review(self, item: InboxItem, actions: list[Asked]) -> None:
         if any(action.state in (ActionState.PENDING, ActionState.STAGED) for action in actions):

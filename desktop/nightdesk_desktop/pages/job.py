@@ -1,12 +1,13 @@
 """One job: what it is, what it may touch, and its history."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests, wording
 from nightdesk.api.shared import Kind, Run, Status, dollars
-from nightdesk.api.views import Explanation, JobDetail, JobInfo, State
+from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.notepad import NotepadDialog
@@ -26,6 +27,7 @@ from nightdesk_desktop.widgets.basics import (
     row,
     shortcut,
 )
+from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.notices import Banner, Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
@@ -81,12 +83,14 @@ class JobPage(Page):
         self._why.returnPressed.connect(self._ask_why)
         history = frame(column(self.history, margin=6), "card")
         history.setFixedWidth(244)
+        self._settings = Button("Open Settings", window.show_settings)
+        self._settings.hide()
         self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
         body = column(
             self.problem,
             self._facts,
-            row(Label("History", "heading"), STRETCH, self._notepad, self._why),
+            row(Label("History", "heading"), STRETCH, self._settings, self._notepad, self._why),
             self._answer,
             self._stack,
             gap=12,
@@ -105,6 +109,7 @@ class JobPage(Page):
             self.uid, self._limit = uid, _PAGE
             self.history.fill([])
             self.run_view.show_message("")
+            self._settings.hide()
             for label in (self.access, self.spending):
                 label.clear()
             self._why.clear()
@@ -180,9 +185,21 @@ class JobPage(Page):
         elif job.warning and job.kind is Kind.AGENT:
             remedies.append(Action("Open Settings", "", self.shell.show_settings))
         problem = job.error or job.warning
+        self.link.drop(self.problem)
+        if job.state is State.BLOCKED and not remedies:
+            draft = requests.Draft(job.settings | {"kind": str(job.kind)}, job.text, job.reference, job.profile)
+            self.link.load(requests.CheckDraft(draft), partial(self._offer_folder, job), self.problem)
         self.problem.say(
             problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"
         )
+
+    def _offer_folder(self, job: JobDetail, check: DraftCheck) -> None:
+        def use(folder: str) -> None:
+            self.link.ask(requests.EditJob(job.reference, {"workdir": folder}))
+
+        if job.uid == self.uid and (problem := check.errors.get("workdir")):
+            choose = Action("Choose folder…", "", lambda: choose_path(self, "The job's folder", use, folder=True))
+            self.problem.say(problem, choose)
 
     def _show_runs(self, runs: list[Run]) -> None:
         selected = self.history.selected()
@@ -197,6 +214,7 @@ class JobPage(Page):
 
     def _show_run(self, run: Run) -> None:
         self.run_view.show_run(run, self._job().kind)
+        self._settings.setVisible(words.points_to_settings(run.error or ""))
 
     def _load_more(self) -> None:
         if len(self.history.items) == self._limit:

@@ -25,12 +25,13 @@ from nightdesk_desktop.widgets.basics import (
     check_box,
     column,
     explained,
+    frame,
     row,
     scrolling,
 )
 from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.inputs import SpinBox
-from nightdesk_desktop.widgets.notices import Banner
+from nightdesk_desktop.widgets.notices import Banner, Empty
 
 if TYPE_CHECKING:
     from nightdesk_desktop.window import Window
@@ -94,12 +95,18 @@ class SettingsPage(Page):
         body = column(
             self.problem, self.providers, self._profile, self._tools, general, history, daemon, STRETCH, gap=12
         )
-        self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(body))
+        self._cards, self._unreachable = frame(body), Empty("settings")
+        folder = Action("Open data folder", "folder", lambda: open_locally(str(self.link.home.root)))
+        self._unreachable.say("Settings can't be shown yet", "They return when the background service answers.", folder)
+        self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(column(self._unreachable, self._cards)))
         self.refresh_on(self.mirror.status_changed, self.link.health_changed)
 
     def refresh(self) -> None:
         status = self.mirror.status
-        if status and self.link.health is Health.UP:
+        # Without the daemon every switch would read as off.
+        self._cards.setVisible(reached := bool(status) and self.link.health is Health.UP)
+        self._unreachable.setHidden(reached)
+        if status and reached:
             ending = (
                 "It ends when you quit the app." if status.owner is Owner.APP else "It goes on when you quit the app."
             )
@@ -111,8 +118,6 @@ class SettingsPage(Page):
             self.providers.refresh()
             self._tools.refresh()
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
-        else:
-            self.daemon.setText("Not running.")
 
     def _back_up(self, folder: str) -> None:
         say = self.shell.toast.say

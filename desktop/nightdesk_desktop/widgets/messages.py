@@ -1,18 +1,48 @@
 """How each message of a chat looks."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 
 from PySide6.QtWidgets import QWidget
 
 from nightdesk.api import wording
 from nightdesk.api.shared import Message, Said
 from nightdesk_desktop import words
+from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, column, frame, row
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
 
+_TOOLS = {
+    "create_job": "Scheduling",
+    "schedule_job": "Scheduling",
+    "update_job": "Changing a job",
+    "manage_job": "Job",
+    "list_jobs": "Looking at your jobs",
+    "memory": "Memory",
+    "suggest_soul": "Suggesting a new soul",
+    "read_file": "Reading",
+    "write_file": "Writing",
+    "edit_file": "Changing",
+    "list_files": "Looking at the files",
+    "shell": "Running",
+    "fetch": "Fetching",
+}
 
-def message_view(message: Message, edit: Callable[[], object] | None, undo: Callable[[], object]) -> QWidget | None:
+
+def _call_words(message: Message) -> str:
+    """The arguments of a long call are cut short, and then show as they came."""
+    arguments = message.text
+    with suppress(ValueError):
+        if isinstance(given := json.loads(arguments), dict):
+            arguments = ", ".join(str(value) for value in given.values() if not isinstance(value, bool))
+    return ": ".join(filter(None, (_TOOLS.get(message.title, message.title), arguments)))
+
+
+def message_view(
+    message: Message, edit: Callable[[], object] | None, undo: Callable[[], object], open_settings: Callable[[], object]
+) -> QWidget | None:
     match message.kind:
         case Said.USER:
             bubble = frame(column(excerpt(message.text, Style.PROSE, 30), margin=9), "info")
@@ -20,7 +50,7 @@ def message_view(message: Message, edit: Callable[[], object] | None, undo: Call
         case Said.BOT:
             return excerpt(message.text, Style.MARKDOWN, 4 * PART_LINES)
         case Said.CALL:
-            line = Elided(f"{message.title}  {message.text}", "hint")
+            line = Elided(_call_words(message), "hint")
             return frame(row(Glyph("forward", size=14), line, gap=4, grow=line))
         case Said.RESULT:
             return (
@@ -32,7 +62,8 @@ def message_view(message: Message, edit: Callable[[], object] | None, undo: Call
             return Label(words.without_commands(message.text), "muted", wrap=True)
         case Said.ERROR:
             banner = Banner()
-            banner.say(words.without_commands(message.text), tone="bad")
+            ways_on = [Action("Open Settings", "", open_settings)] * words.points_to_settings(message.text)
+            banner.say(words.without_commands(message.text), *ways_on, tone="bad")
             return banner
     title = Elided(message.title, "strong")
     buttons = [Button("Edit", edit)] if edit else []

@@ -13,6 +13,7 @@ from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState, Kind, Run, Status
 from nightdesk.api.views import Chunk
 from nightdesk.errors import UserError, from_os_error
+from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action, open_locally
 from nightdesk_desktop.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
@@ -68,11 +69,12 @@ class RunView(QWidget):
         for tool in self._tools:
             tool.setVisible(run.output_path is not None)
         has_result = run.output_path is not None and kind is not Kind.REMINDER
-        self._tabs.button(_RESULT).setVisible(has_result or going)
+        has_transcript = bool(run.model) and not going and not run.reason
+        self._tabs.button(_RESULT).setVisible(has_result or has_transcript or going)
         self._tabs.button(_PLAIN).setVisible(has_result)
         self._tabs.button(_PLAIN).setText("Plain" if kind is Kind.AGENT else "Formatted")
         self._tabs.button(_CHANGES).setVisible(has_result)
-        self._tabs.button(_TRANSCRIPT).setVisible(bool(run.model) and not going)
+        self._tabs.button(_TRANSCRIPT).setVisible(has_transcript)
         if not same or (before and before.finished_at is None and not going):
             self._tabs.button(_RESULT).setChecked(True)
             self._load()
@@ -131,6 +133,8 @@ class RunView(QWidget):
 
     def _show_result(self, text: str) -> None:
         assert self.run
+        if self.run.error:
+            text = text.replace(self.run.error, words.without_commands(self.run.error))
         if not text or text.isspace():
             self.view.show_text(wording.without_output(self.run), Style.PROSE)
         elif (

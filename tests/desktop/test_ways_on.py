@@ -1,0 +1,151 @@
+"""Someone who has only the app is told what went wrong, in the app's words, and is offered a way on."""
+
+import pytest
+
+from nightdesk.api.shared import Kind
+from nightdesk_desktop import words
+from tests.desktop.test_first_start import KEY, connect_other_server
+from tests.desktop.test_jobs import open_first_job
+from tests.support.model_server import Call, Refuse, Say
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("The daemon is not running. Start it with: nightdesk daemon start", "The background service is not running."),
+        ("Add it in Settings, or run: nightdesk key set x", "Add it in Settings."),
+        ("See them all with: nightdesk list", ""),
+        ("/srv/daemon does not exist.", "/srv/daemon does not exist."),
+        ("Raise max_cost.", "Raise “Cost limit” under More options in the job's editor."),
+    ],
+)
+def test_errors_name_no_commands_or_keys(message, shown):
+    assert words.for_app(message) == shown
+
+
+def test_a_wrong_key_is_corrected_where_it_was_refused(keyring, ui, model):
+    model.script = [Refuse(401, "Incorrect key. " * 20), Say("ready")]
+    ui.click("Ask an AI")
+    connect_other_server(ui, model, "sk-wrong-key")
+    ui.click("Test and use")
+    ui.sees("paste it again")
+    dialog = ui.front()
+    ui.until(lambda: dialog.height() >= dialog.heightForWidth(dialog.width()))
+    ui.type("Key", KEY)
+    ui.click("Test and use")
+    ui.sees("New AI job")
+    assert model.seen[-1].headers["authorization"] == f"Bearer {KEY}"
+
+
+def test_a_servers_name_may_have_spaces(ui, lab, model):
+    ui.click("Ask an AI")
+    ui.find("Provider").setCurrentText("Another server")
+    ui.type("Name", "My Server")
+    ui.type("Address", model.url)
+    ui.click("Connect")
+    ui.find("Test and use")
+    assert "my-server" in lab.cli("provider", "list").stdout
+
+
+def test_a_refused_key_leads_to_settings_and_the_run_can_be_tried_again(ui, lab, model, monkeypatch):
+    notices = []
+    monkeypatch.setattr(ui.app._notifier, "show", notices.append)
+    lab.use_model(model)
+    model.script = [Refuse(401)]
+    lab.run(lab.create("Work"))
+    assert ui.until(lambda: notices)[0].body.endswith("in Settings.")
+    for show in (lambda: open_first_job(ui), lambda: ui.nav("Health"), lambda: ui.window.show_inbox(lab.inbox()[0].id)):
+        show()
+        ui.sees("Replace its key in Settings.")
+        assert "nightdesk key" not in ui.text()
+        assert ui.page.section == "Health" or ui.find("Open Settings")
+    ui.click("Open Settings")
+    ui.sees("Models")
+    ui.nav("Chat")
+    ui.type("Message", "Hello\r")
+    ui.find("Open Settings")
+    model.script = [Say("It worked.")]
+    ui.nav("Inbox")
+    ui.click("Try again")
+    ui.sees("It worked.")
+
+
+def test_a_deleted_folder_is_replaced_from_the_jobs_page(ui, lab):
+    old, new = lab.user_home / "old", lab.user_home / "new"
+    old.mkdir()
+    job = lab.create(command="echo fine", workdir=str(old))
+    old.rename(new)
+    lab.run(job)
+    ui.nav("Inbox")
+    ui.click_row(ui.page.list, 0)
+    ui.click("Open job")
+    ui.click("Choose folder…")
+    ui.choose_file(new)
+    ui.sees("~/new")
+    ui.until(ui.page.problem.isHidden)
+    assert lab.run(job)[1] == "fine\n"
+
+
+def test_the_editor_says_at_once_that_the_workspace_is_gone(ui, lab):
+    (notes := lab.user_home / "notes").mkdir()
+    lab.cli("profile", "edit", "default", "--workspace", notes)
+    notes.rmdir()
+    ui.window.new_job(Kind.SCRIPT)
+    ui.sees("does not exist")
+
+
+def test_with_the_daemon_stopped_no_command_and_no_false_setting_is_shown(ui, lab):
+    lab.create(command="true")
+    open_first_job(ui)
+    lab.cli("daemon", "stop")
+    ui.sees("has stopped")
+    ui.click("Run now")
+    ui.sees("The background service is not running.")
+    ui.nav("Settings")
+    assert "daemon" not in ui.text() and not ui.page.at_login.isVisible()
+    ui.click("Start it")
+    ui.find("Start at login")
+    assert ui.window.toast.isHidden()
+
+
+def test_a_page_watcher_is_not_saved_without_a_page(ui, lab, model):
+    lab.use_model(model)
+    ui.until(ui.app.mirror.has_model)
+    ui.click("Page watcher")
+    ui.sees("New job: Page watcher")
+    ui.click("Save")
+    ui.sees("Paste the address")
+    assert lab.json("list") == []
+    ui.type("Page to watch", f"{model.url}/models")
+    ui.click("Save")
+    ui.sees("watch one web page")
+    ui.sees("Saved.")
+    for _ in range(2):
+        lab.run("page-watcher")
+    ui.sees("saw no change")
+    assert not any(tab.isVisible() for tab in ui.page.run_view._tabs.buttons())
+
+
+def test_a_template_starts_with_what_is_the_users_to_fill_in(ui):
+    ui.click("Disk watchdog")
+    assert list(ui.page.form.inputs)[:3] == ["env", "workdir", "schedule"]
+    assert not ui.page.has_unsaved_edits()
+
+
+def test_another_job_is_picked_by_its_name(ui, lab):
+    lab.create(name="Back up photos", command="true")
+    ui.until(lambda: ui.app.mirror.jobs)
+    ui.window.new_job(Kind.REMINDER)
+    ui.click("More options")
+    for _ in range(2):
+        ui.click("Add: After these jobs")
+        ui.choose("Back up photos")
+    assert ui.find("After these jobs").text() == "back-up-photos"
+
+
+def test_chat_says_in_words_what_the_model_does(ui, lab, model):
+    lab.use_model(model)
+    model.script = [Call("read_file", path="notes.md"), Say("Done.")]
+    ui.nav("Chat")
+    ui.type("Message", "Read my notes\r")
+    ui.sees("Reading: notes.md")
