@@ -7,8 +7,8 @@ from nightdesk.api import requests
 from nightdesk.api.views import Usage
 from nightdesk.api.wording import month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
-from nightdesk.cli.console import table
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.jobs.fields import convert
 from nightdesk.profiles.settings import McpServer

@@ -13,6 +13,7 @@ from nightdesk.cli import console
 from nightdesk.cli.approvals import describe_action
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.records import Action, Status
@@ -33,7 +34,7 @@ def chat(session: Session, options: Options) -> int:
     if options.list:
         chats = session.call(requests.ListChats(session.profile))
         rows = [(each.id, console.moment(each.updated_at), each.title) for each in chats]
-        session.show(chats, lambda _: console.table(("CHAT", "WHEN", "ABOUT"), rows, "No chats yet."))
+        session.show(chats, lambda _: table(("CHAT", "WHEN", "ABOUT"), rows, "No chats yet."))
     elif options.delete:
         session.call(requests.DeleteChat(options.delete, session.profile))
         session.show({"chat": options.delete}, lambda _: "Deleted.")

@@ -1,11 +1,8 @@
-"""Printing: JSON for programs, tables for people, and never a control character for the terminal."""
+"""Printing: JSON for programs, text for people, and never a control character for the terminal."""
 
 import json
-import os
 import re
 import sys
-import unicodedata
-from collections.abc import Sequence
 from datetime import datetime
 
 import msgspec
@@ -13,7 +10,6 @@ import msgspec
 from nightdesk.errors import UserError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_NARROWEST_COLUMN = 24
 
 
 def harmless(text: str) -> str:
@@ -57,27 +53,8 @@ def report_error(error: UserError, *, as_json: bool) -> None:
         print_json({"error": error.cause, "remedy": error.remedy, "field": error.field})
 
 
-def table(headings: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -> str:
-    """On a terminal, the last column is shortened to fit."""
-    if not rows:
-        return empty
-    cells = [
-        [" ".join(harmless("" if cell is None else str(cell)).split()) for cell in row] for row in (headings, *rows)
-    ]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)][:-1]
-    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
-    room = max(columns - sum(widths) - 2 * len(widths) - 1, _NARROWEST_COLUMN) if columns else None
-    lines = []
-    for *first, last in cells:
-        padded = [cell + " " * (width - _width(cell)) for cell, width in zip(first, widths, strict=True)]
-        lines.append(
-            "  ".join([*padded, last if room is None or len(last) <= room else last[: room - 1] + "…"]).rstrip()
-        )
-    return "\n".join(lines)
-
-
 def facts(*pairs: tuple[str, object]) -> str:
-    shown = [(label, str(value)) for label, value in pairs if value not in (None, "")]
+    shown = [(label, str(value).rstrip()) for label, value in pairs if value not in (None, "")]
     width = max(len(label) for label, _ in shown) + 2
     return "\n".join(f"  {label:<{width}}" + value.replace("\n", "\n  " + " " * width) for label, value in shown)
 
@@ -88,9 +65,3 @@ def moment(when: datetime | None) -> str:
     local = when.astimezone()
     year = "" if local.year == datetime.now().year else f" {local.year}"
     return f"{local:%a} {local.day} {local:%b}{year} {local:%H:%M:%S}".removesuffix(":00")
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)

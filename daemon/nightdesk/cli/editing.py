@@ -7,10 +7,11 @@ import sys
 from nightdesk.api.requests import CreateJob, EditJob, InterpretSchedule, ListTemplates, ReadReminder, ShowJob
 from nightdesk.api.wording import spent_words
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
-from nightdesk.cli.console import remark, table
+from nightdesk.cli.console import remark
 from nightdesk.cli.external_editor import edit_in_terminal
 from nightdesk.cli.jobs import announce
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed
 from nightdesk.jobs.job import Form, Group

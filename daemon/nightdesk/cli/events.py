@@ -4,8 +4,9 @@ from nightdesk.api import event_requests as requests
 from nightdesk.api.event_requests import SourceInfo, WebhookInfo
 from nightdesk.api.wording import event_fate
 from nightdesk.cli.command import Options, argument, command, positive
-from nightdesk.cli.console import facts, moment, remark, table
+from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.runs.records import Event
 
@@ -21,7 +22,7 @@ def events(session: Session, options: Options) -> None:
 
     def for_people(found: list[Event]) -> str:
         rows = [(e.id, moment(e.created_at), e.job, e.source, event_fate(e), e.summary) for e in found]
-        listing = table(("ID", "WHEN", "JOB", "SOURCE", "WENT TO", "DATA"), rows, "No events yet.")
+        listing = table(("ID", "WHEN", "JOB", "SOURCE", "WENT TO", "DATA"), rows, "No events yet.", spare=("SOURCE",))
         return (
             listing if options.job else f"{_sources(session.call(requests.ListSources(session.profile)))}\n\n{listing}"
         )
@@ -96,4 +97,4 @@ def _sources(found: list[SourceInfo]) -> str:
 
     rows = [(s.job, s.description, s.waiting, moment(s.looked_at), health(s)) for s in found]
     empty = "No job starts on events. Give one --webhook, --watch, --feed or --after."
-    return table(("JOB", "STARTS", "WAITING", "LOOKED", "HEALTH"), rows, empty)
+    return table(("JOB", "STARTS", "WAITING", "LOOKED", "HEALTH"), rows, empty, spare=("LOOKED",), prose=True)

@@ -4,8 +4,9 @@ import os
 
 from nightdesk.api import requests
 from nightdesk.cli.command import JOB, Options, argument, command, positive
-from nightdesk.cli.console import moment, table
+from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.runs.records import Finding, Incident, IncidentState
 
 
@@ -42,7 +43,7 @@ def incidents(session: Session, options: Options) -> None:
 
     def for_people(found: list[Incident]) -> str:
         rows = [(i.id, i.job, i.state, i.count, moment(i.last_at), i.error) for i in found]
-        return table(("ID", "JOB", "STATE", "TIMES", "LAST", "ERROR"), rows, "No incidents.")
+        return table(("ID", "JOB", "STATE", "TIMES", "LAST", "ERROR"), rows, "No incidents.", prose=True)
 
     session.show(session.call(requests.ListIncidents(options.state, session.profile)), for_people)
 

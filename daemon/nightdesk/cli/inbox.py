@@ -2,8 +2,9 @@
 
 from nightdesk.api.requests import FinishItem, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
-from nightdesk.cli.console import moment, table
+from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind
 
 

@@ -3,8 +3,9 @@
 from nightdesk.api import requests
 from nightdesk.api.views import AgendaDay, JobDetail, JobInfo, Preview
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
-from nightdesk.cli.console import facts, moment, remark, table
+from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.system.paths import DEFAULT_PROFILE
 
 _JOB_OR_ALL = (
@@ -31,7 +32,8 @@ def list_jobs(session: Session, options: Options) -> None:
             for job in jobs
         ]
         empty = 'No jobs yet. Try: nightdesk create "in 1m" "Stretch your legs" --remind'
-        listing = table(("ID", "NAME", "KIND", "STATE", "NEXT RUN", "LAST RUN", "SCHEDULE"), rows, empty)
+        spare = ("NAME", "KIND") if all(job.sandbox for job in jobs) else ("NAME", "NEXT RUN")
+        listing = table(("ID", "NAME", "KIND", "STATE", "NEXT RUN", "LAST RUN", "SCHEDULE"), rows, empty, spare=spare)
         problems = "\n".join(f"{_id(job)}: {job.error}" for job in jobs if job.error)
         return f"{listing}\n\n{problems}" if problems else listing
 

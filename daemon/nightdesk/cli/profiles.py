@@ -7,8 +7,9 @@ from nightdesk.api.requests import EditProfile, ListJobs, ListProfiles, SettleDr
 from nightdesk.api.views import ProfileInfo
 from nightdesk.api.wording import job_label
 from nightdesk.cli.command import Options, argument, command
-from nightdesk.cli.console import facts, remark, table
+from nightdesk.cli.console import facts, remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.runs.records import dollars
 from nightdesk.system.paths import DEFAULT_PROFILE

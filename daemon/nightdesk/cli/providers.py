@@ -5,8 +5,9 @@ import sys
 from nightdesk.api import requests
 from nightdesk.api.views import ProviderInfo
 from nightdesk.cli.command import Options, argument, command
-from nightdesk.cli.console import remark, table
+from nightdesk.cli.console import remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.profiles.providers import PRESETS
 
 _NAME = argument("name", metavar="NAME")

@@ -9,6 +9,7 @@ from nightdesk.api.wording import difference_words, money, outcome, spent_words,
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.runs.records import Reason, Run, Status
 
 _TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or a run's number")
@@ -63,13 +64,14 @@ def list_runs(session: Session, options: Options) -> None:
                 console.moment(run.scheduled_at),
                 outcome(run),
                 took(run),
-                run.tokens,
+                run.tokens and f"{run.tokens:,}",
                 money(run),
                 run.error or run.note,
             )
             for run in runs
         ]
-        return console.table(("RUN", "JOB", "DUE", "OUTCOME", "TOOK", "TOKENS", "COST", "NOTE"), rows, "No runs yet.")
+        headings = ("RUN", "JOB", "DUE", "OUTCOME", "TOOK", "TOKENS", "COST", "NOTE")
+        return table(headings, rows, "No runs yet.", spare=("TOKENS", "TOOK"), prose=True)
 
     session.show(session.call(requests.ListRuns(options.job, session.profile, options.limit)), for_people)
 
