@@ -55,7 +55,9 @@ async def download(address: str, hosts: Sequence[str], headers: dict[str, str], 
     except TimeoutError:
         raise UserError(f"{address} took more than {MAX_SECONDS} seconds.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, OverflowError, zlib.error) as error:
-        raise UserError(f"{address} could not be fetched: {error or type(error).__name__}") from None
+        raise UserError(
+            f"{address} could not be fetched: {error or type(error).__name__}.", "Check the address and the network."
+        ) from None
     raise UserError(f"{address} redirects more than {MAX_REDIRECTS} times.")
 
 

@@ -5,7 +5,7 @@ import sys
 
 from nightdesk.api import requests
 from nightdesk.api.views import Usage
-from nightdesk.api.wording import month_so_far
+from nightdesk.api.wording import job_label, month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
@@ -70,9 +70,9 @@ def usage(session: Session, options: Options) -> None:
 def drift(session: Session, options: Options) -> None:
     """After the default model has changed: pin jobs to the old one, or move them to the new one."""
     settled = session.call(requests.SettleDrift(options.choice, options.job, session.profile))
-    session.show(
-        settled, lambda _: f"{'Kept' if options.choice == 'keep' else 'Moved'}: {', '.join(settled) or 'none'}."
-    )
+    verb = "Kept on the old model" if options.choice == "keep" else "Moved to the new model"
+    words = f"{verb}: {', '.join(map(job_label, settled))}." if settled else "No job waits for that choice."
+    session.show(settled, lambda _: words)
 
 
 @command(
@@ -82,8 +82,13 @@ def drift(session: Session, options: Options) -> None:
     argument("--url", help="an HTTP server's address"),
     argument("--token", metavar="SECRET", help="the name of a secret to send to it as a bearer token"),
     *(
-        argument(f"--{name}", action="append", default=[], metavar=shape)
-        for name, shape in (("env", "NAME=VALUE"), ("secret", "NAME"), ("read", "PATH"), ("write", "PATH"))
+        argument(f"--{name}", action="append", default=[], metavar=shape, help=f"{text}; repeat it for more")
+        for name, shape, text in (
+            ("env", "NAME=VALUE", "a variable for a stdio server"),
+            ("secret", "NAME", "a keyring entry to pass to it as a variable"),
+            ("read", "PATH", "what it may read"),
+            ("write", "PATH", "what it may change"),
+        )
     ),
     switch("--network", "let a stdio server use the network"),
     examples=[

@@ -52,10 +52,8 @@ def _decide(session: Session, options: Options, how: DecideAction) -> int:
                 raise
             remark(f"Error: {error}")
     one = len(options.actions) == 1
-    session.show(
-        decided[0] if one else decided,
-        lambda _: "\n".join(f"{a.state.capitalize()}: {visible(a.action)}" for a in decided),
-    )
+    words = "\n".join(f"{a.state.capitalize()}: {visible(a.action)}" for a in decided)
+    session.show(decided[0] if one else decided, lambda _: words if chosen else f"Run {options.run} has nothing open.")
     session.mention_stopped_daemon()
     return int(len(decided) < len(chosen))
 

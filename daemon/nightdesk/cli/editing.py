@@ -9,10 +9,10 @@ from nightdesk.api.wording import spent_words
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
 from nightdesk.cli.console import remark
 from nightdesk.cli.external_editor import edit_in_terminal
-from nightdesk.cli.jobs import announce
+from nightdesk.cli.jobs import announce, naming_a_broken_file
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
+from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed
 from nightdesk.jobs.job import Form, Group
 
@@ -22,6 +22,8 @@ _REPEATED = {
 
 
 def _key_flags(parser: argparse.ArgumentParser) -> None:
+    # argparse would list all sixty flags, above the help and above every mistake.
+    parser.usage = f"%(prog)s {'SCHEDULE' if parser.prog.endswith('create') else 'JOB'} [TEXT] [--KEY VALUE ...]"
     groups = {group: parser.add_argument_group(group.lower()) for group in Group}
     for field in FIELDS.values():
         if field.name == "schedule" and parser.prog.endswith("create"):
@@ -41,22 +43,26 @@ def _key_flags(parser: argparse.ArgumentParser) -> None:
     argument(
         "schedule",
         metavar="SCHEDULE",
+        nargs="?",
         help='like "every weekday at 9am", "in 30m" or cron; "manual" for none',
     ),
     argument("text", metavar="TEXT", nargs="?", default="", help="the agent's task or the reminder; - reads stdin"),
     switch("--remind", "make TEXT a reminder, which needs no model"),
     switch("--interpret", "if SCHEDULE is refused, have the profile's model reword it, once"),
-    argument("--template", metavar="ID", help="start from one of `nightdesk templates`"),
+    argument("--template", metavar="ID", help="start from one of `nightdesk templates`; SCHEDULE may be left out"),
     _key_flags,
     examples=[
         'create "in 30m" "Take the bread out" --remind',
         'create "every 2h" --command "df -h ." --name "Disk space"',
         'create "every weekday at 9am" "Tell me what is still open in my notes" --name "Unfinished tasks"',
+        "create --template page-watcher --monitor-url https://example.com/news",
     ],
 )
 def create(session: Session, options: Options) -> None:
     """Schedule a job. With --script or --command and no TEXT it is a script job."""
-    if not options.schedule.strip():
+    if options.schedule is None and (options.interpret or not options.template):
+        raise WrongUsage('give a SCHEDULE, like "every weekday at 9am", or a --template')
+    if options.schedule is not None and not options.schedule.strip():
         raise WrongUsage('SCHEDULE is empty. For none, write "manual"')
     settings = _settings(options)
     if options.remind and settings.setdefault("kind", "reminder") != "reminder":
@@ -67,26 +73,29 @@ def create(session: Session, options: Options) -> None:
     if options.template:
         known = {template.id: template for template in session.call(ListTemplates())}
         if options.template not in known:
-            raise UserError(f'There is no template "{options.template}".', f"There are: {', '.join(known)}.")
+            hint = did_you_mean(options.template, known) or f"There are: {', '.join(known)}."
+            raise UserError(f'There is no template "{options.template}".', hint)
         settings, text = known[options.template].settings | settings, text or known[options.template].text
     announce(session, "Created", session.call(CreateJob(settings, text, session.profile)))
+    _mention_own_folder(options)
 
 
 @command("remind", argument("words", metavar="LINE", nargs="+"), examples=["remind call the bank tomorrow at 10"])
 def remind(session: Session, options: Options) -> None:
     """Make a reminder from one line that says what and when."""
-    reading = session.call(ReadReminder(" ".join(options.words)))
+    asking = ["remind"] * (options.words[0].lower().split()[:1] == ["me"])  # the command is a word of "remind me to"
+    reading = session.call(ReadReminder(" ".join(asking + options.words)))
     request = CreateJob({"kind": "reminder", "schedule": reading.schedule}, reading.text, session.profile)
     announce(session, "Created", session.call(request))
 
 
-@command("templates", examples=["templates", 'create "every 6h" --template disk-watchdog'])
+@command("templates", examples=["templates", "create --template disk-watchdog --env LIMIT=80"])
 def templates(session: Session, options: Options) -> None:
     """List ready-made jobs, for create --template."""
-    session.show(
-        session.call(ListTemplates()),
-        lambda found: table(("ID", "KIND", "WHAT IT DOES"), [(t.id, t.kind, t.description) for t in found], ""),
-    )
+    found = session.call(ListTemplates())
+    rows = [(t.id, t.kind, t.settings.get("schedule"), t.description) for t in found]
+    listing = table(("ID", "KIND", "SCHEDULE", "WHAT IT DOES"), rows, "", prose=True)
+    session.show(found, lambda _: f"{listing}\n\nUse one with: nightdesk create --template ID")
 
 
 @command(
@@ -104,13 +113,20 @@ def edit(session: Session, options: Options) -> None:
     """
     settings, text = _settings(options), _text(options.text if options.words is None else options.words)
     if settings or text is not None:
-        job = session.call(EditJob(options.job, settings, text, session.profile))
+        with naming_a_broken_file(session, options.job):
+            job = session.call(EditJob(options.job, settings, text, session.profile))
     else:
         edit_in_terminal(session, session.call(ShowJob(options.job, session.profile)).path, "TEXT or a flag")
         job = session.call(ShowJob(options.job, session.profile))
         if job.state == "broken":
             raise UserError(job.error or "")
     announce(session, "Saved", job)
+    _mention_own_folder(options)
+
+
+def _mention_own_folder(options: Options) -> None:
+    if options.workdir == ".":
+        remark(f"--workdir . means the job's own folder. For the one you are in, give its path: {os.getcwd()}")
 
 
 def _interpreted(session: Session, options: Options) -> str:

@@ -7,7 +7,14 @@ from nightdesk.cli.command import JOB, Options, argument, command, positive
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
+from nightdesk.errors import UserError
 from nightdesk.runs.records import Finding, Incident, IncidentState
+from nightdesk.system.paths import DEFAULT_PROFILE
+
+_COMMANDS_THAT_HELP = {
+    "workdir": ("edit JOB --workdir FOLDER", "profile edit --workspace FOLDER"),
+    "path": ("edit JOB --read PATH", "edit JOB --write PATH"),
+}
 
 
 @command("doctor", examples=["doctor"])
@@ -15,12 +22,23 @@ def doctor(session: Session, options: Options) -> int:
     """Look for whatever keeps jobs from running. Changes nothing, and exits 1 on a finding."""
 
     def for_people(findings: list[Finding]) -> str:
-        described = (f"{f'{f.job}: ' if f.job else ''}{f.problem}\n  {f.remedy}" for f in findings)
-        return "\n\n".join(described) or "All is well."
+        alike: dict[tuple[str, str], list[Finding]] = {}
+        for finding in findings:
+            alike.setdefault((finding.problem, finding.remedy), []).append(finding)
+        return "\n\n".join(map(_described, alike.values())) or "All is well."
 
     findings = session.call(requests.Diagnose(session.profile))
     session.show(findings, for_people)
     return int(bool(findings))
+
+
+def _described(alike: list[Finding]) -> str:
+    """One deleted folder or missing key is one finding, however many jobs it stops."""
+    first = alike[0]
+    jobs = ", ".join(f"{f.profile}/{f.job}".removeprefix(f"{DEFAULT_PROFILE}/") for f in alike if f.job)
+    commands = ", or ".join(f"nightdesk {words}" for words in _COMMANDS_THAT_HELP.get(first.id, ()))
+    lines = [f"{jobs}: {first.problem}" if jobs else first.problem, first.remedy, commands]
+    return "\n".join(filter(None, lines)).replace("\n", "\n  ")
 
 
 @command(
@@ -35,7 +53,7 @@ def why(session: Session, options: Options) -> None:
 
 @command(
     "incidents",
-    argument("--state", type=IncidentState, choices=IncidentState, help="only those in this state"),
+    argument("--state", choices=[*map(str, IncidentState)], help="only those in this state"),
     examples=["incidents --state open", "incidents ack 3"],
 )
 def incidents(session: Session, options: Options) -> None:
@@ -45,7 +63,8 @@ def incidents(session: Session, options: Options) -> None:
         rows = [(i.id, i.job, i.state, i.count, moment(i.last_at), i.error) for i in found]
         return table(("ID", "JOB", "STATE", "TIMES", "LAST", "ERROR"), rows, "No incidents.", prose=True)
 
-    session.show(session.call(requests.ListIncidents(options.state, session.profile)), for_people)
+    state = IncidentState(options.state) if options.state else None
+    session.show(session.call(requests.ListIncidents(state, session.profile)), for_people)
 
 
 @command("incidents ack", argument("incident", metavar="ID", type=positive), examples=["incidents ack 3"])
@@ -62,5 +81,8 @@ def acknowledge(session: Session, options: Options) -> None:
 )
 def backup(session: Session, options: Options) -> None:
     """Write jobs, settings, history and results into one archive. It holds no keys."""
-    written = session.call(requests.WriteBackup(os.path.abspath(os.path.expanduser(options.path))))
+    path = os.path.abspath(os.path.expanduser(options.path))
+    if not os.path.isdir(folder := os.path.dirname(path)):
+        raise UserError(f"There is no folder {folder}.", "Create it, or give another PATH.")
+    written = session.call(requests.WriteBackup(path))
     session.show(written, lambda written: f"Wrote {written.path} ({written.bytes / 1e6:,.1f} MB).")

@@ -1,6 +1,8 @@
 """The inbox."""
 
-from nightdesk.api.requests import FinishItem, ListInbox, MarkInbox, SnoozeItem
+from msgspec.structs import asdict
+
+from nightdesk.api.requests import FinishItem, GetItem, GetOutput, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
@@ -12,20 +14,32 @@ from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind
     "inbox",
     argument("--job", metavar="JOB", help="only this job's"),
     argument("--search", default="", metavar="WORDS", help="only items with all these words"),
-    argument("--kind", action="append", type=ItemKind, choices=ItemKind, help="only this kind; repeat it for more"),
+    argument("--kind", action="append", choices=[*map(str, ItemKind)], help="only this kind; repeat it for more"),
     switch("--unread", "only what is unread"),
     argument("--limit", type=positive, default=50, metavar="N", help="how many (50)"),
-    examples=["inbox --unread", "inbox read --all", "inbox snooze 12 1h", "inbox done 12"],
+    examples=["inbox --unread", "inbox show 12", "inbox read --all", "inbox snooze 12 1h", "inbox done 12"],
 )
 def inbox(session: Session, options: Options) -> None:
-    """List results and alerts, newest first. * marks the unread; `output RUN` prints one in full."""
+    """List results and alerts, newest first. * marks the unread; `inbox show ID` prints one in full."""
 
     def for_people(items: list[InboxItem]) -> str:
         rows = [("*" * (not i.read), i.id, moment(i.created_at), i.run, i.title, i.summary) for i in items]
-        return table(("", "ID", "WHEN", "RUN", "TITLE", "TEXT"), rows, "Nothing here.")
+        narrowed = options.job or options.search or options.kind or options.unread
+        empty = "Nothing matches." if narrowed else "The inbox is empty. Results, reminders and failures come here."
+        return table(("", "ID", "WHEN", "RUN", "TITLE", "TEXT"), rows, empty, spare=("RUN",))
 
-    wanted = InboxFilter(options.search, tuple(options.kind or ()), options.unread, limit=options.limit)
+    wanted = InboxFilter(options.search, tuple(map(ItemKind, options.kind or ())), options.unread, limit=options.limit)
     session.show(session.call(ListInbox(options.job, session.profile, wanted)), for_people)
+
+
+@command("inbox show", argument("item", metavar="ID", type=positive), examples=["inbox show 12"])
+def show(session: Session, options: Options) -> None:
+    """Print an item in full. It stays unread until `inbox read`."""
+    item = session.call(GetItem(options.item))
+    text = item.summary
+    if item.run and item.kind in (ItemKind.RESULT, ItemKind.REMINDER, ItemKind.FAILURE):
+        text = session.call(GetOutput(item.run)).text or text
+    session.show(asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{text}")
 
 
 @command(
@@ -38,6 +52,8 @@ def mark_read(session: Session, options: Options) -> None:
     """Mark items as read."""
     if bool(options.items) == options.all:
         raise WrongUsage("give an ID or --all")
+    for item in options.items:
+        session.call(GetItem(item))  # refuses one that isn't there
     session.call(MarkInbox(options.items or None))
     session.show({"read": options.items or "all"}, lambda _: "Marked as read.")
 

@@ -1,13 +1,20 @@
 """Looking at jobs, pausing them and removing them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 from nightdesk.api import requests
 from nightdesk.api.views import AgendaDay, JobDetail, JobInfo, Preview
+from nightdesk.api.wording import outcome
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
+from nightdesk.errors import UserError
+from nightdesk.runs.records import Status
 from nightdesk.system.paths import DEFAULT_PROFILE
 
+_MONITORS = ("monitor_url", "monitor_command", "monitor_script")
 _JOB_OR_ALL = (
     argument("job", metavar="JOB", nargs="?", help="a job's id or name"),
     switch("--all", "every job"),
@@ -26,12 +33,12 @@ def list_jobs(session: Session, options: Options) -> None:
                 _kind(job),
                 job.state,
                 moment(job.next_run_at),
-                job.last_status or "-",
+                "cut short" if job.last_status is Status.UNKNOWN else job.last_status or "-",
                 job.schedule_words,
             )
             for job in jobs
         ]
-        empty = 'No jobs yet. Try: nightdesk create "in 1m" "Stretch your legs" --remind'
+        empty = "No jobs yet. Try: nightdesk remind stretch your legs in 1 minute"
         spare = ("NAME", "KIND") if all(job.sandbox for job in jobs) else ("NAME", "NEXT RUN")
         listing = table(("ID", "NAME", "KIND", "STATE", "NEXT RUN", "LAST RUN", "SCHEDULE"), rows, empty, spare=spare)
         problems = "\n".join(f"{_id(job)}: {job.error}" for job in jobs if job.error)
@@ -54,9 +61,9 @@ def show(session: Session, options: Options) -> None:
                 else "\n".join(f"{item}={value[item]}" if isinstance(value, dict) else item for item in value),
             )
             for key, value in job.settings.items()
-            if key not in ("name", "kind", "schedule", "enabled")
+            if key not in ("name", "kind", "schedule", "enabled", *_MONITORS)
         ]
-        head = [("Kind", _kind(job)), ("State", job.state), ("Last run", job.last_status)]
+        head = [("Kind", _kind(job)), ("State", job.state), ("Last run", _last_run(session, job))]
         return f"{job.name} ({_id(job)})\n{facts(*head, *_essentials(job), *keys)}\n\n{job.text}".rstrip()
 
     session.show(session.call(requests.ShowJob(options.job, session.profile)), for_people)
@@ -186,10 +193,33 @@ def announce(session: Session, verb: str, job: JobDetail) -> None:
     session.mention_stopped_daemon()
 
 
+@contextmanager
+def naming_a_broken_file(session: Session, name: str) -> Iterator[None]:
+    """An error about a line of CRON.md is of no use without the file."""
+    try:
+        yield
+    except UserError as error:
+        job = None
+        with suppress(UserError):
+            job = session.call(requests.ShowJob(name, session.profile))
+        if job is None or job.state != "broken" or job.error != str(error):
+            raise
+        raise UserError(error.cause, f"{error.remedy} The file is {job.path}".strip(), field=error.field) from None
+
+
+def _last_run(session: Session, job: JobInfo) -> str | None:
+    run = next((run for run in session.call(requests.ListRuns(job.reference, limit=5)) if run.finished_at), None)
+    if run is None:
+        return None
+    cause = run.error if run.error != job.error else None
+    return f"{outcome(run)}, {moment(run.scheduled_at)} (run {run.id})\n{cause or ''}"
+
+
 def _essentials(job: JobDetail) -> list[tuple[str, object]]:
     return [
         ("Schedule", job.schedule_words),
         ("Next run", moment(job.next_run_at) if job.next_run_at else f"none ({job.state})"),
+        *(("Monitor", job.settings.get(key)) for key in _MONITORS),
         ("Model", job.model),
         ("Access", (job.kind != "reminder" and job.access) or None),
         ("Results", job.output_folder),

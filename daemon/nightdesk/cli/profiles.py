@@ -106,10 +106,8 @@ def _describe(profile: ProfileInfo) -> str:
         ("Workspace", profile.workspace),
         ("Dreams", profile.dream_at),
         ("Problem", profile.problem),
-        (
-            "Budget",
-            f"{dollars(profile.monthly_budget)} a month, and {profile.monthly_tokens:,} tokens of unknown price",
-        ),
+        ("Budget", f"{dollars(profile.monthly_budget)} a month"),
+        ("Tokens", f"{profile.monthly_tokens:,} a month, on remote models with no known price"),
     )
 
 

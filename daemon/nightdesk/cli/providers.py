@@ -25,9 +25,15 @@ def add(session: Session, options: Options) -> None:
 
     def for_people(provider: ProviderInfo) -> str:
         steps = [f"nightdesk key set {provider.name}"] * (provider.key == "missing")
+        if provider.name in known:
+            return "\n  ".join([f"Saved {provider.name}, at {provider.base_url}.{' Next:' * bool(steps)}", *steps])
+        if provider.key == "none" and provider.protocol != "ollama":
+            steps.append(f"nightdesk key set {provider.name}    # if the server wants a key")
+        steps.append(f"nightdesk provider models {provider.name}")
         steps.append(f"nightdesk profile edit default --provider {provider.name} --model MODEL")
         return "\n  ".join([f"Added {provider.name} at {provider.base_url}. Next:", *steps])
 
+    known = {provider.name for provider in session.call(requests.ListProviders())}
     session.show(session.call(requests.AddProvider(options.name, options.base_url, options.key_env)), for_people)
 
 
@@ -39,7 +45,7 @@ def list_providers(session: Session, options: Options) -> None:
         lambda providers: table(
             ("NAME", "KEY", "URL"),
             [(p.name, f"${p.key_env}" if p.key_env else p.key, p.base_url) for p in providers],
-            f"No providers yet. Add one with: nightdesk provider add {'|'.join(PRESETS)}",
+            f"No providers yet. Add one of {', '.join(PRESETS)} with: nightdesk provider add NAME",
         ),
     )
 
@@ -85,7 +91,7 @@ def price(session: Session, options: Options) -> None:
 def remove(session: Session, options: Options) -> None:
     """Remove a provider and its key."""
     session.show(session.call(requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}.")
-    remark("Jobs that use it are now blocked. See which with: nightdesk doctor")
+    remark("Any job that uses it is now blocked. Check with: nightdesk doctor")
 
 
 @command("key set", _NAME, examples=["key set anthropic", "key set API_TOKEN < token.txt"])

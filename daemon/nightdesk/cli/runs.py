@@ -5,9 +5,10 @@ import codecs
 from msgspec.structs import asdict
 
 from nightdesk.api import requests
-from nightdesk.api.wording import difference_words, money, outcome, spent_words, took, transcript
+from nightdesk.api.wording import difference_words, money, outcome, spent_words, took, transcript, without_output
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.jobs import naming_a_broken_file
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.runs.records import Reason, Run, Status
@@ -24,7 +25,8 @@ _TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or 
 )
 def run_job(session: Session, options: Options) -> int:
     """Run a job now, paused or not. Starts the daemon if need be."""
-    run = session.call(requests.RunJob(options.job, session.profile, options.force))
+    with naming_a_broken_file(session, options.job):
+        run = session.call(requests.RunJob(options.job, session.profile, options.force))
     if options.wait:
         run = session.call(requests.AwaitRun(run.id))
         text = session.call(requests.GetOutput(run.id)).text
@@ -73,7 +75,9 @@ def list_runs(session: Session, options: Options) -> None:
         headings = ("RUN", "JOB", "DUE", "OUTCOME", "TOOK", "TOKENS", "COST", "NOTE")
         return table(headings, rows, "No runs yet.", spare=("TOKENS", "TOOK"), prose=True)
 
-    session.show(session.call(requests.ListRuns(options.job, session.profile, options.limit)), for_people)
+    found = session.call(requests.ListRuns(options.job, session.profile, options.limit))
+    session.show(found, for_people)
+    session.mention_stopped_daemon()
 
 
 @command(
@@ -103,7 +107,9 @@ def output(session: Session, options: Options) -> None:
         console.remark(f"Run {run.id} is still going. Follow it with: nightdesk output {run.id} --follow")
     result = session.call(requests.GetOutput(run.id))
     session.show(result, lambda _: "" if result.text.strip() in printed else result.text.removeprefix(printed))
-    if run.note:
+    if run.finished_at and not result.text:
+        console.remark(without_output(run))
+    if run.note and run.reason is not Reason.MISSED:
         console.remark(run.note)
 
 
@@ -122,5 +128,7 @@ def _remark_on(run: Run) -> None:
     spent = f", {spent_words(run)}" if run.tokens else ""
     cause = "It is already running." if run.reason is Reason.OVERLAP else None if run.output_path else run.error
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
+    if run.reason is Reason.UNCHANGED:
+        console.remark(f"{without_output(run)} To run it all the same, add --force.")
     if run.status is Status.WAITING or (run.note or "").startswith("Refused"):
         console.remark(f"See: nightdesk approvals --run {run.id}")

@@ -29,7 +29,7 @@ def settings(session: Session, options: Options) -> None:
         session.call(GetPreferences() if edit == EditPreferences() else edit),
         lambda found: facts(
             *(
-                (name.replace("_", "-"), "yes" if value is True else value or "no")
+                (name.replace("_", "-"), "yes" if value is True else "no" if value is False else value or "none")
                 for name, value in asdict(found).items()
             )
         ),

@@ -156,7 +156,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Only events with", "An event must hold one of these texts, in any letter case.",
         Form.LINES, Group.EVENTS)] = ()
     event_rate: Annotated[int | None, Key(
-        "Runs an hour", "The most that events start: 60 for an agent, else 3,600. More events wait.",
+        "Runs an hour", "The most runs an hour that events start. With none, 60 for an agent, else 3,600.",
         Form.COUNT, Group.EVENTS)] = None
     script: Annotated[str | None, Key(
         "Script file", "A file to run: in the job's folder, the profile's scripts or the workspace, or a full path.",
@@ -183,7 +183,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Policy", "Rules like fs.write=ask (allow, notify, ask or deny), or the name of a policy file.",
         Form.RULES, Group.REACH, WORKING)] = {}
     approved: Annotated[tuple[str, ...], Key(
-        "Approved for good", "Actions that no longer ask, as “Always” saves them, like: shell make test",
+        "Approved for good", "Actions that no longer ask, as “Always” saves them, like “shell make test”.",
         Form.LINES, Group.REACH, AGENT)] = ()
     on_gated: Annotated[OnGated, Key(
         "When it must ask", "Refuse the action at once, or hold the run until you answer.",
@@ -242,13 +242,14 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         "Command to watch", "The model is woken only when this prints something else.",
         Form.COMMAND, Group.MONITOR, AGENT)] = None
     monitor_script: Annotated[str | None, Key(
-        "Script to watch", "The same, for a script file.", Form.FILE, Group.MONITOR, AGENT)] = None
+        "Script to watch", "The model is woken only when this file prints something else.",
+        Form.FILE, Group.MONITOR, AGENT)] = None
 
     deliver: Annotated[Deliver, Key(
         "Results", "notify: a file, the inbox and a notification. local: the file only.",
         Form.CHOICE, Group.RESULTS)] = Deliver.NOTIFY
     failure_deliver: Annotated[Deliver, Key(
-        "Failures", "The same choice, for failures.", Form.CHOICE, Group.RESULTS)] = Deliver.NOTIFY
+        "Failures", "Where failures go: the same choice as for results.", Form.CHOICE, Group.RESULTS)] = Deliver.NOTIFY
     # fmt: on
 
     text: str = ""

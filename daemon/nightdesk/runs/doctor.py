@@ -102,7 +102,7 @@ class Doctor:
             return
         last = next(iter(desk.ledger.last_ended(entry.uid)), None)
         if last and last.status in (Status.FAILED, Status.UNKNOWN) and entry.uid not in self._acknowledged:
-            remedy = f"Put it right and try again. Read more on the job's page, or run: nightdesk output {last.id}"
+            remedy = f"Put it right, and run the job again. For more, see its page, or run: nightdesk output {last.id}"
             yield found("last_run_failed", f"Its last run failed. {(last.error or '')[:300]}", remedy)
         if due.is_finished(entry, desk.all_paused_until) or not entry.state.enabled:
             return

@@ -57,7 +57,9 @@ def choose_model(job: Job, profile: Profile, settings: Settings, state: JobState
     if state.snapshot and has_drifted(job, profile, state):
         now = "/".join(default_model(profile) or ["none"])
         cause = f"The default model has changed from {'/'.join(state.snapshot)} to {now}, and this job names no model."
-        remedy = "Keep the old one or move to the new: in the app, or run: nightdesk drift keep|move"
+        remedy = (
+            "Keep the old one or move to the new, in the app or with: nightdesk drift keep, or nightdesk drift move"
+        )
         raise Skip(Reason.MODEL_DRIFT, cause, remedy, field="model")
     provider, model = model_names(job, profile, settings, state)
     if not provider or not model:

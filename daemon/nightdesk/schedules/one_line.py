@@ -36,7 +36,7 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
             if not (before and words[before - 1].lower() in _FILLERS) and _is_schedule(schedule, zone, now):
                 parse_future(schedule, zone, now)
                 return _text(" ".join(words[before:end])), schedule
-    raise UserError("It doesn't say when, or not clearly.", _EXAMPLE)
+    raise UserError("It doesn't say when, or not clearly. A day needs a time too.", _EXAMPLE)
 
 
 def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:
