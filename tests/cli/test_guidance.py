@@ -88,3 +88,7 @@ def test_a_command_with_nothing_to_do_says_so(lab):
     assert "nothing open" in lab.cli("approvals", "approve", "--run", 1).stdout
     assert "not running" in lab.cli("runs").stderr
     assert "There is no folder" in lab.cli("backup", "gone/all.tar.gz", code=1).stderr
+
+
+def test_a_profile_made_without_its_settings_says_how_to_add_them(lab):
+    assert "profile edit work" in lab.cli("profile", "create", "work", "--workspace", "~/gone", code=1).stderr

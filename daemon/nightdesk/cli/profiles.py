@@ -52,7 +52,8 @@ def create(session: Session, options: Options) -> None:
     try:
         edit(session, options)
     except UserError as error:
-        raise UserError(f"The profile was made, but without these settings. {error.cause}", error.remedy) from None
+        remedy = f"{error.remedy}\nThen give them to: nightdesk profile edit {options.name}".strip()
+        raise UserError(f"The profile was made, but without these settings. {error.cause}", remedy) from None
 
 
 @command("profile rename", _NAME, argument("new_name", metavar="NEW-NAME"), examples=["profile rename work office"])
