@@ -7,8 +7,9 @@ from nightdesk.api.requests import EditProfile, ListJobs, ListProfiles, SettleDr
 from nightdesk.api.views import ProfileInfo
 from nightdesk.api.wording import job_label
 from nightdesk.cli.command import Options, argument, command
-from nightdesk.cli.console import facts, remark, table
+from nightdesk.cli.console import facts, remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.runs.records import dollars
 from nightdesk.system.paths import DEFAULT_PROFILE
@@ -51,7 +52,8 @@ def create(session: Session, options: Options) -> None:
     try:
         edit(session, options)
     except UserError as error:
-        raise UserError(f"The profile was made, but without these settings. {error.cause}", error.remedy) from None
+        remedy = f"{error.remedy}\nThen give them to: nightdesk profile edit {options.name}".strip()
+        raise UserError(f"The profile was made, but without these settings. {error.cause}", remedy) from None
 
 
 @command("profile rename", _NAME, argument("new_name", metavar="NEW-NAME"), examples=["profile rename work office"])
@@ -105,10 +107,8 @@ def _describe(profile: ProfileInfo) -> str:
         ("Workspace", profile.workspace),
         ("Dreams", profile.dream_at),
         ("Problem", profile.problem),
-        (
-            "Budget",
-            f"{dollars(profile.monthly_budget)} a month, and {profile.monthly_tokens:,} tokens of unknown price",
-        ),
+        ("Budget", f"{dollars(profile.monthly_budget)} a month"),
+        ("Tokens", f"{profile.monthly_tokens:,} a month, on remote models with no known price"),
     )
 
 
