@@ -68,7 +68,7 @@ def test_nonsense_and_forbidden_keys_end_in_a_clear_message_and_no_job(bot, mode
     assert [message.failed for message in of_kind(news, "result")] == [True] * 9 and "DECOY" not in model.seen[-1].raw
     assert news.messages[-1].text.endswith("No job was made or changed.") and len(bot.json("list")) == 1
     bot.cli("profile", "edit", "default", "--scheduling", "false")
-    assert turn(bot, model, text="Remind me at 9").messages[-1].text == "No job was made or changed."
+    assert turn(bot, model, text="Remind me at 9").messages[-1].text.endswith("No job was made or changed.")
     assert "schedule_job" not in model.seen[-1].raw
 
 

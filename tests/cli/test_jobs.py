@@ -192,3 +192,17 @@ def test_a_job_file_over_a_megabyte_is_refused(lab):
     lab.write_job("big", "---\n---\n" + "x" * 1_000_000)
     assert "larger than 1 MB" in lab.json("list")[0]["error"]
     assert "larger than 1 MB" in lab.cli("create", "1h", "-", stdin="x" * 1_000_000, code=1).stderr
+
+
+def test_bash_completes_commands_their_members_and_flags(lab):
+    script = lab.cli("completion", "bash").stdout
+    for typed, offered in {"rem": "remind remove", "daemon re": "restart", "create --mon": "--monitor-url"}.items():
+        asking = f'COMP_WORDS=(nightdesk {typed}); COMP_CWORD={len(typed.split())}; _shtab_nightdesk; echo "${{COMPREPLY[@]}}"'
+        done = subprocess.run(["bash"], input=f"{script}\n{asking}", capture_output=True, text=True)
+        assert set(offered.split()) <= set(done.stdout.split()), done.stderr
+
+
+def test_habits_and_slips_get_the_right_hint_and_a_key_is_not_echoed(lab):
+    assert '"daemon start"' in lab.cli("start", code=2).stderr and '"log"' in lab.cli("dream", "lgo", code=2).stderr
+    assert "sk-secret" not in lab.cli("key", "set", "openai", "sk-secret", code=2).stderr
+    assert "5am or 5pm" in lab.cli("remind", "call mum every sunday at 5", code=1).stderr

@@ -9,7 +9,7 @@ from nightdesk.agent.protocol import Spent
 from nightdesk.jobs.fields import Typed
 from nightdesk.jobs.job import Kind
 from nightdesk.profiles.settings import McpServer, Mode
-from nightdesk.runs.records import DaySpend, Status, Totals
+from nightdesk.runs.records import DaySpend, Reason, Status, Totals
 
 
 class Owner(enum.StrEnum):
@@ -61,6 +61,7 @@ class JobInfo(msgspec.Struct, frozen=True, kw_only=True):
     enabled: bool
     next_run_at: datetime | None
     last_status: Status | None
+    last_reason: Reason | None = None
     model: str | None
     error: str | None
     path: str

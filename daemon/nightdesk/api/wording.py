@@ -25,8 +25,12 @@ _REASONS = {
 _STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
 
 
+def ending(status: Status, reason: Reason | None) -> str:
+    return _REASONS[reason] if reason else _STATUSES.get(status, status)
+
+
 def outcome(run: Run) -> str:
-    words = _REASONS[run.reason] if run.reason else _STATUSES.get(run.status, run.status)
+    words = ending(run.status, run.reason)
     remarks = (
         ["test"] * (run.trigger is Trigger.TEST)
         + [str(run.trigger)] * (run.trigger in SOURCES)

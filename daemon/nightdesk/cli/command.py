@@ -68,9 +68,11 @@ def run_command(group: str, summary: str, arguments: list[str]) -> int:
     # Mixed parsing lets flags stand between the positional arguments, but it mishandles "--".
     parse = parser.parse_known_args if "--" in arguments else parser.parse_known_intermixed_args
     options, unknown = parse(arguments)
+    if unknown and name == "key set":
+        parser.error("the key is asked for, or read from stdin. Give only NAME, so that no history keeps the key")
     if unknown:
-        flags = [flag for action in parser._actions for flag in action.option_strings]
-        parser.error(f"unknown argument {unknown[0]}. {did_you_mean(unknown[0], flags) or 'Is a quote missing?'}")
+        known = [*_members(name), *(flag for action in parser._actions for flag in action.option_strings)]
+        parser.error(f"unknown argument {unknown[0]}. {did_you_mean(unknown[0], known) or 'Is a quote missing?'}")
     session = Session(as_json=options.json, profile=options.profile)
     try:
         return REGISTERED[name].action(session, options) or 0
@@ -80,8 +82,12 @@ def run_command(group: str, summary: str, arguments: list[str]) -> int:
         session.close()
 
 
+def _members(group: str) -> dict[str, Command]:
+    return {name.split()[1]: found for name, found in REGISTERED.items() if name.startswith(f"{group} ")}
+
+
 def _choose(group: str, summary: str, arguments: list[str]) -> str:
-    members = {name.split()[1]: found for name, found in REGISTERED.items() if name.startswith(f"{group} ")}
+    members = _members(group)
     for position, word in enumerate(arguments):
         if word in members and arguments[position - 1 : position] != ["--profile"]:
             return f"{group} {arguments.pop(position)}"

@@ -5,13 +5,12 @@ from contextlib import contextmanager, suppress
 
 from nightdesk.api import requests
 from nightdesk.api.views import AgendaDay, JobDetail, JobInfo, Preview
-from nightdesk.api.wording import outcome
+from nightdesk.api.wording import ending, outcome
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
-from nightdesk.runs.records import Status
 from nightdesk.system.paths import DEFAULT_PROFILE
 
 _MONITORS = ("monitor_url", "monitor_command", "monitor_script")
@@ -33,7 +32,7 @@ def list_jobs(session: Session, options: Options) -> None:
                 _kind(job),
                 job.state,
                 moment(job.next_run_at),
-                "cut short" if job.last_status is Status.UNKNOWN else job.last_status or "-",
+                ending(job.last_status, job.last_reason) if job.last_status else "-",
                 job.schedule_words,
             )
             for job in jobs

@@ -1,6 +1,7 @@
 """Finds the command's module and runs it. Only that module is imported, so commands start quickly."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -53,7 +54,13 @@ COMMANDS = {
     "settings": ("settings", "Show or change quiet hours, retention and limits"),
     "daemon": ("daemon", "Start and stop the background process, also at login"),
     "status": ("daemon", "Show whether jobs will fire"),
+    "completion": ("completion", "Print a script that completes commands in your shell"),
 }
+# What people type from habit.
+_MEANT = {
+    "start": "daemon start", "stop": "daemon stop", "restart": "daemon restart", "ls": "list", "jobs": "list",
+    "rm": "remove", "delete": "remove", "add": "create", "new": "create", "logs": "runs", "history": "runs",
+}  # fmt: skip
 
 _EXAMPLES = """\
 examples:
@@ -66,6 +73,11 @@ Each command has its own help, like: nightdesk create --help"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.platform == "win32":
+        # A pipe would get the old code page, which lacks most letters.
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         code = _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
@@ -100,7 +112,8 @@ def _run(arguments: list[str]) -> int:
                 return _run([arguments[0], "--help"])
             parser.print_help()
             return 0 if name else 2
-        parser.error(f'unknown command "{name}". {did_you_mean(name, COMMANDS) or "See: nightdesk --help"}')
+        hint = f'Did you mean "{_MEANT[name]}"?' if name in _MEANT else did_you_mean(name, COMMANDS)
+        parser.error(f'unknown command "{name}". {hint or "See: nightdesk --help"}')
 
     from nightdesk.cli.command import run_command
     from nightdesk.cli.console import report_error

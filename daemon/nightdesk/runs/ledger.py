@@ -141,14 +141,16 @@ class Ledger:
     def unfinished(self) -> list[Run]:
         return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")
 
-    def recent_statuses(self, job: int, limit: int) -> list[Status]:
+    def recent_outcomes(self, job: int, limit: int) -> list[tuple[Status, Reason | None]]:
         """Newest first. An overlap, or a time outside its hours, says nothing of how the job is doing."""
         query = (
-            "SELECT status FROM runs WHERE job = ? AND coalesce(reason, '') NOT IN ('overlap', 'inactive') "
+            "SELECT status, reason FROM runs WHERE job = ? AND coalesce(reason, '') NOT IN ('overlap', 'inactive') "
             "AND trigger != 'test' "
             "ORDER BY id DESC LIMIT ?"
         )
-        return [Status(status) for (status,) in self._database.read(query, (job, limit))]
+        return [
+            (Status(status), reason and Reason(reason)) for status, reason in self._database.read(query, (job, limit))
+        ]
 
     def totals(self, job: int, since: Millis) -> Totals:
         runs, tokens, cost, unpriced = self._database.read(

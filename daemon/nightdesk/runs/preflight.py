@@ -84,7 +84,8 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
     except UserError as error:
         if plan.command or plan.monitor or any(server.reach for server in plan.servers):
             raise
-        plan.note = f"The agent had no file or shell tools. {error}"
+        if not (entry.is_chat and len(desk.chats.latest(entry.uid, 2)) > 1):  # a chat is told once
+            plan.note = f"The agent had no file or shell tools. {error}"
         return plan
     script_trust.check(entry, job, needs.scripts, exposed)
     if listens := bool(job.webhook or job.watch or job.feed or job.after or plan.events):

@@ -5,12 +5,13 @@ from datetime import tzinfo
 from difflib import get_close_matches
 
 from nightdesk.errors import UserError, did_you_mean
-from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.durations import HOUR, Millis
 from nightdesk.schedules.parse import MAX_LENGTH, parse_future
+from nightdesk.schedules.phrase_reader import read_phrase
 from nightdesk.schedules.phrases import parse_phrase
 from nightdesk.schedules.words import WEEKDAYS
 
-_MOST_WORDS_OF_TIME = 14
+_MOST_WORDS_OF_TIME, _EARLIEST_LIKELY_HOUR = 14, 7
 _EXAMPLE = 'Write it like "call the bank tomorrow at 10" or "stretch every 2 hours".'
 _DAYS = [day.lower() for day in (*WEEKDAYS, "tomorrow", "tonight")]
 _FILLERS = ("the", "of", "and", "on", "at", "&")
@@ -34,9 +35,18 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
             end = len(words) - (size - before)
             schedule = " ".join(words[:before] + words[end:]).strip(",:")
             if not (before and words[before - 1].lower() in _FILLERS) and _is_schedule(schedule, zone, now):
+                _refuse_an_unlikely_hour(schedule)
                 parse_future(schedule, zone, now)
                 return _text(" ".join(words[before:end])), schedule
     raise UserError("It doesn't say when, or not clearly. A day needs a time too.", _EXAMPLE)
+
+
+def _refuse_an_unlikely_hour(schedule: str) -> None:
+    """Who says "at 5" seldom means 05:00, which is what a schedule would make of it."""
+    phrase = read_phrase(schedule)
+    for time in phrase.times:
+        if not time.certain and not phrase.part_of_day and (hour := time.value // HOUR) < _EARLIEST_LIKELY_HOUR:
+            raise UserError(f"Is that {hour}am or {hour}pm?", "Add am or pm.")
 
 
 def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:

@@ -79,7 +79,7 @@ def preview_schedule(service: Service, request: PreviewSchedule) -> Preview:
 
 def summary(service: Service, entry: Entry) -> JobInfo:
     desk, job, state, schedule = service.desk, entry.job, entry.state, entry.schedule
-    active, recent = service.active_run(entry), desk.ledger.recent_statuses(entry.uid, RECENT)
+    active, recent = service.active_run(entry), desk.ledger.recent_outcomes(entry.uid, RECENT)
     resumes = due.paused_until(entry, desk.all_paused_until)
     next_due = desk.next_run(entry)
     model, drift = _model(service, entry)
@@ -91,7 +91,8 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         schedule=state.schedule,
         enabled=state.enabled,
         next_run_at=to_datetime(next_due, schedule.zone) if next_due and schedule else None,
-        last_status=recent[0] if recent else None,
+        last_status=recent[0][0] if recent else None,
+        last_reason=recent[0][1] if recent else None,
         model=model,
         error=str(entry.error) if entry.error else drift or (None if state.file_broken else state.alerted),
         path=str(entry.path),
@@ -109,7 +110,7 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         manual_run=bool(job and job.manual_run),
         sandbox=job.sandbox if job else True,
         active_run=active.id if active else None,
-        recent=recent,
+        recent=[status for status, _ in recent],
     )
 
 
