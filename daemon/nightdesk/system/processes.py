@@ -17,12 +17,17 @@ if sys.platform == "win32":
 else:
     _APART: dict[str, Any] = {"start_new_session": True}
 
-_SESSION_VARIABLES = (
-    "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ", "TMPDIR", "XDG_", "DBUS_", "DISPLAY",
-    "WAYLAND_DISPLAY", "XAUTHORITY", "SSH_AUTH_SOCK", "SSL_CERT_", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
-    "NO_PROXY", "NIGHTDESK_HOME", "SYSTEMROOT", "WINDIR", "COMSPEC", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP",
-    "SYSTEMDRIVE", "PROGRAMFILES", "PROGRAMDATA", "PSMODULEPATH",
-)  # fmt: skip
+# Whole names: as a prefix, LANG would also let LANGCHAIN_API_KEY through.
+_SESSION_VARIABLES = {
+    "PATH", "HOME", "USER", "LOGNAME", "LANG", "LANGUAGE", "TZ", "TZDIR", "TMPDIR", "DISPLAY", "WAYLAND_DISPLAY",
+    "XAUTHORITY", "SSH_AUTH_SOCK", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
+    "NO_PROXY", "NIGHTDESK_HOME",
+    # Windows
+    "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PSMODULEPATH", "APPDATA", "LOCALAPPDATA", "TEMP",
+    "TMP", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA", "USERNAME", "USERPROFILE", "USERDOMAIN",
+    "USERDNSDOMAIN", "HOMEDRIVE", "HOMEPATH", "HOMESHARE",
+}  # fmt: skip
+_SESSION_PREFIXES = ("LC_", "XDG_", "DBUS_")
 
 
 def module_command(module: str, *arguments: str) -> list[str]:
@@ -37,7 +42,11 @@ def standalone_command(script: Path, *arguments: str) -> list[str]:
 
 def session_environment() -> dict[str, str]:
     """What places a process in the user's session, without the keys that a shell often exports."""
-    return {name: value for name, value in os.environ.items() if name.upper().startswith(_SESSION_VARIABLES)}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() in _SESSION_VARIABLES or name.upper().startswith(_SESSION_PREFIXES)
+    }
 
 
 def spawn(
