@@ -22,7 +22,7 @@ class KnownKeys(logging.Formatter):
         self._next_look: dict[str, float] = {}
 
     def add(self, *values: str) -> None:
-        self._values = self._values | set(values)
+        self._values.update(values)  # in place, so that two threads lose neither's key
 
     def values(self) -> list[str]:
         """The keyring is asked once for each provider, and again later if it could not answer."""
@@ -38,7 +38,7 @@ class KnownKeys(logging.Formatter):
 
     def redactor(self) -> Redactor:
         """For those that are known already: it never waits for the keyring."""
-        return Redactor(self._values)
+        return Redactor(self._values.copy())
 
     def look_again(self) -> None:
         self._next_look = {}
