@@ -31,7 +31,7 @@ class Housekeeping:
             self._due = now() + EVERY
             try:
                 prune(self._desk)
-            except UserError as error:
+            except (UserError, OSError) as error:
                 log.warning("Nothing was cleaned up: %s", error)
             self.back_up()
         return self._due

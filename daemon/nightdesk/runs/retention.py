@@ -1,11 +1,16 @@
 """Bounds history and output. It never touches a definition, an unread or snoozed result, or a job's last run."""
 
+import logging
+from pathlib import Path
+
 from nightdesk.memory.files import MemoryFiles
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.ledger import REPORT
-from nightdesk.schedules.durations import DAY
+from nightdesk.schedules.durations import DAY, Millis
 from nightdesk.store.changes import Changed
 from nightdesk.system.clock import now
+
+log = logging.getLogger(__name__)
 
 EVENTS_KEPT_DAYS = 14
 _BATCH = 200
@@ -27,24 +32,7 @@ def prune(desk: Desk) -> None:
     limits, database = desk.settings.config.read().retention, desk.database
     cutoff = now() - limits.days * DAY
     for uid, profile, job_id in database.read("SELECT uid, profile, id FROM jobs WHERE trash IS NULL"):
-        surplus = database.read(
-            "SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT 1 OFFSET ?", (uid, limits.runs)
-        )
-        folder, reached, values = (
-            desk.home.profile(profile).output / job_id,
-            0,
-            (surplus[0][0] if surplus else 0, cutoff),
-        )
-        # Looked for without the lock, and taken in batches, so that the clock never waits long.
-        while database.read(_EXPIRED, (uid, reached, *values, 1)):
-            with database.transaction(durable=False):
-                if not database.read("SELECT 1 FROM jobs WHERE uid = ? AND id = ? AND trash IS NULL", (uid, job_id)):
-                    break
-                for reached, output_file in database.read(_EXPIRED, (uid, reached, *values, _BATCH)):  # noqa: B020
-                    if output_file:
-                        (folder / output_file).unlink(missing_ok=True)
-                    database.write("DELETE FROM runs WHERE id = ?", (reached,))
-                desk.changes.publish(Changed(jobs={uid}, inbox=True))
+        _prune_runs(desk, uid, profile, job_id, limits.runs, cutoff)
     for each in desk.settings.profiles():
         MemoryFiles(each.folder).prune_notes()
     old = "created_at < ? AND state NOT IN ('pending', 'gathered')"
@@ -54,3 +42,29 @@ def prune(desk: Desk) -> None:
     database.write(
         "DELETE FROM inbox WHERE run IS NULL AND read AND snoozed_until IS NULL AND created_at < ?", (cutoff,)
     )
+
+
+def _prune_runs(desk: Desk, uid: int, profile: str, job_id: str, kept: int, cutoff: Millis) -> None:
+    database, folder = desk.database, desk.home.profile(profile).output / job_id
+    surplus = database.read("SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT 1 OFFSET ?", (uid, kept))
+    newest_surplus = surplus[0][0] if surplus else 0
+    reached = 0
+    # Looked for without the lock, and taken in batches, so that the clock never waits long.
+    while database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, 1)):
+        with database.transaction(durable=False):
+            if not database.read("SELECT 1 FROM jobs WHERE uid = ? AND id = ? AND trash IS NULL", (uid, job_id)):
+                return
+            for run, output_file in database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, _BATCH)):
+                reached = run
+                if not output_file or _deleted(folder / output_file):
+                    database.write("DELETE FROM runs WHERE id = ?", (run,))
+            desk.changes.publish(Changed(jobs={uid}, inbox=True))
+
+
+def _deleted(output: Path) -> bool:
+    try:
+        output.unlink(missing_ok=True)
+    except OSError as error:
+        log.warning("An old output is kept, with its run: %s", error)
+        return False
+    return True

@@ -1,0 +1,21 @@
+from nightdesk.api import requests
+from nightdesk.runs.housekeeping import Housekeeping
+from nightdesk.runs.records import Outcome, Status, Trigger
+from nightdesk.system.clock import now
+
+
+def test_an_output_that_cannot_be_deleted_stops_neither_the_cleaning_nor_the_backup(sim):
+    sim.ask(requests.EditPreferences(keep_runs=1))
+    sim.ask(requests.CreateJob({"name": "job", "command": "true"}))
+    desk = sim.desk
+    entry = desk.catalog.find("job", None)
+    (entry.output_folder / "stuck.md").mkdir(parents=True)
+    for name in ("old.md", "new.md"):
+        (entry.output_folder / name).touch()
+    for name in ("stuck.md", "old.md", "new.md"):
+        desk.ledger.finish(desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), Outcome(Status.COMPLETED), name)
+    chores = Housekeeping(desk)
+    chores.hurry()
+    chores.tick()
+    assert sorted(path.name for path in entry.output_folder.iterdir()) == ["new.md", "stuck.md"]
+    assert len(sim.rows("job")) == 2 and desk.backups.newest_first()
