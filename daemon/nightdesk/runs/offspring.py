@@ -28,7 +28,7 @@ def make_offspring(desk: Desk, maker: Entry, job: Job, arguments: dict[str, Any]
     """The model gives only a name, a text and the timing. Returns what to tell it."""
     settings: dict[str, Typed] = {"name": arguments["name"], "schedule": arguments["schedule"], "origin": maker.id}
     if arguments.get("reminder"):
-        settings["kind"] = str(Kind.REMINDER)
+        settings |= {"kind": str(Kind.REMINDER), "timezone": job.timezone or ""}
     else:
         model = choose_model(job, maker.profile, desk.settings, maker.state)
         settings |= {key: typed for key, typed in settings_of(job).items() if key in _INHERITED}

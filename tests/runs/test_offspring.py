@@ -1,0 +1,11 @@
+from nightdesk.api import requests
+from nightdesk.runs.offspring import make_offspring
+
+
+def test_a_reminder_that_a_run_makes_keeps_to_its_makers_time_zone(sim):
+    sim.ask(requests.EditProfile("default", allow_agent_scheduling="true"))
+    sim.ask(requests.CreateJob({"name": "maker", "timezone": "Asia/Tokyo"}, "Plan"))
+    maker = sim.desk.catalog.find("maker", None)
+    wanted = {"name": "call", "schedule": "tomorrow at 9am", "text": "Call", "reminder": True}
+    make_offspring(sim.desk, maker, maker.job, wanted)
+    assert sim.ask(requests.ShowJob("call")).next_run_at.isoformat() == "2037-01-08T09:00:00+09:00"
