@@ -123,3 +123,23 @@ def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
     model.script = [Hang()]
     run, _ = live.run(live.create("Hi", timeout="4s"))
     assert run.status == "failed" and "timed out" in run.error
+
+
+def test_two_jobs_of_one_name_are_each_warned_once_of_their_budgets(sim):
+    budgets, runs = Budgets(sim.desk), []
+    for limit in ("10", "11"):
+        job = sim.ask(requests.CreateJob({"name": "Digest", "monthly_budget": limit}, "Hi"))
+        entry = sim.desk.catalog.find(job.id, None)
+        runs.append(ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False))
+    for cost in (9, 0.1):
+        for run in runs:
+            budgets.spend(run, run.entry.job, NOTHING, Spent(1, 100, cost))
+    assert sum("Digest" in item.summary for item in sim.ask(requests.ListInbox())) == 2
+
+
+def test_a_call_outside_any_job_is_charged_to_the_profile_that_made_it(bot, model):
+    bot.cli("profile", "create", "work", "--provider", "mock", "--model", "test-model")
+    model.script = [Say("every day at 9am")]
+    bot.call(requests.InterpretSchedule("each morning or so", profile="work"))
+    bot.call(requests.TryProvider(profile="work"))
+    assert [day["tokens"] for day in bot.json("usage", "--profile", "work")] == [220] and bot.json("usage") == []

@@ -19,6 +19,8 @@ WARN_AT = 0.8
 
 
 class Budget(NamedTuple):
+    key: str
+    """Tells it from every other budget, which a job's name would not."""
     name: str
     spent: float
     limit: float
@@ -33,22 +35,23 @@ class Budget(NamedTuple):
 def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
     profile, settings = entry.profile.name, entry.profile.file.read()
     cost, tokens = desk.spending.this_month(profile)
+    name = f'profile "{profile}"'
     raise_it = f"Raise it on the Usage page, or run: nightdesk profile edit {profile} --monthly-"
     found = [
-        Budget(f'profile "{profile}"', cost, settings.monthly_budget, False, True, f"{raise_it}budget DOLLARS"),
-        Budget(f'profile "{profile}"', tokens, settings.monthly_tokens, True, True, f"{raise_it}tokens NUMBER"),
+        Budget(f"{profile} dollars", name, cost, settings.monthly_budget, False, True, f"{raise_it}budget DOLLARS"),
+        Budget(f"{profile} tokens", name, tokens, settings.monthly_tokens, True, True, f"{raise_it}tokens NUMBER"),
     ]
     if job.monthly_budget is not None:
         remedy = f"Raise it in the job's editor, or run: nightdesk edit {entry.reference} --monthly-budget DOLLARS"
         # A job and those that its runs made have one budget between them.
         maker = job.origin or entry.id
         family = [
-            e.uid
-            for e in desk.catalog.entries()
-            if e.profile is entry.profile and e.job and maker in (e.id, e.job.origin)
+            other.uid
+            for other in desk.catalog.entries()
+            if other.profile is entry.profile and other.job and maker in (other.id, other.job.origin)
         ]
         own = sum(desk.spending.this_month(profile, uid)[0] for uid in {entry.uid, *family})
-        found.append(Budget(f'job "{entry.name}"', own, job.monthly_budget, False, False, remedy))
+        found.append(Budget(f"job {entry.uid}", f'job "{entry.name}"', own, job.monthly_budget, False, False, remedy))
     return found
 
 
@@ -94,7 +97,7 @@ class Budgets:
             desk.ledger.progress(run.id, after)
             desk.spending.add(run.entry.profile.name, CHATS if run.entry.is_chat else run.entry.uid, before, after)
             for budget in budgets_of(desk, run.entry, job):
-                fact, period = f"warned {budget.name} {budget.in_tokens}", f"{today():%Y-%m} {budget.limit}"
+                fact, period = f"warned {budget.key}", f"{today():%Y-%m} {budget.limit}"
                 if budget.spent >= WARN_AT * budget.limit > 0 and desk.database.fact(fact) != period:
                     desk.database.set_fact(fact, period)
                     used = f"{budget.amount(budget.spent)} of its {budget.amount(budget.limit)}"

@@ -2,10 +2,10 @@
 
 from contextlib import suppress
 
-from nightdesk.agent.protocol import Progress, Spent, Task
+from nightdesk.agent.protocol import Spent, Task
 from nightdesk.api.requests import InterpretSchedule, PreviewSchedule, ReadReminder
 from nightdesk.api.service.listing import preview_schedule
-from nightdesk.api.service.providers import ask_worker
+from nightdesk.api.service.model_call import ask_model
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import Reading
 from nightdesk.errors import UserError
@@ -43,13 +43,14 @@ def interpret_schedule(service: Service, request: InterpretSchedule) -> Reading:
     with suppress(UserError):
         return read(request.schedule)
     settings = service.desk.settings
-    choice = choose_model(Job(), settings.profile(request.profile), settings)
+    profile = settings.profile(request.profile)
+    choice = choose_model(Job(), profile, settings)
     today = long_date(to_datetime(now(), zone_of(request.timezone)))
     task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000)
-    news: list[Progress] = []
-    answer = ask_worker(service, choice, task, news.append).strip().strip("`\"'").strip()
+    reply = ask_model(service, profile.name, choice, task)
+    answer = reply.text.strip().strip("`\"'").strip()
     with suppress(UserError):
-        reading = read(answer, [spent for spent in news if isinstance(spent, Spent)][-1])
+        reading = read(answer, reply.spent)
         if reading.preview.times:
             return reading
     raise UserError(

@@ -1,15 +1,12 @@
 """Providers and their keys."""
 
 import re
-import threading
 import time
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from nightdesk.agent.protocol import Access, ListModels, ModelChoice, Order, Progress, Spent, Task
-from nightdesk.agent.workers import Worker
+from nightdesk.agent.protocol import ListModels, Task
 from nightdesk.api.requests import (
     AddProvider,
     ListProviderModels,
@@ -20,18 +17,17 @@ from nightdesk.api.requests import (
     SetPrice,
     TryProvider,
 )
+from nightdesk.api.service.model_call import ask_model
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import convert
 from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
-from nightdesk.runs.model_access import model_choice, read_key
-from nightdesk.runs.spending import NOTHING
+from nightdesk.runs.model_access import model_choice
 from nightdesk.store.changes import Changed
 from nightdesk.system import keys
 from nightdesk.system.paths import DEFAULT_PROFILE
 
-_TRIAL_SECONDS = 90
 _MAX_KEY_LENGTH = 16_000
 
 
@@ -79,13 +75,15 @@ def set_price(service: Service, request: SetPrice) -> None:
 
 @handles
 def list_models(service: Service, request: ListProviderModels) -> list[str]:
-    return ask_worker(service, model_choice(service.desk.settings, request.name, ""), ListModels()).splitlines()
+    choice = model_choice(service.desk.settings, request.name, "")
+    return ask_model(service, DEFAULT_PROFILE, choice, ListModels()).text.splitlines()
 
 
 @handles
 def try_provider(service: Service, request: TryProvider) -> ProviderTest:
     """One real call: to the profile's model, or else to the only one that the server has."""
-    default = service.desk.settings.profile(request.profile).file.read()
+    profile = service.desk.settings.profile(request.profile)
+    default = profile.file.read()
     name = request.name or default.provider
     if name is None:
         raise UserError("The profile has no provider.", "Name the one to test.")
@@ -98,7 +96,7 @@ def try_provider(service: Service, request: TryProvider) -> ProviderTest:
         model = offered[0]
     started = time.monotonic()
     task = Task("", "Reply with the one word: ready", max_turns=2, max_tokens=20_000)
-    reply = ask_worker(service, model_choice(service.desk.settings, name, model), task)
+    reply = ask_model(service, profile.name, model_choice(service.desk.settings, name, model), task).text
     return ProviderTest(name, model, reply.strip()[:200], round(time.monotonic() - started, 2))
 
 
@@ -155,27 +153,3 @@ def _settings_changed(service: Service) -> None:
 
 def _info(service: Service, name: str) -> ProviderInfo:
     return ProviderInfo(**asdict(service.desk.settings.provider(name)))
-
-
-def ask_worker(
-    service: Service, choice: ModelChoice, order: Order, progress: Callable[[Progress], None] = lambda _: None
-) -> str:
-    worker = Worker(Access(choice, read_key(service.desk.home, choice.provider)))
-    timer = threading.Timer(_TRIAL_SECONDS, worker.kill)
-    timer.daemon = True
-    timer.start()
-    totals = [NOTHING]
-
-    def hear(news: Progress) -> None:
-        progress(news)
-        if isinstance(news, Spent) and service.engine:
-            service.desk.spending.add(DEFAULT_PROFILE, 0, totals[-1], news)
-            totals.append(news)
-
-    finished = worker.carry_out(order, hear)
-    if timer.finished.is_set():
-        raise UserError(f'"{choice.provider.name}" gave no answer in {_TRIAL_SECONDS} seconds.', "Check its URL.")
-    timer.cancel()
-    if finished.error:
-        raise UserError(finished.error)
-    return finished.text
