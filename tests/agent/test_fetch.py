@@ -17,6 +17,10 @@ class Pages(QuietHandler):
             self.send(302, b"", headers={"Location": self.path.removeprefix("/to/")})
         elif self.path == "/bomb":
             self.send(200, self.server.bomb, "text/plain", {"Content-Encoding": "gzip"})
+        elif self.path == "/unclosed":
+            self.send(200, b"<script>no()</script>" + b"<font>word " * 2000, "text/html")
+        elif self.path == "/hex":
+            self.send(200, b"word", "text/plain; charset=hex")
         elif self.path == "/long":  # it breaks off, which only a reader that goes on too far finds out
             self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n" + b"x" * (MAX_BYTES + 1))
             self.close_connection = True
@@ -72,3 +76,9 @@ def test_a_slow_page_is_given_up(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(UserError, match="took more than"):
         host = f"127.0.0.1:{silent.getsockname()[1]}"
         asyncio.run(fetch(f"http://{host}/", [host], public=False))
+
+
+@pytest.mark.parametrize("path", ["unclosed", "hex"])
+def test_a_page_with_endless_nesting_or_a_false_charset_still_gives_its_words(sites, path):
+    page = asyncio.run(fetch(f"http://{sites[0].host}/{path}", [sites[0].host], public=False))
+    assert set(page.split()) == {"word"}

@@ -8,12 +8,16 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
 
 from nightdesk.api import event_requests, requests
 from nightdesk.errors import UserError
+from nightdesk.runs.desk import Desk
+from nightdesk.runs.records import Trigger
+from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
 from nightdesk.triggers.feeds import Ask
 from nightdesk.triggers.folder_scan import scan
@@ -352,3 +356,33 @@ def test_a_chain_with_a_team_and_a_failure_branch(live):
     live.write_job("loop", "---\ncommand: echo x\nafter: loop\n---\n")
     live.run("loop")
     assert "round for ever" in live.json("show", "loop")["error"] and events(live, "loop") == []
+
+
+def test_one_item_with_endless_nesting_does_not_spoil_its_feed():
+    class Nested(QuietHandler):
+        def do_GET(self):
+            self.send(200, json.dumps({"items": [{"id": "1", "content_html": "<b>" * 2000 + "word"}]}).encode())
+
+    with LoopbackServer(Nested) as site:
+        assert fetch_feed(Ask(f"http://{site.host}/feed", {})).items[0]["text"] == "word"
+
+
+def test_a_feed_is_looked_at_again_after_a_fault_of_this_computer(lab, monkeypatch):
+    looks = []
+
+    def fetch(ask):
+        looks.append(ask)
+        if len(looks) == 1:
+            raise OSError("No process could be started")
+        return feeds.Fetched({})
+
+    monkeypatch.setattr(feeds, "_fetch", fetch)
+    monkeypatch.setattr(feeds, "_RETRY_SECONDS", 0, raising=False)
+    lab.write_job("job", "---\nkind: reminder\nfeed: http://localhost/feed\n---\nNew\n")
+    with closing(Desk(lab.home, owner=True)) as desk:
+        reader, entry = feeds.Feeds(desk), desk.catalog.find("job", None)
+        try:
+            reader.follow(entry)
+            eventually(lambda: desk.sources.get(entry.uid, Trigger.FEED).looked_at, 5)
+        finally:
+            reader.stop()

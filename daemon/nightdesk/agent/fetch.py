@@ -111,11 +111,14 @@ def _readable(response: httpx2.Response, body: bytes) -> str:
     kind = response.headers.get("Content-Type", "text/plain").lower()
     if not any(word in kind for word in ("text/", "json", "xml", "javascript")):
         raise UserError(f"The page is {kind}, not text.")
-    text = body[:MAX_BYTES].decode(response.encoding or "utf-8", errors="replace")
+    try:
+        text = body[:MAX_BYTES].decode(response.encoding or "utf-8", errors="replace")
+    except (LookupError, UnicodeError):  # its charset names a codec that is not for pages, like hex
+        text = body[:MAX_BYTES].decode(errors="replace")
     if "html" in kind:
-        from markdownify import markdownify
+        from nightdesk.agent.page_text import page_text
 
-        text = markdownify(text, heading_style="ATX", strip=["img"], escape_underscores=False).strip()
+        text = page_text(text, heading_style="ATX", strip=["img"])
     return text + (f"\n[Only the first {MAX_BYTES:,} bytes were read.]" if len(body) > MAX_BYTES else "")
 
 

@@ -13,9 +13,9 @@ from urllib.parse import urljoin
 
 import feedparser
 import msgspec
-from markdownify import markdownify
 
 from nightdesk.agent.fetch import MAX_BYTES, download, own_host
+from nightdesk.agent.page_text import page_text
 from nightdesk.errors import UserError
 from nightdesk.triggers.feeds import MOST_ITEMS, Ask, Fetched
 
@@ -80,7 +80,7 @@ def _seconds(date: Any) -> float:
 
 
 def _as_event(item: _Item, base: str) -> dict[str, str]:
-    text = item.text or markdownify(str(item.html or "")[:50_000], escape_asterisks=False, escape_underscores=False)
+    text = item.text or page_text(str(item.html or "")[:50_000], escape_asterisks=False)
     link = ""
     with suppress(ValueError):
         # The parser gives an item with no link its id as one, which is seldom a path.

@@ -1,7 +1,10 @@
 """The feed source: looks at each feed in its own time, and stores new items together with its cursor."""
 
+import logging
+import sqlite3
 import subprocess
 import threading
+import time
 
 import msgspec
 
@@ -16,7 +19,13 @@ from nightdesk.system.clock import now
 from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
 from nightdesk.system.ticker import Ticker
 
-MOST_ITEMS, _MOST_REMEMBERED, _MOST_AT_ONCE, _PATIENCE_SECONDS = 1000, 3000, 3, 90
+log = logging.getLogger(__name__)
+
+MOST_ITEMS = 1000
+_MOST_REMEMBERED = 3000
+_MOST_AT_ONCE = 3
+_PATIENCE_SECONDS = 90
+_RETRY_SECONDS = 60
 
 
 class Ask(msgspec.Struct):
@@ -80,6 +89,9 @@ class Feeds:
                             entry.uid, Trigger.FEED, subject=url, seen=None, headers={}, reading=Breaker()
                         )
                     self._store(entry, desk.sources.get(entry.uid, Trigger.FEED), fetched)
+        except (OSError, sqlite3.DatabaseError) as error:
+            log.error("The feed of %s could not be looked at, and will be again: %s", entry.reference, error)
+            time.sleep(_RETRY_SECONDS)  # nothing was stored, so it is still due
         finally:
             self._busy.discard(entry)
         self._ticker.wake()
