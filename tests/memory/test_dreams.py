@@ -157,3 +157,12 @@ def test_dreams_come_nightly_catch_up_and_can_be_moved_or_turned_off(sim):
         (notes / f"{name}.md").touch()
     prune(sim.desk)
     assert sorted(path.stem for path in notes.iterdir()) == ["2036-12-13", "mine"]
+
+
+def test_restoring_a_dream_takes_back_a_note_that_began_with_a_dash(bot, model):
+    _, ids = propose(bot, model, "- The door is open", action="note")
+    model.script = [dreams("", keep=ids.values())]
+    run = bot.json("dream", "--wait")
+    assert "door" in bot.cli("memory", "show", "notes").stdout
+    bot.cli("dream", "restore", run["id"])
+    assert "door" not in bot.cli("memory", "show", "notes").stdout

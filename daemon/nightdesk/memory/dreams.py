@@ -9,6 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from nightdesk.errors import UserError
+from nightdesk.memory.entries import bare
 from nightdesk.memory.files import MemoryFiles
 from nightdesk.memory.proposals import Proposals
 from nightdesk.memory.records import MEMORY, Change, Dream, Dreamt, Edit, ProposalState
@@ -63,12 +64,8 @@ class Dreams:
             files.revert(Edit(MEMORY, dream.before, dream.after))
             for proposal in (judgement.proposal for judgement in dream.judgements if judgement.kept):
                 self._proposals.settle(proposal.id, ProposalState.REJECTED)
-                for name in files.note_names() if proposal.action == "note" else ():
-                    filed = [
-                        line for line in files.read(name).splitlines(True) if line.endswith(f": {proposal.text}\n")
-                    ]
-                    if filed:
-                        files.revert(Edit(name, "", filed[0]))
+                if proposal.action == "note":
+                    _unfile(files, proposal.text)
             self._database.write("UPDATE dreams SET state = 'restored' WHERE run = ?", (run,))
 
     def _finish(self, files: MemoryFiles, run: int, dream: Dream) -> None:
@@ -84,3 +81,9 @@ class Dreams:
             ((job,),) = self._database.read("SELECT job FROM runs WHERE id = ?", (run,))
             self._database.set_fact(f"dreamt {job}", msgspec.json.encode(dream.reached).decode())
             self._database.write("UPDATE dreams SET state = 'applied' WHERE run = ?", (run,))
+
+
+def _unfile(files: MemoryFiles, note: str) -> None:
+    for name in files.note_names():
+        if filed := [line for line in files.read(name).splitlines(True) if line.endswith(f": {bare(note)}\n")]:
+            files.revert(Edit(name, "", filed[0]))

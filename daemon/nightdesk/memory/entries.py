@@ -24,14 +24,14 @@ def checked(action: MemoryAction, text: str, old: str = "") -> Change:
 
 
 def essence(line: str) -> str:
-    return " ".join(_bare(line).casefold().split()).rstrip(".")
+    return " ".join(bare(line).casefold().split()).rstrip(".")
 
 
 def applied(text: str, change: Change, moment: datetime) -> str:
     """The same change made twice is made once."""
     lines = text.splitlines()
     known = essence(change.text) in map(essence, lines)
-    entry = f"- {moment:{'%H:%M' if change.action == 'note' else '%Y-%m-%d'}}: {_bare(change.text)}"
+    entry = f"- {moment:{'%H:%M' if change.action == 'note' else '%Y-%m-%d'}}: {bare(change.text)}"
     if change.action == "remove":
         del lines[_place(lines, change.text)]
     elif change.action == "replace":
@@ -50,7 +50,7 @@ def dated(text: str, before: str, moment: datetime) -> str:
     return _joined(
         [
             earlier.get(essence(line))
-            or (f"- {moment:%Y-%m-%d}: {visible(_bare(line))}" if essence(line) and line[0] != "#" else visible(line))
+            or (f"- {moment:%Y-%m-%d}: {visible(bare(line))}" if essence(line) and line[0] != "#" else visible(line))
             for line in text.strip().splitlines()
         ]
     )
@@ -65,7 +65,8 @@ def reverted(text: str, edit: Edit) -> str:
     return _joined([*lines, *(line for line in before if line not in after and line not in lines)])
 
 
-def _bare(line: str) -> str:
+def bare(line: str) -> str:
+    """Without its bullet, date or time."""
     return _STAMP.sub("", line, count=1)
 
 
