@@ -35,6 +35,11 @@ class CronMd:
             raise _at_line(opening[0].count("\n"), UserError("The settings never end.", 'Add a "---" line after them.'))
         return cls(opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :])
 
+    @classmethod
+    def new(cls, settings: Mapping[str, Typed], body: str) -> "CronMd":
+        """With its keys in the usual order."""
+        return cls().changed({key: settings[key] for key in FIELDS if key in settings}, body)
+
     def encode(self) -> bytes:
         try:
             data = (self.opening + self.front + self.closing + self.body).encode()

@@ -5,7 +5,7 @@ from typing import Any
 from nightdesk.errors import UserError
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.fields import FIELDS, Typed, make_job, settings_of
+from nightdesk.jobs.fields import Typed, make_job, settings_of
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.timing import planned
 from nightdesk.profiles.policy import CATEGORIES, TOOLS, load_rules
@@ -38,7 +38,7 @@ def make_offspring(desk: Desk, maker: Entry, job: Job, arguments: dict[str, Any]
             settings["policy"] = {subject: rule for subject, rule in rules.items() if subject in (*CATEGORIES, *TOOLS)}
     times, absolute = planned(make_job(settings, arguments["text"]), now())
     settings |= absolute
-    definition = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, arguments["text"] + "\n")
+    definition = CronMd.new(settings, arguments["text"] + "\n")
     with desk.lock:
         if not may_schedule(maker, job):
             raise UserError("This job may not make jobs.")

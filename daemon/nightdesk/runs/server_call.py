@@ -10,7 +10,7 @@ from nightdesk.jobs.job import Job
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import Plan, exposed_folders, tool_server
 from nightdesk.sandbox.unconfined import Unconfined
-from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+from nightdesk.system.processes import ask_child
 
 _APPLY_SECONDS = 300
 
@@ -24,11 +24,9 @@ def call_server_tool(desk: Desk, entry: Entry, tool: str, arguments: dict[str, A
     names = [name for name in configured if tool.startswith(f"{name}_")]
     servers = [tool_server(desk, entry, plan, name, configured[name], lambda: exposed_folders(desk)) for name in names]
     call = encode(ServerCall(tuple(servers), tool, arguments, tuple(plan.secrets)))
-    with spawn(module_command("nightdesk.agent.mcp_tools"), env=session_environment(), stdin=subprocess.PIPE) as child:
-        try:
-            complaint, _ = child.communicate(call, timeout=_APPLY_SECONDS)
-        except subprocess.TimeoutExpired:
-            kill_group(child)
-            raise MayHaveActed(f"{tool} gave no answer in time.", "Check whether it acted.") from None
-    if child.returncode:
+    try:
+        code, complaint = ask_child("nightdesk.agent.mcp_tools", call, _APPLY_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise MayHaveActed(f"{tool} gave no answer in time.", "Check whether it acted.") from None
+    if code:
         raise UserError(f"{tool} failed. {complaint.decode(errors='replace')}")

@@ -55,7 +55,7 @@ def parse_future(text: str, zone: tzinfo, now: Millis) -> Schedule:
 
 def never_due(schedule: Schedule) -> UserError:
     if isinstance(schedule, Once):
-        return UserError(f"{schedule.describe().removeprefix('Once, on ')} is in the past.", "Choose a later time.")
+        return UserError(f"{schedule.day_and_time()} is in the past.", "Choose a later time.")
     return UserError(f'"{schedule.describe()}" never comes.', "Check the day and the month.")
 
 

@@ -68,9 +68,12 @@ class Once(Schedule):
     at: Millis
 
     def describe(self) -> str:
+        return f"Once, on {self.day_and_time()}"
+
+    def day_and_time(self) -> str:
         moment = to_datetime(self.at, self.zone)
         of_day = moment.hour * HOUR + moment.minute * MINUTE + moment.second * SECOND
-        return f"Once, on {words.long_date(moment)} at {words.clock_time(of_day)}"
+        return f"{words.long_date(moment)} at {words.clock_time(of_day)}"
 
     def absolute_text(self) -> str:
         precision = "milliseconds" if self.at % SECOND else "seconds"

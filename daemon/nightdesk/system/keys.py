@@ -7,7 +7,7 @@ import msgspec
 
 from nightdesk.errors import UserError
 from nightdesk.system.paths import Home, default_root
-from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+from nightdesk.system.processes import ask_child
 
 SERVICE = "nightdesk"
 _PATIENCE_SECONDS = 30
@@ -54,13 +54,10 @@ def account(home: Home, kind: Kind, name: str) -> str:
 
 
 def ask(question: Ask) -> str | None:
-    command = module_command("nightdesk.system.keyring_child")
-    with spawn(command, env=session_environment(), stdin=subprocess.PIPE) as child:
-        try:
-            reply, _ = child.communicate(msgspec.json.encode(question), timeout=_PATIENCE_SECONDS)
-        except subprocess.TimeoutExpired:
-            kill_group(child)
-            raise KeyringMissing("it did not answer") from None
-    if child.returncode:
+    try:
+        code, reply = ask_child("nightdesk.system.keyring_child", msgspec.json.encode(question), _PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise KeyringMissing("it did not answer") from None
+    if code:
         raise KeyringMissing("its library failed")
     return msgspec.json.decode(reply, type=Answer).unwrap()

@@ -65,6 +65,17 @@ def spawn(
     )
 
 
+def ask_child(module: str, question: bytes, seconds: float) -> tuple[int, bytes]:
+    """The exit code and output of one of Nightdesk's modules. Ends it and raises TimeoutExpired if it takes longer."""
+    with spawn(module_command(module), env=session_environment(), stdin=subprocess.PIPE) as child:
+        try:
+            answer, _ = child.communicate(question, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            kill_group(child)
+            raise
+    return child.returncode, answer
+
+
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
     if process.returncode is not None:
         return  # its id may belong to another process by now

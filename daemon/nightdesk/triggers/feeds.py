@@ -16,7 +16,7 @@ from nightdesk.runs.sources import Breaker, SourceState
 from nightdesk.schedules.durations import Millis, parse_duration
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
-from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
+from nightdesk.system.processes import ask_child
 from nightdesk.system.ticker import Ticker
 
 log = logging.getLogger(__name__)
@@ -113,14 +113,10 @@ class Feeds:
 
 
 def _fetch(ask: Ask) -> Fetched:
-    with spawn(
-        module_command("nightdesk.triggers.feed_child"), env=session_environment(), stdin=subprocess.PIPE
-    ) as child:
-        try:
-            answer, _ = child.communicate(msgspec.json.encode(ask), timeout=_PATIENCE_SECONDS)
-        except subprocess.TimeoutExpired:
-            kill_group(child)
-            return Fetched({}, error="It took too long to read.")
-    return (
-        Fetched({}, error="It could not be parsed.") if child.returncode else msgspec.json.decode(answer, type=Fetched)
-    )
+    try:
+        code, answer = ask_child("nightdesk.triggers.feed_child", msgspec.json.encode(ask), _PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        return Fetched({}, error="It took too long to read.")
+    if code:
+        return Fetched({}, error="It could not be parsed.")
+    return msgspec.json.decode(answer, type=Fetched)

@@ -17,7 +17,7 @@ from nightdesk.runs.server_call import MayHaveActed, call_server_tool
 def list_actions(service: Service, request: ListActions) -> list[Action]:
     if request.run is not None:
         return service.desk.actions.of_run(request.run)
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return service.desk.actions.in_states((*OPEN, *[ActionState.REFUSED] * request.refused), profile)
 
 

@@ -46,7 +46,7 @@ def create_job(service: Service, request: CreateJob) -> JobDetail:
     job = make_job(request.settings, request.text)
     name = job.name or name_from(job.text.strip() or Path(job.script or "").stem or job.command or "")
     settings = {**request.settings, "name": name, "kind": as_typed(job.kind), **planned(job, now())[1]}
-    file = CronMd().changed({key: settings[key] for key in FIELDS if key in settings}, _with_line_end(job.text))
+    file = CronMd.new(settings, _with_line_end(job.text))
     data = file.encode()
     with desk.lock:
         check_needs(desk, file.job(), profile.folder.jobs / desk.free_id(profile, name), profile, FIELDS)

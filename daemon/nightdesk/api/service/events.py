@@ -81,7 +81,7 @@ def list_sources(service: Service, request: requests.ListSources) -> list[Source
 @handles
 def list_events(service: Service, request: requests.ListEvents) -> list[Event]:
     job = service.find(request.job, request.profile).uid if request.job else None
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return service.desk.events.newest(request.limit, job, profile)
 
 

@@ -13,13 +13,13 @@ from nightdesk.runs.records import Finding, Incident
 @handles
 def diagnose(service: Service, request: Diagnose) -> list[Finding]:
     findings = Doctor(service.desk, service.sandbox(), daemon_running=service.engine is not None).findings()
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return [finding for finding in findings if not profile or finding.profile in (None, profile)]
 
 
 @handles
 def list_incidents(service: Service, request: ListIncidents) -> list[Incident]:
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return service.desk.incidents.newest(request.state, profile, request.limit)
 
 

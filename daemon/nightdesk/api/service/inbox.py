@@ -14,7 +14,7 @@ from nightdesk.system.clock import now
 @handles
 def list_inbox(service: Service, request: ListInbox) -> list[InboxItem]:
     job = service.find(request.job, request.profile).uid if request.job else None
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return service.desk.inbox.items(request.filter, job, profile)
 
 

@@ -51,7 +51,7 @@ def list_proposals(service: Service, request: ListProposals) -> list[ProposalInf
             return ProposalInfo(**asdict(proposal), difference="", problem=error.cause)
         return ProposalInfo(**asdict(proposal), difference=difference(edit.before, edit.after), problem=None)
 
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return list(map(described, service.desk.proposals.pending(profile)))
 
 

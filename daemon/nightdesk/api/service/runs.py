@@ -71,7 +71,7 @@ def cancel_run(service: Service, request: CancelRun) -> Run:
 def list_runs(service: Service, request: ListRuns) -> list[Run]:
     if request.job:
         return service.desk.ledger.newest(request.limit, job=service.find(request.job, request.profile).uid)
-    profile = request.profile and service.desk.settings.profile(request.profile).name
+    profile = service.profile_filter(request.profile)
     return service.desk.ledger.newest(request.limit, profile=profile)
 
 

@@ -32,6 +32,10 @@ class Service:
         with self.desk.lock:
             return self.desk.catalog.find(job, profile)
 
+    def profile_filter(self, name: str | None) -> str | None:
+        """Refuses an unknown profile. None stands for all of them, not for the default one."""
+        return name and self.desk.settings.profile(name).name
+
     def active_run(self, entry: Entry) -> ActiveRun | None:
         return self.engine.runner.of_job(entry.uid) if self.engine else None
 

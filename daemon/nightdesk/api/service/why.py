@@ -30,7 +30,7 @@ def explain_time(service: Service, request: ExplainTime) -> Explanation:
     answer = (
         _from_the_record(entry, run) if run else _without_a_record(service, entry, first, slot.first if slot else None)
     )
-    when = Once(zone, asked).describe().removeprefix("Once, on ")
+    when = Once(zone, asked).day_and_time()
     return Explanation(to_datetime(asked, zone), f"{when}: {answer}", run.id if run else None)
 
 
@@ -55,7 +55,7 @@ def _without_a_record(service: Service, entry: Entry, asked: Millis, slot: Milli
     if entry.schedule is None:
         return str(entry.error or "It has no schedule: it runs only by hand or on events.")
     if asked < state.anchor - MINUTE:
-        since = Once(zone, state.anchor).describe().removeprefix("Once, on ")
+        since = Once(zone, state.anchor).day_and_time()
         return f"Nothing is on record. The job has had its present schedule only since {since}."
     if state.ends and asked > state.ends:
         return "It had passed its end date."
