@@ -69,7 +69,8 @@ class Conversation:
 
     def _apply_rules(self) -> None:
         rules, names = self._task.rules, [tool.name for tool in self._tools]
-        for subject in rules.keys() - {*names, *TOOLS, *CATEGORIES}:
+        if unknown := rules.keys() - {*names, *TOOLS, *CATEGORIES}:
+            subject = min(unknown)
             raise UserError(
                 f'The policy names the tool "{subject}", which no server has.', did_you_mean(subject, names)
             )
@@ -140,7 +141,8 @@ class Conversation:
         for kind, text, tool, failed in _steps(node):
             step = Step(kind, self._redactor.text(text), self._redactor.text(f"{speaker}{tool or ''}") or None, failed)
             self._tell(step)
-            self._results += [step] if kind == "result" else []
+            if kind == "result":
+                self._results.append(step)
 
     def _with_fallback(self, model: Model, choice: ModelChoice) -> Model:
         task = self._task
@@ -160,9 +162,10 @@ class Conversation:
 
     def _pass_on(self, words: str | None) -> None:
         """An end that may be the start of a secret is held back. The whole reply follows as a step."""
-        safe, self._held_back = (
-            self._redactor.split(self._held_back + words.encode()) if words is not None else (b"", b"")
-        )
+        if words is None:
+            self._held_back = b""
+            return
+        safe, self._held_back = self._redactor.split(self._held_back + words.encode())
         if safe:
             self._tell(Words(safe.decode(errors="replace")))
 

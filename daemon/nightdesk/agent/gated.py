@@ -55,5 +55,6 @@ class Gated(WrapperToolset[Any]):
             if ruling.kind == "say":
                 return self.box.bounded(ruling.text)
             self.box.reach = ruling.reach
-            arguments |= {"path": ruling.path} if ruling.path else {}
+            if ruling.path:
+                arguments["path"] = ruling.path
         return str(await self.wrapped.call_tool(name, arguments, ctx, tool))

@@ -40,7 +40,8 @@ def _dream(profile: Profile, settings: ProfileSettings) -> dict[str, Typed]:
 
 
 def _chat(settings: ProfileSettings) -> dict[str, Typed]:
-    for key in settings.chat.keys() - CHAT_KEYS:
+    if unknown := settings.chat.keys() - CHAT_KEYS:
+        key = min(unknown)
         raise UserError(f'profile.toml: "{key}" does not apply to chat.', f"Use {', '.join(CHAT_KEYS)}.")
     given = {key: as_typed(value) for key, value in settings.chat.items()}
     # A page's address can carry off what the bot has read, so each new site asks.

@@ -60,7 +60,9 @@ def timetable(entry: Entry, *, active_only: bool = False) -> Schedule | None:
 
 
 def runs_left(state: JobState) -> int | None:
-    return 0 if state.finished else None if state.repeat is None else max(0, state.repeat - state.fired)
+    if state.finished:
+        return 0
+    return None if state.repeat is None else max(0, state.repeat - state.fired)
 
 
 def is_finished(entry: Entry, all_paused_until: Millis) -> bool:

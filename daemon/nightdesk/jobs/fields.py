@@ -93,7 +93,9 @@ def as_typed(value: Any) -> Typed:
         return value
     if isinstance(value, float):
         return str(value).removesuffix(".0")
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def settings_of(job: Job) -> dict[str, Typed]:
@@ -102,7 +104,9 @@ def settings_of(job: Job) -> dict[str, Typed]:
 
 
 def _texts(typed: Typed) -> list[str]:
-    return [*typed, *typed.values()] if isinstance(typed, dict) else [typed] if isinstance(typed, str) else typed
+    if isinstance(typed, dict):
+        return [*typed, *typed.values()]
+    return [typed] if isinstance(typed, str) else typed
 
 
 def _single(field: Field, text: str) -> object:

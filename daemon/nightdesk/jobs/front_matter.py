@@ -157,9 +157,10 @@ def _write(name: str, value: Typed) -> str:
     if isinstance(value, list):
         return f"{name}:" + "".join(f"\n  - {_quoted(item)}" for item in value)
     if "\n" in value.strip("\n"):
+        ending = "\n" if value.endswith("\n") else ""
         body = "".join(f"\n  {line}" for line in value.removesuffix("\n").split("\n"))
-        block = f"{name}: |{'' if value.endswith(chr(10)) else '-'}{body}"
-        if _reads_as(block, value) and value == value.rstrip() + "\n" * value.endswith("\n"):
+        block = f"{name}: |{'' if ending else '-'}{body}"
+        if _reads_as(block, value) and value == value.rstrip() + ending:
             return block
     return f"{name}: {_quoted(value)}"
 

@@ -47,13 +47,15 @@ def applied(text: str, change: Change, moment: datetime) -> str:
 def dated(text: str, before: str, moment: datetime) -> str:
     """A model's rewrite of `before`. The dates are ours: an entry keeps its own, and a new one gets today's."""
     earlier = {essence(line): line for line in before.splitlines()}
-    return _joined(
-        [
-            earlier.get(essence(line))
-            or (f"- {moment:%Y-%m-%d}: {visible(bare(line))}" if essence(line) and line[0] != "#" else visible(line))
-            for line in text.strip().splitlines()
-        ]
-    )
+    lines = []
+    for line in text.strip().splitlines():
+        if kept := earlier.get(essence(line)):
+            lines.append(kept)
+        elif essence(line) and not line.startswith("#"):
+            lines.append(f"- {moment:%Y-%m-%d}: {visible(bare(line))}")
+        else:
+            lines.append(visible(line))
+    return _joined(lines)
 
 
 def reverted(text: str, edit: Edit) -> str:

@@ -46,7 +46,9 @@ class MemoryFiles:
         if capped:
             _refuse_if_full(edit)
         path, stored = self.path(edit.name), self._stored(edit.name)
-        text = BOM * stored.startswith(BOM) + edit.after.replace("\n", "\r\n" if "\r\n" in stored else "\n")
+        text = edit.after.replace("\n", "\r\n" if "\r\n" in stored else "\n")
+        if stored.startswith(BOM):
+            text = BOM + text
         path.parent.mkdir(exist_ok=True)
         write_whole(path, text.encode(), refuse_if_changed)
 

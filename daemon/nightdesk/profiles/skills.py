@@ -38,25 +38,18 @@ class Skill:
     programs: tuple[str, ...]
 
     def check(self, variables: Collection[str]) -> None:
-        lacking = [
-            *(
-                (f"the variable {name}", "Give it to the job in env or secrets.")
-                for name in self.variables
-                if name not in variables
-            ),
-            *(
-                (f"the file {name}", "Put it there.")
-                for name in self.files
-                if not (self.folder / os.path.expanduser(name)).exists()
-            ),
-            *(
-                (f"the program {name}", "Install it, on the daemon's PATH.")
-                for name in self.programs
-                if not shutil.which(name)
-            ),
-        ]
-        for what, remedy in lacking:
-            raise UserError(f'The skill "{self.name}" needs {what}.', remedy, field="skills")
+        for name in self.variables:
+            if name not in variables:
+                raise self._lacks(f"the variable {name}", "Give it to the job in env or secrets.")
+        for name in self.files:
+            if not (self.folder / os.path.expanduser(name)).exists():
+                raise self._lacks(f"the file {name}", "Put it there.")
+        for name in self.programs:
+            if not shutil.which(name):
+                raise self._lacks(f"the program {name}", "Install it, on the daemon's PATH.")
+
+    def _lacks(self, what: str, remedy: str) -> UserError:
+        return UserError(f'The skill "{self.name}" needs {what}.', remedy, field="skills")
 
 
 def skill_names(profile: ProfileFolder) -> list[str]:

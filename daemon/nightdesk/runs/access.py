@@ -113,24 +113,31 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
         for verb, writable in (("read and change", True), ("read", False))
         if (paths := access.paths(writable=writable))
     ]
-    may += [f"fetch pages from {listed(job.hosts)}"] if job.hosts else ["fetch public web pages"] * job.web
-    may += ["use the network, this computer and your LAN included"] * access.network
-    may += [f"use the secret{'s' * (len(job.secrets) > 1)} {listed(job.secrets)}"] if job.secrets else []
-    may += [f"use the tools of {listed(job.mcp)}, with their own access"] if job.mcp else []
-    may += ["watch one web page"] * bool(job.monitor_url)
+    if job.hosts:
+        may.append(f"fetch pages from {listed(job.hosts)}")
+    elif job.web:
+        may.append("fetch public web pages")
+    if access.network:
+        may.append("use the network, this computer and your LAN included")
+    if job.secrets:
+        may.append(f"use the secret{'s' if len(job.secrets) > 1 else ''} {listed(job.secrets)}")
+    if job.mcp:
+        may.append(f"use the tools of {listed(job.mcp)}, with their own access")
+    if job.monitor_url:
+        may.append("watch one web page")
     offline = "" if access.network or job.web or job.hosts or job.mcp or job.monitor_url else ", and has no network"
     asks = [
         name
         for name in (*CATEGORIES, *access.policy.rules)
         if name != MCP and access.policy.verdict(name) is Verdict.ASK
     ]
-    more = (
-        f" It must ask for {listed([_ASKED.get(name, name) for name in dict.fromkeys(asks)])}."
-        if asks and job.kind is Kind.AGENT
-        else ""
-    )
-    more += f" Approved for good: {listed(job.approved)[:200]}." if job.approved and asks else ""
-    more += " Its changes wait as a plan for you." * job.dry_run
+    more = ""
+    if asks and job.kind is Kind.AGENT:
+        more += f" It must ask for {listed([_ASKED.get(name, name) for name in dict.fromkeys(asks)])}."
+    if asks and job.approved:
+        more += f" Approved for good: {listed(job.approved)[:200]}."
+    if job.dry_run:
+        more += " Its changes wait as a plan for you."
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
     return f"May {'; '.join(may) or 'use no files'}. It sees none of your other files{offline}.{more}{sent}"
 

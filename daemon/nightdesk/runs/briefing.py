@@ -57,7 +57,7 @@ def instructions(plan: Plan, entry: Entry) -> str:
 def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -> str:
     assert plan.needs
     text = plan.job.text.strip()
-    sources = [entry] * plan.job.continuity + plan.needs.sources
+    sources = [entry, *plan.needs.sources] if plan.job.continuity else plan.needs.sources
     room = min(REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS // max(1, len(sources)))
     for source in sources:
         run = desk.ledger.last_report(source.uid)

@@ -66,7 +66,8 @@ def pass_on(desk: "Desk", entry: Entry, run: int, outcome: Outcome) -> None:
                 desk.alert(follower, str(error))
                 continue
             data = {"job": entry.reference, "status": str(outcome.status), "run": str(run)}
-            data |= {"error": outcome.error} if outcome.error else {}
+            if outcome.error:
+                data["error"] = outcome.error
             data["output"] = shortened(outcome.text, OUTPUT_CHARACTERS)
             wanted = state.enabled and desk.events.waiting(follower.uid) < MOST_WAITING
             desk.events.add(follower, Trigger.AFTER, data, state=None if wanted else EventState.SET_ASIDE)

@@ -69,7 +69,9 @@ class ChatWarden(Warden):
         untrusted = intent.tool == "memory" and self._desk.chats.has_read_untrusted(self._run.entry.uid)
         if untrusted or intent.tool == "suggest_soul":
             edit = self._edit(intent)
-            words = f"Change {edit.name}" + ", after reading text from outside this chat" * untrusted
+            words = f"Change {edit.name}"
+            if untrusted:
+                words += ", after reading text from outside this chat"
             return Question(words, difference(edit.before, edit.after)) if edit.after != edit.before else None
         return None
 

@@ -34,7 +34,7 @@ class Events:
         key: str | None = None,
         state: EventState | None = None,
     ) -> Event:
-        """Unless `state` is given, the job's filter decides."""
+        """One that the job's filter lets through gets `state`, or with none is pending."""
         wanted = [text.casefold() for text in entry.job.event_filter] if entry.job else []
         if wanted and not any(text in data.get(part, "").casefold() for text in wanted for part in _CONTENT):
             state = EventState.FILTERED

@@ -17,7 +17,7 @@ from nightdesk.sandbox.places import real
 
 NEEDS_KEYS = {
     "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
- "skills", "mcp", "context_from", "watch",
+    "skills", "mcp", "context_from", "watch",
 }  # fmt: skip
 
 
@@ -39,7 +39,8 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
         script_command(script)
     for other in desk.settings.profiles():
         with suppress(UserError):  # a broken profile names no workspace
-            needs.foreign += [real(other.workspace())] if other is not profile else []
+            if other is not profile:
+                needs.foreign.append(real(other.workspace()))
     for name in job.skills:
         needs.skills.append(load_skill(profile.folder, name))
         needs.skills[-1].check([*job.env, *job.secrets])

@@ -12,15 +12,18 @@ _ENDS = {AfterOn.COMPLETED: "completes", AfterOn.FAILED: "fails", AfterOn.ANY: "
 
 
 def describe_sources(job: Job | None) -> dict[Trigger, str]:
-    if job is None or not (job.webhook or job.watch or job.feed or job.after):
-        return {}
-    words = {
-        Trigger.WEBHOOK: "on a webhook" * job.webhook,
-        Trigger.WATCH: f"when a file changes in {' or '.join(job.watch)}" * bool(job.watch),
-        Trigger.FEED: f"when {job.feed} has a new item" * bool(job.feed),
-        Trigger.AFTER: f"when {' or '.join(job.after)} {_ENDS[job.after_on]}" * bool(job.after),
-    }
-    return {source: text for source, text in words.items() if text}
+    words: dict[Trigger, str] = {}
+    if job is None:
+        return words
+    if job.webhook:
+        words[Trigger.WEBHOOK] = "on a webhook"
+    if job.watch:
+        words[Trigger.WATCH] = f"when a file changes in {' or '.join(job.watch)}"
+    if job.feed:
+        words[Trigger.FEED] = f"when {job.feed} has a new item"
+    if job.after:
+        words[Trigger.AFTER] = f"when {' or '.join(job.after)} {_ENDS[job.after_on]}"
+    return words
 
 
 def source_problem(desk: Desk, entry: Entry, source: Trigger) -> str | None:

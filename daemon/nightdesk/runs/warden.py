@@ -80,7 +80,7 @@ class Warden:
         if tool == "shell":
             call.go = Ruling("go", reach=self._reach(self._access.shell_grants(), network=self._access.network))
             # What the shell changes or sends can't be told apart, so the whole command is reported.
-            reported = [WRITE, READ, *[NET] * self._access.network]
+            reported = [WRITE, READ, NET] if self._access.network else [WRITE, READ]
             if call.verdict is Verdict.ALLOW and Verdict.NOTIFY in map(policy.verdict, reported):
                 call.verdict = Verdict.NOTIFY
         elif TOOLS.get(tool) in (READ, WRITE):

@@ -75,7 +75,8 @@ class DayRule:
     def describe(self) -> str:
         months = listed([MONTHS[month - 1] for month in sorted(self.months)]) if self.months else ""
         of_month = f"of {months or ('the month' if self.stride else 'every month')}"
-        dates = ["last day" if day == LAST else ordinal(day) for day in sorted(self.monthdays, key=lambda d: d % 33)]
+        monthdays = sorted(self.monthdays, key=lambda day: (day == LAST, day))
+        dates = ["last day" if day == LAST else ordinal(day) for day in monthdays]
         nths = [f"{NTH[nth]} {WEEKDAYS[weekday]}" for nth, weekday in sorted(self.nth_weekdays)]
         by_weekday = [f"every {weekday_names(self.weekdays)}"] if self.weekdays else []
         if by_weekday and months:

@@ -27,8 +27,12 @@ def parse_past(text: str, zone: tzinfo, now: Millis) -> Once:
     spelling = text.replace("yesterday", "today")
     try:
         phrase = read_phrase(spelling)
-        today = phrase.days_ahead is not None and spelling == text
-        back = 0 if today else 365 * DAY if phrase.date else WEEK if phrase.weekdays else DAY
+        if phrase.days_ahead is not None and spelling == text:
+            back = 0
+        elif phrase.date:
+            back = 365 * DAY
+        else:
+            back = WEEK if phrase.weekdays else DAY
     except UserError:
         back = 0  # a timestamp, or a mistake that the parser will name
     moment = parse_schedule(spelling, zone, now - back)

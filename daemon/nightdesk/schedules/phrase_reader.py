@@ -25,20 +25,8 @@ _EVERY = r"(?:every|each)"
 _AND = r"(?:, and |, ?| and | & )"
 _VOCABULARY = [
     *(name.lower() for name in WEEKDAYS + MONTHS),
-    *(
-        "every",
-        "daily",
-        "weekday",
-        "weekend",
-        "tomorrow",
-        "today",
-        "minutes",
-        "hours",
-        "weeks",
-        "month",
-        "noon",
-    ),
-]
+    "every", "daily", "weekday", "weekend", "tomorrow", "today", "minutes", "hours", "weeks", "month", "noon",
+]  # fmt: skip
 
 
 class TimeOfDay(NamedTuple):

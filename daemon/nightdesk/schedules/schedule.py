@@ -91,7 +91,7 @@ class Interval(Schedule):
     anchor: Millis
 
     def describe(self) -> str:
-        return "E" + words.every(self.length)[1:]
+        return words.every(self.length).capitalize()
 
     def _batches(self, after: Millis) -> Iterator[tuple[Millis, Sequence[Millis]]]:
         yield self.anchor, range(self.length, END_OF_TIME - self.anchor, self.length)

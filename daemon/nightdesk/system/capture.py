@@ -14,9 +14,8 @@ _SHORTEST_SECRET = 4
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         # Also as it looks inside JSON, which tool calls and saved conversations are.
-        forms = {
-            form for s in secrets if len(s) >= _SHORTEST_SECRET for form in (s, json.dumps(s, ensure_ascii=False)[1:-1])
-        }
+        long_enough = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        forms = {*long_enough, *(json.dumps(secret, ensure_ascii=False)[1:-1] for secret in long_enough)}
         self._secrets = sorted((form.encode() for form in forms), key=len, reverse=True)
         self._pattern = re.compile(b"|".join(map(re.escape, self._secrets))) if self._secrets else None
 
@@ -27,13 +26,9 @@ class Redactor:
         """For decoded JSON, whose structure and numbers must stay as they are."""
         if isinstance(value, dict):
             return {self.text(key): self.texts_in(item) for key, item in value.items()}
-        return (
-            list(map(self.texts_in, value))
-            if isinstance(value, list)
-            else self.text(value)
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, list):
+            return [self.texts_in(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
 
     def data(self, data: bytes) -> bytes:
         return self._pattern.sub(REDACTED.encode(), data) if self._pattern else data

@@ -35,7 +35,11 @@ def must(succeeded: object) -> None:
 def job_object(processes: int = 0, memory_mb: int = 0) -> ctypes.c_void_p:
     """Its processes end when this one does. 0 is no cap."""
     job = ctypes.c_void_p(kernel32.CreateJobObjectW(None, None))
-    flags = _KILL_ON_CLOSE | _LIMIT_PROCESSES * bool(processes) | _LIMIT_JOB_MEMORY * bool(memory_mb)
+    flags = _KILL_ON_CLOSE
+    if processes:
+        flags |= _LIMIT_PROCESSES
+    if memory_mb:
+        flags |= _LIMIT_JOB_MEMORY
     limits = _JobLimits(flags=flags, processes=processes, job_memory=memory_mb * 2**20)
     must(kernel32.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)))
     return job

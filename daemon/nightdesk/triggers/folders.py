@@ -171,7 +171,8 @@ class Folders:
                     "change": "changed" if path in known else "new",
                 }
                 unsure = None in during
-                data |= {"note": "this job's own run may have done it"} if unsure else {}
+                if unsure:
+                    data["note"] = "this job's own run may have done it"
                 desk.events.add(entry, Trigger.WATCH, data, state=EventState.GATHERED if unsure else None)
             self._remember(entry, path, seen)
             del watch.unsettled[path]

@@ -18,7 +18,8 @@ def list_actions(service: Service, request: ListActions) -> list[Action]:
     if request.run is not None:
         return service.desk.actions.of_run(request.run)
     profile = service.profile_filter(request.profile)
-    return service.desk.actions.in_states((*OPEN, *[ActionState.REFUSED] * request.refused), profile)
+    states = (*OPEN, ActionState.REFUSED) if request.refused else OPEN
+    return service.desk.actions.in_states(states, profile)
 
 
 @handles
@@ -73,10 +74,8 @@ def _settle_staged(service: Service, action: Action, effect: Effect, *, apply: b
     if desk.ledger.get(action.run).finished_at is None:
         raise UserError("Its run is still making the plan.", "Wait for it to end.")
     # Marked first, so that two clicks or a crash never apply it twice.
-    if (
-        not desk.actions.move(action.id, ActionState.STAGED, ActionState.DONE if apply else ActionState.DENIED)
-        or not apply
-    ):
+    moved = desk.actions.move(action.id, ActionState.STAGED, ActionState.DONE if apply else ActionState.DENIED)
+    if not (moved and apply):
         return
     try:
         if effect.edits:

@@ -77,10 +77,12 @@ class ChatJobs:
         service = self._service
         if intent.tool == "list_jobs":
             jobs = listing.list_jobs(service, requests.ListJobs(profile.name))
-            lines = [f"{j.id}: {j.name!r}, {j.kind}, {j.state}, {j.schedule_words}" for j in jobs[:_MOST_LISTED]]
-            return Done(
-                "\n".join(lines + [f"and {len(jobs) - len(lines)} more"] * (len(jobs) > len(lines))) or "No jobs."
-            )
+            lines = [
+                f"{job.id}: {job.name!r}, {job.kind}, {job.state}, {job.schedule_words}" for job in jobs[:_MOST_LISTED]
+            ]
+            if len(jobs) > _MOST_LISTED:
+                lines.append(f"and {len(jobs) - _MOST_LISTED} more")
+            return Done("\n".join(lines) or "No jobs.")
         if intent.tool == "manage_job":
             return self._manage(self._find(profile, intent.arguments["job"]), intent.arguments["action"])
         entry, settings, text = self._read(profile, intent)
@@ -123,7 +125,8 @@ class ChatJobs:
     def _read(self, profile: Profile, intent: Intent) -> tuple[Entry | None, dict[str, Typed], str | None]:
         given: dict[str, Any] = intent.arguments
         settings = {key: as_typed(value) for key, value in (given.get("settings") or {}).items()}
-        for key in sorted(settings.keys() & NEVER):
+        if forbidden := settings.keys() & NEVER:
+            key = min(forbidden)
             raise UserError(f'Only the user can set "{key}", in the job\'s editor.')
         for key, typed in settings.items():
             value = convert(key, typed)
@@ -138,11 +141,9 @@ class ChatJobs:
             raise UserError("The schedule is empty.", 'Ask the user when, or give "manual".')
         kind = given.get("kind", Kind.AGENT)
         settings |= {"name": given["name"], "schedule": given["schedule"], "kind": kind}
-        return (
-            (None, {"command": given["text"]} | settings, None)
-            if kind == Kind.SCRIPT
-            else (None, settings, given["text"])
-        )
+        if kind == Kind.SCRIPT:
+            return None, {"command": given["text"]} | settings, None
+        return None, settings, given["text"]
 
     def _find(self, profile: Profile, wanted: str) -> Entry:
         if self._service.desk.catalog.split(wanted, profile.name)[0] is not profile:

@@ -91,7 +91,7 @@ def try_provider(service: Service, request: TryProvider) -> ProviderTest:
     if model is None:
         offered = list_models(service, ListProviderModels(name))
         if len(offered) != 1:
-            remedy = f"Choose one with --model: {', '.join(offered[:12])}{'…' * (len(offered) > 12)}"
+            remedy = f"Choose one with --model: {', '.join(offered[:12])}{'…' if len(offered) > 12 else ''}"
             raise UserError(f'"{name}" answers, and has {len(offered)} models.', remedy, field="model")
         model = offered[0]
     started = time.monotonic()

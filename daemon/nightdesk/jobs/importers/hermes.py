@@ -103,9 +103,11 @@ def _agent(job: Incoming, record: Record, skills: dict[str, Path]) -> None:
         job.text = "Follow your skills."
         job.notes.append(f'It had no prompt, so it got one: "{job.text}"')
     if toolsets := _listed(record.get("enabled_toolsets")):
-        denied = ["shell"] * ("terminal" not in toolsets) + ["fs.read", "fs.write"] * (
-            not {"file", "terminal"} & {*toolsets}
-        )
+        denied = []
+        if "terminal" not in toolsets:
+            denied.append("shell")
+            if "file" not in toolsets:
+                denied += ["fs.read", "fs.write"]
         job.settings["policy"] = dict.fromkeys(denied, "deny")
         if others := sorted(set(toolsets) - {"file", "terminal"}):
             job.notes.append(f"These toolsets don't carry over: {', '.join(others)}. For pages, turn on web.")

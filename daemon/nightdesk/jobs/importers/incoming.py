@@ -122,11 +122,9 @@ def instant(value: Any) -> Millis | None:
     """From ISO 8601, or from milliseconds since the epoch."""
     if value is None or value == "":
         return None
-    return (
-        int(value)
-        if not isinstance(value, str) or value.strip().isdecimal()
-        else parse_timestamp(value.strip(), local_zone())
-    )
+    if isinstance(value, str) and not value.strip().isdecimal():
+        return parse_timestamp(value.strip(), local_zone())
+    return int(value)
 
 
 def text_of(value: object) -> str:
