@@ -68,9 +68,12 @@ class Once(Schedule):
     at: Millis
 
     def describe(self) -> str:
+        return f"Once, on {self.day_and_time()}"
+
+    def day_and_time(self) -> str:
         moment = to_datetime(self.at, self.zone)
         of_day = moment.hour * HOUR + moment.minute * MINUTE + moment.second * SECOND
-        return f"Once, on {words.long_date(moment)} at {words.clock_time(of_day)}"
+        return f"{words.long_date(moment)} at {words.clock_time(of_day)}"
 
     def absolute_text(self) -> str:
         precision = "milliseconds" if self.at % SECOND else "seconds"
@@ -88,7 +91,7 @@ class Interval(Schedule):
     anchor: Millis
 
     def describe(self) -> str:
-        return "E" + words.every(self.length)[1:]
+        return words.every(self.length).capitalize()
 
     def _batches(self, after: Millis) -> Iterator[tuple[Millis, Sequence[Millis]]]:
         yield self.anchor, range(self.length, END_OF_TIME - self.anchor, self.length)
