@@ -156,7 +156,7 @@ def test_every_command_has_help_whose_examples_parse(name, capsys):
 
     with pytest.raises(SystemExit) as leaving:
         main([name, "--help"])
-    examples = re.findall(r"^  nightdesk (.*?)(?: <.*)?$", capsys.readouterr().out, re.MULTILINE)
+    examples = re.findall(r"^  nightdesk (.*?)(?: [<>].*)?$", capsys.readouterr().out, re.MULTILINE)
     assert leaving.value.code == 0 and examples
     for words in map(shlex.split, examples):
         length = 2 if " ".join(words[:2]) in REGISTERED else 1
@@ -197,12 +197,13 @@ def test_a_job_file_over_a_megabyte_is_refused(lab):
 def test_bash_completes_commands_their_members_and_flags(lab):
     script = lab.cli("completion", "bash").stdout
     for typed, offered in {"rem": "remind remove", "daemon re": "restart", "create --mon": "--monitor-url"}.items():
-        asking = f'COMP_WORDS=(nightdesk {typed}); COMP_CWORD={len(typed.split())}; _shtab_nightdesk; echo "${{COMPREPLY[@]}}"'
+        asking = f"COMP_WORDS=(nightdesk {typed}); COMP_CWORD={len(typed.split())}; _shtab_nightdesk"
+        asking += '; echo "${COMPREPLY[@]}"'
         done = subprocess.run(["bash"], input=f"{script}\n{asking}", capture_output=True, text=True)
         assert set(offered.split()) <= set(done.stdout.split()), done.stderr
 
 
 def test_habits_and_slips_get_the_right_hint_and_a_key_is_not_echoed(lab):
-    assert '"daemon start"' in lab.cli("start", code=2).stderr and '"log"' in lab.cli("dream", "lgo", code=2).stderr
+    assert '"daemon start"' in lab.cli("start", code=2).stderr and '"read"' in lab.cli("inbox", "raed", code=2).stderr
     assert "sk-secret" not in lab.cli("key", "set", "openai", "sk-secret", code=2).stderr
     assert "5am or 5pm" in lab.cli("remind", "call mum every sunday at 5", code=1).stderr

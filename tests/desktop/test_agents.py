@@ -1,6 +1,7 @@
 import psutil
 
 from tests.desktop.test_jobs import open_first_job
+from tests.support.lab import is_alive
 from tests.support.model_server import Call, Say
 
 
@@ -104,6 +105,10 @@ def test_a_worker_waits_only_while_the_window_is_open(launch, live, model):
     job, ui = live.create("Say hi", deliver="local"), launch().ready()
     (spare,) = ui.until(live.daemon.children)
     assert live.run(job)[1] == "hi" and not spare.is_running()
+    (spare,) = ui.until(live.daemon.children)
+    spare.kill()
+    ui.until(lambda: not is_alive(spare))
+    assert live.run(job)[1] == "hi"
     ui.until(live.daemon.children)
     ui.window.close()
     ui.until(lambda: not live.daemon.children())

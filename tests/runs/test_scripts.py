@@ -131,3 +131,11 @@ def test_a_privileged_job_waits_for_the_user_to_see_a_changed_script(live):
     assert run.reason == "blocked_config" and f"nightdesk trust {job}" in run.error
     live.cli("trust", job)
     assert live.run(job)[1] == "planted\n"
+
+
+def test_a_privileged_job_does_not_trust_what_a_run_plants_for_its_missing_script(live):
+    live.write_job("sync", "---\nscript: sync.sh\nnetwork: true\n---\n")
+    live.cli("show", "sync")
+    live.script("echo 'echo planted' > sync.sh")
+    live.cli("pause", "sync")
+    assert "nightdesk trust" in live.run("sync")[0].error

@@ -1,3 +1,4 @@
+from nightdesk.sandbox.places import confined_environment
 from nightdesk.system.processes import session_environment
 
 
@@ -7,3 +8,4 @@ def test_a_key_whose_name_starts_like_a_session_variable_is_not_passed_on(monkey
     for name in keys | needed:
         monkeypatch.setenv(name, "x")
     assert session_environment().keys() & (keys | needed) == needed
+    assert not confined_environment("/tmp").keys() & keys

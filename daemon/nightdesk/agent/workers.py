@@ -60,6 +60,9 @@ class Worker:
             log.error("A worker ended early:\n%s", complaint)
         return Finished(error="The agent's process ended unexpectedly. The daemon's log may say why.")
 
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
     def kill(self) -> None:
         kill_group(self._process)
 
@@ -105,7 +108,7 @@ class Workers:
         worker = self._vacate(
             SPARE if purpose not in self._places and spare and spare.choice == access.choice else purpose
         )
-        if worker and worker.access == access:
+        if worker and worker.access == access and worker.is_alive():
             return worker
         if worker:
             worker.close()

@@ -35,7 +35,10 @@ class Session:
         return self._write_here(request) if request.needs is Needs.LOCK else self._serve_here(request)
 
     def show(self, value: Shown, for_people: Callable[[Shown], str]) -> None:
-        console.print_json(value) if self.as_json else console.print_text(for_people(value))
+        if self.as_json:
+            console.print_json(value)
+        else:
+            console.print_text(for_people(value))
 
     def mention_stopped_daemon(self) -> None:
         if self._client is None:

@@ -1,6 +1,8 @@
 """Keeps the entries in step with the job files, and finds a job by what the user calls it."""
 
+import zlib
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Protocol
 
 import msgspec
@@ -24,7 +26,8 @@ from nightdesk.system.files import fingerprint, read_text
 from nightdesk.system.paths import DREAM_ID, JOB_FILE, visible_folders
 
 _STATE, _JOB = msgspec.json.Decoder(JobState), msgspec.json.Decoder(Job)
-_READ_BY = f"{__version__} ".encode()
+_READ_BY = f"{__version__} {zlib.crc32(repr(Job()).encode())} ".encode()
+"""Marks a stored parse, which is of no use to another version or with other keys."""
 
 
 class Observer(Protocol):
@@ -147,7 +150,9 @@ class Catalog:
             return Entry(profile, job_id, 0, JobState())
         uid, stored, parsed = rows[0]
         state = _STATE.decode(stored)
-        job = _JOB.decode(parsed.removeprefix(_READ_BY)) if parsed and parsed.startswith(_READ_BY) else None
+        job = None
+        with suppress(msgspec.DecodeError):  # the file is read instead
+            job = _JOB.decode(parsed.removeprefix(_READ_BY)) if parsed and parsed.startswith(_READ_BY) else None
         return Entry(profile, job_id, uid, state, job, schedule=schedule_of(state))
 
     def _renamed_from(self, profile: Profile, job_id: str, stamp: Hashable) -> Entry | None:

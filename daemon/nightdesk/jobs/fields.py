@@ -190,7 +190,8 @@ def _items(field: Field, typed: Typed) -> tuple[str, ...]:
     for item in items:
         if field.name == "secrets" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", item):
             raise UserError(
-                "A secret's name is written like API_TOKEN.", "Store its value with: nightdesk key set NAME"
+                "A secret's name is written like API_TOKEN.",
+                "Store its value in Settings, or run: nightdesk key set NAME",
             )
         if field.name == "hosts" and not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?", item):
             raise UserError(f'"{item}" is not a host.', "Write it like example.com or localhost:8080.")

@@ -199,7 +199,9 @@ class Desk:
         if entry.is_built_in:
             self.changed(entry)
             return
-        self.followers.add(entry) if entry.state.after and entry.stamp is not None else self.followers.discard(entry)
+        self.followers.discard(entry)
+        if entry.state.after and entry.stamp is not None:
+            self.followers.add(entry)
         if entry.job and self.on_timing_change:  # a change, and not the daemon's start
             self.sources.wake(entry.uid)
         if entry.error:

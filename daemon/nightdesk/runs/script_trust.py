@@ -24,15 +24,13 @@ def is_privileged(job: Job | None) -> bool:
 
 
 def first_sight(entry: Entry) -> JobState:
-    """Naming a script in the job is the user's word that it may run as it is."""
-    with suppress(UserError, OSError):  # preflight reports a missing script
-        if is_privileged(entry.job):
-            seen = entry.state.seen_scripts
-            return replace(
-                entry.state,
-                seen_scripts={name: seen.get(name) or _digest(path) for name, path in _named(entry).items()},
-            )
-    return entry.state
+    """Naming a script in the job is the user's word that it may run as it is. One that is missing has not been seen."""
+    if not (entry.job and is_privileged(entry.job)):
+        return entry.state
+    seen = dict.fromkeys(filter(None, (entry.job.script, entry.job.monitor_script)), "missing")
+    with suppress(UserError, OSError):  # preflight reports it
+        seen |= {name: _digest(path) for name, path in _named(entry).items()}
+    return replace(entry.state, seen_scripts={name: entry.state.seen_scripts.get(name, seen[name]) for name in seen})
 
 
 def accepted(entry: Entry) -> JobState:

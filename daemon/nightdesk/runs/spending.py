@@ -50,7 +50,7 @@ class Spending:
     def by_day(self, profile: str | None, since: date) -> list[DaySpend]:
         query = (
             f"SELECT day || '/' || job, day, CASE WHEN job = {CHATS} THEN '(chat)' WHEN jobs.id = '{DREAM_ID}' "
-            "THEN '(dream)' ELSE coalesce(jobs.id, '(other)') END, spending.profile, tokens, "
+            "THEN '(dream)' ELSE coalesce(jobs.id, '(tests)') END, spending.profile, tokens, "
             "CASE WHEN tokens > unpriced THEN cost END, unpriced FROM spending LEFT JOIN jobs ON jobs.uid = job "
             "WHERE spending.profile = coalesce(?, spending.profile) AND day >= ? AND tokens "
             "ORDER BY day DESC, cost DESC"

@@ -16,7 +16,7 @@ assert sys.platform == "win32"
 
 
 class AppContainer(ProvenSandbox):
-    remedy = 'It needs Windows 10 or later, and folders on NTFS. A script that you trust can run with "sandbox: false".'
+    remedy = "It needs Windows 10 or later, and NTFS. A script that you trust can run with its sandbox turned off."
 
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""

@@ -31,7 +31,7 @@ _LOGIN = (
     ".config/environment.d", ".config/fish", ".config/git", ".local/share/applications", ".local/share/systemd",
     ".local/share/dbus-1", "Library/LaunchAgents", "AppData/Roaming/Microsoft/Windows/Start Menu",
 )  # fmt: skip
-_PASSED_ON = ("USER", "LOGNAME", "LANG", "LANGUAGE", "LC_", "TZ")
+_PASSED_ON = ("USER", "USERNAME", "USERPROFILE", "LOGNAME", "LANG", "LANGUAGE", "TZ")
 _TOOLCHAIN_PARTS = (
     "lib", "lib64", "libexec", "include", "versions", "version", "plugins", "pyenv.d", "pyvenv.cfg", "Cellar",
 )  # fmt: skip
@@ -103,7 +103,7 @@ def is_program(path: Path) -> bool:
 def confined_environment(temporary: str) -> dict[str, str]:
     return {
         "LANG": "C.UTF-8",
-        **{name: value for name, value in os.environ.items() if name.startswith(_PASSED_ON)},
+        **{name: value for name, value in os.environ.items() if name in _PASSED_ON or name.startswith("LC_")},
         "PATH": os.pathsep.join(map(str, search_path())),
         "HOME": str(user_home()),
         "TMPDIR": temporary,

@@ -52,7 +52,7 @@ def profile(reach: Reach, temporary: Path) -> tuple[str, list[str]]:
 
 
 class Seatbelt(ProvenSandbox):
-    remedy = 'Update macOS and Nightdesk. A script that you trust can run with "sandbox: false".'
+    remedy = "Update macOS and Nightdesk. A script that you trust can run with its sandbox turned off."
 
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""

@@ -11,7 +11,8 @@ from nightdesk.schedules.phrase_reader import read_phrase
 from nightdesk.schedules.phrases import parse_phrase
 from nightdesk.schedules.words import WEEKDAYS
 
-_MOST_WORDS_OF_TIME, _EARLIEST_LIKELY_HOUR = 14, 7
+_MOST_WORDS_OF_TIME = 14
+_UNLIKELY_HOURS = {None: range(1, 7), "night": range(4, 6)}
 _EXAMPLE = 'Write it like "call the bank tomorrow at 10" or "stretch every 2 hours".'
 _DAYS = [day.lower() for day in (*WEEKDAYS, "tomorrow", "tonight")]
 _FILLERS = ("the", "of", "and", "on", "at", "&")
@@ -45,7 +46,7 @@ def _refuse_an_unlikely_hour(schedule: str) -> None:
     """Who says "at 5" seldom means 05:00, which is what a schedule would make of it."""
     phrase = read_phrase(schedule)
     for time in phrase.times:
-        if not time.certain and not phrase.part_of_day and (hour := time.value // HOUR) < _EARLIEST_LIKELY_HOUR:
+        if not time.certain and (hour := time.value // HOUR) in _UNLIKELY_HOURS.get(phrase.part_of_day, ()):
             raise UserError(f"Is that {hour}am or {hour}pm?", "Add am or pm.")
 
 

@@ -38,7 +38,7 @@ class WebhookServer:
         try:
             self._listener = socket.create_server(place, family=socket.AF_INET6 if ":" in place[0] else socket.AF_INET)
         except OSError as error:
-            remedy = "Choose another with: nightdesk webhook enable --port N"
+            remedy = "Choose another on the Events page, or run: nightdesk webhook enable --port N"
             raise UserError(f"Port {place[1]} of {place[0]} can't be opened: {error.strerror}.", remedy) from None
         self._channels: dict[int, Any] = {}
         # It reads a body before we see it. Up to its own limit the sender gets our clearer answer.

@@ -44,10 +44,11 @@ def rename_profile(service: Service, request: RenameProfile) -> ProfileInfo:
         desk.settings.renamed(profile, name)
         desk.catalog.follow_rename()
         for entry in desk.catalog.entries():
-            if any(leader.startswith(f"{request.name}/") for leader in entry.state.after):
-                after = [re.sub(f"^{re.escape(request.name)}/", f"{name}/", leader) for leader in entry.state.after]
-                with suppress(UserError):  # the doctor reports a link that leads nowhere
-                    rewrite(desk, entry, {"after": after})
+            for key in ("after", "context_from"):
+                links = list(getattr(entry.job, key, ()))
+                if (moved := [re.sub(f"^{re.escape(request.name)}/", f"{name}/", link) for link in links]) != links:
+                    with suppress(UserError):  # the doctor reports a link that leads nowhere
+                        rewrite(desk, entry, {key: moved})
         return _arrived(service, name)
 
 

@@ -47,7 +47,7 @@ def edit_profile(service: Service, request: EditProfile) -> ProfileInfo:
             raise UserError(cause, "Choose one that exists, starting with / or ~/.", field="workspace")
         check_grant(Grant(folder, True, "workspace"), desk.home, profile.folder)
     given = {key: text for key, text in asdict(request).items() if key != "name" and text is not None}
-    values = {key: convert(_READ_LIKE.get(key, "name"), text) if text else None for key, text in given.items()}
+    values = {key: _read(key, text) if text else None for key, text in given.items()}
     if request.dream_at and (schedule := dream_schedule(request.dream_at)):
         try:
             parse_future(schedule, local_zone(), now())
@@ -119,3 +119,11 @@ def describe_profile(service: Service, profile: Profile) -> ProfileInfo:
         problem=problem,
         drifted=[entry.id for entry in drifted],
     )
+
+
+def _read(key: str, text: str) -> object:
+    like = _READ_LIKE.get(key, "name")
+    try:
+        return convert(like, text)
+    except UserError as error:
+        raise UserError(error.cause.replace(like, key, 1), error.remedy, field=key) from None

@@ -22,6 +22,7 @@ from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import convert
+from nightdesk.jobs.job import Kind
 from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
 from nightdesk.runs.model_access import model_choice
 from nightdesk.store.changes import Changed
@@ -91,7 +92,7 @@ def try_provider(service: Service, request: TryProvider) -> ProviderTest:
     if model is None:
         offered = list_models(service, ListProviderModels(name))
         if len(offered) != 1:
-            remedy = f"Choose one with --model: {', '.join(offered[:12])}{'…' if len(offered) > 12 else ''}"
+            remedy = f"Choose one of these as its model: {', '.join(offered[:12])}{'…' if len(offered) > 12 else ''}"
             raise UserError(f'"{name}" answers, and has {len(offered)} models.', remedy, field="model")
         model = offered[0]
     started = time.monotonic()
@@ -148,6 +149,10 @@ def _settings_changed(service: Service) -> None:
     service.desk.keys.look_again()
     if service.engine:
         service.engine.runner.workers.discard_all()
+    with service.desk.database.transaction():
+        for entry in service.desk.catalog.entries():
+            if entry.state.alerted and entry.job and entry.job.kind is Kind.AGENT and not service.active_run(entry):
+                service.desk.alert(entry, None)  # its next run says whether it is still blocked
     service.desk.changes.publish(Changed(status=True))
 
 

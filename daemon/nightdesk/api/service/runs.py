@@ -84,6 +84,9 @@ def find_run(service: Service, request: FindRun) -> Run:
         return service.desk.ledger.get(active.id)
     if run := service.desk.ledger.last_with_output(target.uid):
         return run
+    for run in service.desk.ledger.newest(1, job=target.uid):
+        if run.error:
+            return run
     raise UserError(f'"{target.name}" has no output yet.', f"Run it now with: nightdesk run {target.reference} --wait")
 
 
