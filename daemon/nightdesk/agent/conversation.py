@@ -27,9 +27,8 @@ _PATIENCE_BEFORE_FALLBACK_SECONDS = 10
 async def rehearse(model: Model, choice: ModelChoice) -> None:
     """A run against no model loads what pydantic-ai would otherwise load once the job is due."""
     worst_cost(model, choice, 1)
-    await _agent(
-        TestModel(call_tools=[]), "", FunctionToolset(Toolbox(Task("", "", 1, 1, tools=("shell",)), Redactor()).tools())
-    ).run("")
+    tools = Toolbox(Task("", "", 1, 1, tools=(*TOOLS, "fail")), Redactor()).tools()
+    await _agent(TestModel(call_tools=[]), "", FunctionToolset(tools)).run("")
 
 
 class Conversation:

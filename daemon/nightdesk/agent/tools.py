@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic_ai import Tool
@@ -20,6 +21,8 @@ from nightdesk.system.processes import shell_command, standalone_command
 
 FILE_OPERATIONS = own_code() / "sandbox" / "bin" / "file_operations.py"
 _HEAD_BYTES, _TAIL_BYTES = 24_000, 8_000
+_schemas: dict[str, Any] = {}
+"""A worker that starts ahead of its run works these out meanwhile."""
 
 
 class GaveUp(Exception):
@@ -32,6 +35,14 @@ def bounded(text: str, redactor: Redactor) -> str:
     return shortened.text()
 
 
+def _tool(function: Any) -> Tool[Any]:
+    schema = _schemas.get(function.__name__)
+    # One at a time, in the model's order: a write and the command that needs it often come together.
+    tool = Tool(function, sequential=True, strict=False, function_schema=schema and replace(schema, function=function))
+    _schemas[function.__name__] = tool.function_schema
+    return tool
+
+
 class Toolbox:
     def __init__(self, task: Task, redactor: Redactor) -> None:
         self._task = task
@@ -41,9 +52,8 @@ class Toolbox:
         """What the daemon granted to the call that is running."""
 
     def tools(self) -> list[Tool[Any]]:
-        # One at a time, in the model's order: a write and the command that needs it often come together.
         functions = [getattr(daemon_tools, name, None) or getattr(self, name, None) for name in self._task.tools]
-        return [Tool(function, sequential=True, strict=False) for function in functions if function]
+        return [_tool(function) for function in functions if function]
 
     def bounded(self, text: str) -> str:
         return bounded(text, self._redactor)

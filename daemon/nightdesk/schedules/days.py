@@ -56,8 +56,11 @@ class DayRule:
             if self._matches(day):
                 misses = 0
                 yield day
-            day += timedelta(days=1)
-            misses += 1
+            step = (
+                1 if day.month in self.months or not self.months else monthrange(day.year, day.month)[1] - day.day + 1
+            )
+            day += timedelta(days=step)
+            misses += step
 
     def _matches(self, day: date) -> bool:
         if (self.months and day.month not in self.months) or (self.stride and not self.stride.includes(day)):
