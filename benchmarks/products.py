@@ -193,9 +193,9 @@ class OpenClaw(Product):
     program, daemon_arguments = PEERS / "oc/node_modules/.bin/openclaw", ("gateway", "run")
     ready_url = "http://127.0.0.1:18789/readyz"
     _ADD = """
-        import fs from "node:fs";
+        import {json} from "node:stream/consumers";
         import {callGatewayFromCli} from "openclaw/plugin-sdk/gateway-runtime";
-        for (const job of JSON.parse(fs.readFileSync(0))) {
+        for (const job of await json(process.stdin)) {
           const made = await callGatewayFromCli("cron.add", {json: true, timeout: "60000"}, job);
           console.log("ID", made.id ?? made.job.id);
         }
