@@ -19,7 +19,7 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from nightdesk.api import event_requests, requests
+from nightdesk.api import event_requests, requests, setup_requests
 from nightdesk.api.shared import Kind
 from tests.jobs.test_import import SAMPLES
 from tests.memory.test_dreams import dreams, propose
@@ -71,7 +71,7 @@ def fill(lab, model):
     for template in lab.call(requests.ListTemplates()):
         if "watcher" not in template.id:
             lab.create(template.text, **template.settings)
-    lab.call(requests.WriteNotepad("unfinished-tasks", "mentioned", "passport, landlord"))
+    lab.call(setup_requests.WriteNotepad("unfinished-tasks", "mentioned", "passport, landlord"))
     lab.cli("mcp", "add", "calendar", "--command", "python3 calendar_server.py")
     made_up = random.Random(1)
     with closing(sqlite3.connect(lab.home.database)) as database, database:
@@ -266,10 +266,10 @@ def full_screens(ui, shoot):
     ui.click("Add an MCP server…")
     shoot("mcp")
     ui.click("Cancel")
-    ui.lab.call(requests.EditProfile("default", model="gpt-4o"))
+    ui.lab.call(setup_requests.EditProfile("default", model="gpt-4o"))
     job("morning-digest")
     shoot("job-drift")
-    ui.lab.call(requests.SettleDrift("move"))
+    ui.lab.call(setup_requests.SettleDrift("move"))
     ui.app.tray.fill_menu()
     shoot("tray", ui.app.tray.menu)
     ui.app.quit()

@@ -5,7 +5,8 @@ import time
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from nightdesk.api.requests import GetStatus, ListInbox, ListJobs, ListProfiles
+from nightdesk.api.requests import GetStatus, ListInbox, ListJobs
+from nightdesk.api.setup_requests import ListProfiles
 from nightdesk.api.shared import Changed, InboxFilter, InboxItem
 from nightdesk.api.views import DaemonStatus, JobInfo, Owner, ProfileInfo, State
 from nightdesk.api.wording import job_label

@@ -8,7 +8,8 @@ import pytest
 from nightdesk.agent import conversation, models
 from nightdesk.agent.prompt import is_silent
 from nightdesk.agent.protocol import ModelChoice, Task
-from nightdesk.api.requests import AddProvider, GetTranscript, RunJob
+from nightdesk.api.requests import GetTranscript, RunJob
+from nightdesk.api.setup_requests import AddProvider
 from nightdesk.profiles.providers import Provider
 from nightdesk.system.capture import Redactor
 from tests.support.lab import eventually, is_alive

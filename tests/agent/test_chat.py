@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from nightdesk.api import bot_requests, requests
+from nightdesk.api import bot_requests, requests, setup_requests
 from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.chat_turn import CONTEXT_CHARACTERS, context
 from tests.cli.test_providers import KEY, files_holding
@@ -119,8 +119,8 @@ def test_a_reply_streams_without_a_key_and_can_be_stopped(lab, model):
 
 
 def test_chat_streams_in_the_anthropic_format_too(live, model):
-    live.call(requests.AddProvider("anthropic", model.url))
-    live.call(requests.EditProfile("default", "anthropic", "claude-haiku-4-5"))
+    live.call(setup_requests.AddProvider("anthropic", model.url))
+    live.call(setup_requests.EditProfile("default", "anthropic", "claude-haiku-4-5"))
     model.script = [Call("list_jobs"), Say("None yet")]
     assert live.json("chat", "Jobs?")["messages"][-1]["text"] == "None yet"
 

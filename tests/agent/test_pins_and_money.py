@@ -6,7 +6,7 @@ import time
 import pytest
 
 from nightdesk.agent.protocol import Reserve, Spent
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.records import Skip, Trigger
@@ -141,5 +141,5 @@ def test_a_call_outside_any_job_is_charged_to_the_profile_that_made_it(bot, mode
     bot.cli("profile", "create", "work", "--provider", "mock", "--model", "test-model")
     model.script = [Say("every day at 9am")]
     bot.call(requests.InterpretSchedule("each morning or so", profile="work"))
-    bot.call(requests.TryProvider(profile="work"))
+    bot.call(setup_requests.TryProvider(profile="work"))
     assert [day["tokens"] for day in bot.json("usage", "--profile", "work")] == [220] and bot.json("usage") == []

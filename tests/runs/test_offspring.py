@@ -1,9 +1,9 @@
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.runs.offspring import make_offspring
 
 
 def test_a_reminder_that_a_run_makes_keeps_to_its_makers_time_zone(sim):
-    sim.ask(requests.EditProfile("default", allow_agent_scheduling="true"))
+    sim.ask(setup_requests.EditProfile("default", allow_agent_scheduling="true"))
     sim.ask(requests.CreateJob({"name": "maker", "timezone": "Asia/Tokyo"}, "Plan"))
     maker = sim.desk.catalog.find("maker", None)
     wanted = {"name": "call", "schedule": "tomorrow at 9am", "text": "Call", "reminder": True}

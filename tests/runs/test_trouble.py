@@ -7,7 +7,7 @@ import pytest
 from jeepney import HeaderFields, MessageType, message_bus, new_method_return
 from jeepney.io.blocking import open_dbus_connection
 
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.runs.announcer import Announcer
 from nightdesk.runs.delivery import report_failure
 from nightdesk.runs.incidents import signature
@@ -47,7 +47,7 @@ def test_with_no_network_yet_the_run_waits_and_nobody_is_alerted(live):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         port = reserved.getsockname()[1]
-        live.call(requests.AddProvider("mock", f"http://127.0.0.1:{port}/v1"))
+        live.call(setup_requests.AddProvider("mock", f"http://127.0.0.1:{port}/v1"))
         job = live.create("Work", provider="mock", model="m", schedule="in 1s")
         eventually(lambda: [run for run in live.runs(job) if run.retries], 60)
     with ModelServer(port):

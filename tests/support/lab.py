@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.api.client import Client
 from nightdesk.system.paths import Home
 from tests.support import windows
@@ -104,8 +104,8 @@ class Lab:
         return path
 
     def use_model(self, server, name="mock", model="test-model"):
-        self.call(requests.AddProvider(name, server.url))
-        self.call(requests.EditProfile("default", provider=name, model=model))
+        self.call(setup_requests.AddProvider(name, server.url))
+        self.call(setup_requests.EditProfile("default", provider=name, model=model))
 
     def daemons(self):
         """Only processes that were started on this lab's data folder."""

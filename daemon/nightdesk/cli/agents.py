@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from nightdesk.api import requests
+from nightdesk.api import setup_requests
 from nightdesk.api.views import Usage
 from nightdesk.api.wording import job_label, month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
@@ -29,7 +29,7 @@ def notepad(session: Session, options: Options) -> None:
     action, key, value = options.action, options.key, options.value
     if (key is None) != (action == "list") or (value is None) == (action == "set"):
         raise WrongUsage("give get KEY, set KEY VALUE, delete KEY or list")
-    notes = session.call(requests.ReadNotepad(options.job, session.profile))
+    notes = session.call(setup_requests.ReadNotepad(options.job, session.profile))
     if action == "list":
         session.show(notes, lambda _: table(("KEY", "VALUE"), list(notes.items()), "The notepad is empty."))
     elif action != "set" and key not in notes:
@@ -38,7 +38,7 @@ def notepad(session: Session, options: Options) -> None:
         session.show({"key": key, "value": notes[key]}, lambda _: notes[key])
     else:
         value = sys.stdin.read(100_000) if value == "-" else value
-        session.call(requests.WriteNotepad(options.job, key, value, session.profile))
+        session.call(setup_requests.WriteNotepad(options.job, key, value, session.profile))
         session.show({"key": key, "value": value}, lambda _: "")
 
 
@@ -47,7 +47,7 @@ def notepad(session: Session, options: Options) -> None:
 )
 def usage(session: Session, options: Options) -> None:
     """Show what was spent, by day and job, and the month's budget."""
-    found: Usage = session.call(requests.GetUsage(options.days, session.profile))
+    found: Usage = session.call(setup_requests.GetUsage(options.days, session.profile))
     rows = [
         (
             day.day,
@@ -69,7 +69,7 @@ def usage(session: Session, options: Options) -> None:
 )
 def drift(session: Session, options: Options) -> None:
     """After the default model has changed: pin jobs to the old one, or move them to the new one."""
-    settled = session.call(requests.SettleDrift(options.choice, options.job, session.profile))
+    settled = session.call(setup_requests.SettleDrift(options.choice, options.job, session.profile))
     verb = "Kept on the old model" if options.choice == "keep" else "Moved to the new model"
     words = f"{verb}: {', '.join(map(job_label, settled))}." if settled else "No job waits for that choice."
     session.show(settled, lambda _: words)
@@ -105,14 +105,14 @@ def add_server(session: Session, options: Options) -> None:
         raise WrongUsage(f"--command: {error}") from None
     lists = {name: convert(name, typed) for name, typed in given.items()}
     server = McpServer(words, options.url, options.token, network=options.network, **lists)
-    session.call(requests.SetMcpServer(options.name, server, session.profile))
+    session.call(setup_requests.SetMcpServer(options.name, server, session.profile))
     session.show(server, lambda _: f"Added {options.name}. Give it to a job with: --mcp {options.name}")
 
 
 @command("mcp list", examples=["mcp list"])
 def list_servers(session: Session, options: Options) -> None:
     """List the profile's MCP servers."""
-    servers = session.call(requests.ListTools(session.profile)).servers
+    servers = session.call(setup_requests.ListTools(session.profile)).servers
     rows = [(name, server.url or shlex.join(server.command)) for name, server in servers.items()]
     session.show(servers, lambda _: table(("NAME", "SERVER"), rows, "No MCP servers."))
 
@@ -120,13 +120,13 @@ def list_servers(session: Session, options: Options) -> None:
 @command("mcp remove", argument("name", metavar="NAME"), examples=["mcp remove notes"])
 def remove_server(session: Session, options: Options) -> None:
     """Remove an MCP server from the profile."""
-    session.call(requests.SetMcpServer(options.name, None, session.profile))
+    session.call(setup_requests.SetMcpServer(options.name, None, session.profile))
     session.show({"name": options.name}, lambda _: f"Removed {options.name}.")
 
 
 @command("skills", examples=["skills"])
 def skills(session: Session, options: Options) -> None:
     """List the profile's skills. A job uses one with --skill NAME."""
-    tools = session.call(requests.ListTools(session.profile))
+    tools = session.call(setup_requests.ListTools(session.profile))
     empty = f"No skills. Put each in a folder with a SKILL.md, in {tools.skills_folder}"
     session.show(tools.skills, lambda found: table(("NAME", "ABOUT"), [(s.name, s.description) for s in found], empty))

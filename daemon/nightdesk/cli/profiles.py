@@ -3,7 +3,8 @@
 import sys
 
 from nightdesk.api import bot_requests
-from nightdesk.api.requests import EditProfile, ListJobs, ListProfiles, SettleDrift
+from nightdesk.api.requests import ListJobs
+from nightdesk.api.setup_requests import EditProfile, ListProfiles, SettleDrift
 from nightdesk.api.views import ProfileInfo
 from nightdesk.api.wording import job_label
 from nightdesk.cli.command import Options, argument, command

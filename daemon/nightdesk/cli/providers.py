@@ -2,7 +2,7 @@
 
 import sys
 
-from nightdesk.api import requests
+from nightdesk.api import setup_requests
 from nightdesk.api.views import ProviderInfo
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import remark
@@ -33,15 +33,15 @@ def add(session: Session, options: Options) -> None:
         steps.append(f"nightdesk profile edit default --provider {provider.name} --model MODEL")
         return "\n  ".join([f"Added {provider.name} at {provider.base_url}. Next:", *steps])
 
-    known = {provider.name for provider in session.call(requests.ListProviders())}
-    session.show(session.call(requests.AddProvider(options.name, options.base_url, options.key_env)), for_people)
+    known = {provider.name for provider in session.call(setup_requests.ListProviders())}
+    session.show(session.call(setup_requests.AddProvider(options.name, options.base_url, options.key_env)), for_people)
 
 
 @command("provider list", examples=["provider list"])
 def list_providers(session: Session, options: Options) -> None:
     """List the providers, and where each one's key is."""
     session.show(
-        session.call(requests.ListProviders()),
+        session.call(setup_requests.ListProviders()),
         lambda providers: table(
             ("NAME", "KEY", "URL"),
             [(p.name, f"${p.key_env}" if p.key_env else p.key, p.base_url) for p in providers],
@@ -53,7 +53,7 @@ def list_providers(session: Session, options: Options) -> None:
 @command("provider models", _NAME, examples=["provider models ollama"])
 def models(session: Session, options: Options) -> None:
     """List the models that a provider offers."""
-    session.show(session.call(requests.ListProviderModels(options.name)), "\n".join)
+    session.show(session.call(setup_requests.ListProviderModels(options.name)), "\n".join)
 
 
 @command(
@@ -65,7 +65,7 @@ def models(session: Session, options: Options) -> None:
 def test(session: Session, options: Options) -> None:
     """Make one real, small call."""
     session.show(
-        session.call(requests.TryProvider(options.name, options.model, session.profile)),
+        session.call(setup_requests.TryProvider(options.name, options.model, session.profile)),
         lambda trial: f"{trial.name} works: {trial.model} answered in {trial.seconds:.1f} s.\n  {trial.reply}",
     )
 
@@ -80,7 +80,7 @@ def test(session: Session, options: Options) -> None:
 )
 def price(session: Session, options: Options) -> None:
     """Set a model's price. With neither flag, clear it."""
-    request = requests.SetPrice(options.name, options.model, options.input, options.output)
+    request = setup_requests.SetPrice(options.name, options.model, options.input, options.output)
     session.call(request)
     session.show(
         request, lambda _: "The price is set, for runs from now on." if options.input else "The price is cleared."
@@ -90,7 +90,9 @@ def price(session: Session, options: Options) -> None:
 @command("provider remove", _NAME, examples=["provider remove studio"])
 def remove(session: Session, options: Options) -> None:
     """Remove a provider and its key."""
-    session.show(session.call(requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}.")
+    session.show(
+        session.call(setup_requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}."
+    )
     remark("Any job that uses it is now blocked. Check with: nightdesk doctor")
 
 
@@ -103,7 +105,7 @@ def set_key(session: Session, options: Options) -> None:
     from getpass import getpass
 
     value = getpass(f"Key for {options.name} (not shown): ") if sys.stdin.isatty() else sys.stdin.read(100_000)
-    kind = session.call(requests.SetKey(options.name, value.removeprefix("\ufeff")))
+    kind = session.call(setup_requests.SetKey(options.name, value.removeprefix("\ufeff")))
     use = "" if kind == "provider" else f" Give it to a job with: --secret {options.name}"
     session.show({"name": options.name, "kind": kind}, lambda _: f"Stored in the keyring.{use}")
 
@@ -111,5 +113,5 @@ def set_key(session: Session, options: Options) -> None:
 @command("key remove", _NAME, examples=["key remove anthropic"])
 def remove_key(session: Session, options: Options) -> None:
     """Remove a key or a secret from the keyring."""
-    session.call(requests.RemoveKey(options.name))
+    session.call(setup_requests.RemoveKey(options.name))
     session.show({"name": options.name}, lambda _: f"The keyring has no key for {options.name} now.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nightdesk.api import requests, wording
+from nightdesk.api import requests, setup_requests, wording
 from nightdesk.api.shared import Kind, Run, Status, dollars
 from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
@@ -177,10 +177,10 @@ class JobPage(Page):
             remedies.append(Action("Approvals", "", self.shell.show_approvals))
         elif job.drifted:
             remedies.append(
-                Action("Keep the old", "", lambda: self.link.ask(requests.SettleDrift("keep", job.reference)))
+                Action("Keep the old", "", lambda: self.link.ask(setup_requests.SettleDrift("keep", job.reference)))
             )
             remedies.append(
-                Action("Move to the new", "", lambda: self.link.ask(requests.SettleDrift("move", job.reference)))
+                Action("Move to the new", "", lambda: self.link.ask(setup_requests.SettleDrift("move", job.reference)))
             )
         elif job.warning and job.kind is Kind.AGENT:
             remedies.append(Action("Open Settings", "", self.shell.show_settings))

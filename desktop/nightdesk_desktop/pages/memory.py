@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget
 from nightdesk.api import bot_requests as requests
 from nightdesk.api import wording
 from nightdesk.api.bot_requests import DreamInfo, MemoryFile, ProposalInfo
-from nightdesk.api.requests import SettleDrift
+from nightdesk.api.setup_requests import SettleDrift
 from nightdesk.api.shared import DREAM_ID, MEMORY, SOUL
 from nightdesk_desktop import words
 from nightdesk_desktop.pages.memory_editor import MemoryEditor

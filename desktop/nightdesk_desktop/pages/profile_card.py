@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QFrame, QTimeEdit, QWidget
 
-from nightdesk.api import bot_requests, requests
+from nightdesk.api import bot_requests, setup_requests
 from nightdesk.api.shared import DEFAULT_PROFILE
 from nightdesk.api.views import ProfileInfo
 from nightdesk_desktop import words
@@ -106,7 +106,7 @@ class ProfileCard(QFrame):
             self._time.blockSignals(False)
 
     def _edit(self, key: str, value: object) -> None:
-        self._link.ask(requests.EditProfile(self._link.profile, **{key: str(value)}))
+        self._link.ask(setup_requests.EditProfile(self._link.profile, **{key: str(value)}))
 
     def _set_dream(self) -> None:
         self._edit("dream_at", self._time.time().toString("HH:mm") if self._dreams.isChecked() else "off")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.api.shared import LOCAL_SERVERS, PRESETS
 from nightdesk.api.views import LocalServer, ProfileInfo, ProviderInfo
 from nightdesk.api.wording import job_label
@@ -67,7 +67,7 @@ class KeyDialog(WorkingDialog):
         self.name.setHidden(bool(provider))
 
     def proceed(self) -> None:
-        request = requests.SetKey(self.name.edit.text().strip(), self.key.edit.text())
+        request = setup_requests.SetKey(self.name.edit.text().strip(), self.key.edit.text())
         self.work("Storing it in the keyring…", request, lambda _: self.accept())
 
 
@@ -106,16 +106,16 @@ class ProviderDialog(WorkingDialog):
         elif self._choice.isHidden():
             name = self.kind.currentData() or "-".join(self.name.edit.text().split())
             url = "" if self.url.isHidden() else self.url.edit.text()
-            self.work("Adding it…", requests.AddProvider(name, url), self._store_key)
+            self.work("Adding it…", setup_requests.AddProvider(name, url), self._store_key)
         elif self._added and (key := self.key.edit.text()):
-            self.work("Storing the key…", requests.SetKey(self._added, key), self._try_new_key)
+            self.work("Storing the key…", setup_requests.SetKey(self._added, key), self._try_new_key)
         elif model := self.model.currentText().strip():
-            use = requests.EditProfile(self.link.profile, self._added, model)
+            use = setup_requests.EditProfile(self.link.profile, self._added, model)
             if self._only_jobs.isChecked():
-                use = requests.EditProfile(self.link.profile, jobs_model=f"{self._added}/{model}")
+                use = setup_requests.EditProfile(self.link.profile, jobs_model=f"{self._added}/{model}")
             self.work(
                 f"Asking {model} for one word…",
-                requests.TryProvider(self._added, model),
+                setup_requests.TryProvider(self._added, model),
                 lambda _: self.work("Saving…", use, self._finish),
             )
         else:
@@ -150,7 +150,7 @@ class ProviderDialog(WorkingDialog):
         self.key.edit.setPlaceholderText("Paste your key" if hosted else "A local server needs none")
 
     def _look(self) -> None:
-        self.work("Looking…", requests.FindLocalServers(LOCAL_SERVERS), self._found)
+        self.work("Looking…", setup_requests.FindLocalServers(LOCAL_SERVERS), self._found)
 
     def _found(self, servers: list[LocalServer]) -> None:
         if not servers:
@@ -165,7 +165,9 @@ class ProviderDialog(WorkingDialog):
     def _store_key(self, provider: ProviderInfo) -> None:
         if key := self.key.edit.text():
             self.work(
-                "Storing the key…", requests.SetKey(provider.name, key), lambda _: self._list_models(provider.name)
+                "Storing the key…",
+                setup_requests.SetKey(provider.name, key),
+                lambda _: self._list_models(provider.name),
             )
         else:
             self._list_models(provider.name)
@@ -174,7 +176,7 @@ class ProviderDialog(WorkingDialog):
         self._added = name
         if self._access.isHidden():
             self._offer([])  # so that a name can be typed if the server has no list
-        self.work("Fetching the list of models…", requests.ListProviderModels(name), self._offer)
+        self.work("Fetching the list of models…", setup_requests.ListProviderModels(name), self._offer)
 
     def _offer(self, models: list[str]) -> None:
         self.key.edit.clear()
@@ -200,14 +202,14 @@ class PriceDialog(WorkingDialog):
         self.lay_out(*self._fields, self.progress, buttons=[self.go])
 
     def proceed(self) -> None:
-        request = requests.SetPrice(self._provider, *(field.edit.text() for field in self._fields))
+        request = setup_requests.SetPrice(self._provider, *(field.edit.text() for field in self._fields))
         self.work("Saving…", request, lambda _: self.accept())
 
 
 def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:
     named = ", ".join(map(job_label, jobs[:8])) + f" and {len(jobs) - 8:,} more" * (len(jobs) > 8)
     choices = {
-        "Keep the old model": lambda: link.ask(requests.SettleDrift("keep", profile=link.profile)),
-        "Move to the new": lambda: link.ask(requests.SettleDrift("move", profile=link.profile)),
+        "Keep the old model": lambda: link.ask(setup_requests.SettleDrift("keep", profile=link.profile)),
+        "Move to the new": lambda: link.ask(setup_requests.SettleDrift("move", profile=link.profile)),
     }
     ask(parent, "What about your jobs?", f"Made with the old model: {named}. They won't run until you choose.", choices)

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QLayout
 
-from nightdesk.api import requests
+from nightdesk.api import requests, setup_requests
 from nightdesk.api.shared import PRESETS
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError
@@ -30,7 +30,9 @@ class ProvidersCard(QFrame):
         self._rows, self.result, self.default = column(gap=10), remark(), Label(role="muted", wrap=True)
         add = Button("Connect a model…", lambda: ProviderDialog(self, link).open(), "plus")
         secret = Button("Store a secret…", lambda: KeyDialog(self, link).open(), role="flat")
-        self._unpin = Button("Follow the default", lambda: link.ask(requests.EditProfile(link.profile, jobs_model="")))
+        self._unpin = Button(
+            "Follow the default", lambda: link.ask(setup_requests.EditProfile(link.profile, jobs_model=""))
+        )
         self._unpin.hide()
         head = row(Label("Models", "heading"), STRETCH, secret, add)
         self.setLayout(
@@ -45,7 +47,7 @@ class ProvidersCard(QFrame):
         )
 
     def refresh(self) -> None:
-        self._link.load(requests.ListProviders(), self._show, self)
+        self._link.load(setup_requests.ListProviders(), self._show, self)
 
     def _show(self, providers: list[ProviderInfo]) -> None:
         profile = self._mirror.profile
@@ -84,14 +86,16 @@ class ProvidersCard(QFrame):
         ]
         if stored:
             actions.append(
-                Action("Remove key", "close", partial(self._remove, f"the key for {name}", requests.RemoveKey(name)))
+                Action(
+                    "Remove key", "close", partial(self._remove, f"the key for {name}", setup_requests.RemoveKey(name))
+                )
             )
         profile = self._mirror.profile
         model = profile.model if profile and profile.provider == name else None
         actions.append(Action("Set a price…", "usage", lambda: PriceDialog(self, self._link, name, model or "").open()))
         return [
             *actions,
-            Action("Remove provider", "trash", partial(self._remove, name, requests.RemoveProvider(name))),
+            Action("Remove provider", "trash", partial(self._remove, name, setup_requests.RemoveProvider(name))),
         ]
 
     def _remove(self, what: str, request: requests.Request[Any]) -> None:
@@ -112,7 +116,7 @@ class ProvidersCard(QFrame):
 
         self.result.say(f"Testing {provider.name}…", "muted")
         self._link.ask(
-            requests.TryProvider(provider.name, profile=self._link.profile),
+            setup_requests.TryProvider(provider.name, profile=self._link.profile),
             worked,
             failed=failed,
             topic=self.result,

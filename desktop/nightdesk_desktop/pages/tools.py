@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from nightdesk.api import requests
+from nightdesk.api import setup_requests
 from nightdesk.api.shared import FIELDS, McpServer, convert, split_command
 from nightdesk.api.views import Tools
 from nightdesk.errors import UserError
@@ -58,7 +58,7 @@ class ServerDialog(WorkingDialog):
         else:
             self.work(
                 "Adding it…",
-                requests.SetMcpServer(self._name.edit.text().strip(), server, self.link.profile),
+                setup_requests.SetMcpServer(self._name.edit.text().strip(), server, self.link.profile),
                 lambda _: self.accept(),
             )
 
@@ -92,7 +92,7 @@ class ToolsCard(QFrame):
         )
 
     def refresh(self) -> None:
-        self._link.load(requests.ListTools(self._link.profile), self._show, self)
+        self._link.load(setup_requests.ListTools(self._link.profile), self._show, self)
 
     def _show(self, tools: Tools) -> None:
         if tools == self._tools:
@@ -114,5 +114,5 @@ class ToolsCard(QFrame):
             )
 
     def _remove(self, name: str) -> None:
-        remove = partial(self._link.ask, requests.SetMcpServer(name, None, self._link.profile))
+        remove = partial(self._link.ask, setup_requests.SetMcpServer(name, None, self._link.profile))
         ask(self, f"Remove {name}?", "Jobs that need it won't run until you add it again.", {"Remove": remove})

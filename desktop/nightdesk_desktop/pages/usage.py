@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from nightdesk.api import requests, wording
+from nightdesk.api import setup_requests, wording
 from nightdesk.api.shared import as_typed, dollars
 from nightdesk.api.views import Usage
 from nightdesk_desktop.pages.page import Page
@@ -71,7 +71,7 @@ class UsagePage(Page):
         self.refresh_soon_on(self.mirror.jobs_changed, self.mirror.settings_changed)
 
     def refresh(self) -> None:
-        self.link.load(requests.GetUsage(DAYS, self.link.profile), self._show, self)
+        self.link.load(setup_requests.GetUsage(DAYS, self.link.profile), self._show, self)
 
     def _limit(self, name: str, key: str) -> QLineEdit:
         edit = line_edit(name)
@@ -83,7 +83,7 @@ class UsagePage(Page):
         if edit.isModified():
             edit.setModified(False)
             self._error.say(None)
-            request = requests.EditProfile(self.link.profile, **{key: edit.text()})
+            request = setup_requests.EditProfile(self.link.profile, **{key: edit.text()})
             self.link.ask(request, lambda _: self.refresh(), failed=lambda error: self._error.say(str(error)))
 
     def _choose_measure(self) -> None:

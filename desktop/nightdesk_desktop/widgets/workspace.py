@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api.requests import EditProfile
+from nightdesk.api.setup_requests import EditProfile
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import open_locally
 from nightdesk_desktop.link import Link

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import msgspec
 
-from nightdesk.api import requests
+from nightdesk.api import setup_requests
 from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import SkillInfo, Tools, Usage
 from nightdesk.errors import UserError, did_you_mean
@@ -17,17 +17,17 @@ from nightdesk.store.changes import Changed
 
 
 @handles
-def read_notepad(service: Service, request: requests.ReadNotepad) -> dict[str, str]:
+def read_notepad(service: Service, request: setup_requests.ReadNotepad) -> dict[str, str]:
     return service.desk.notepads.read(service.find(request.job, request.profile).uid)
 
 
 @handles
-def write_notepad(service: Service, request: requests.WriteNotepad) -> None:
+def write_notepad(service: Service, request: setup_requests.WriteNotepad) -> None:
     service.desk.notepads.write(service.find(request.job, request.profile).uid, request.key, request.value)
 
 
 @handles
-def get_usage(service: Service, request: requests.GetUsage) -> Usage:
+def get_usage(service: Service, request: setup_requests.GetUsage) -> Usage:
     profile, spending = service.desk.settings.profile(request.profile), service.desk.spending
     settings, (cost, tokens) = profile.file.read(), spending.this_month(profile.name)
     since = today() - timedelta(days=min(request.days, 36_500) - 1)
@@ -35,7 +35,7 @@ def get_usage(service: Service, request: requests.GetUsage) -> Usage:
 
 
 @handles
-def list_tools(service: Service, request: requests.ListTools) -> Tools:
+def list_tools(service: Service, request: setup_requests.ListTools) -> Tools:
     profile, skills = service.desk.settings.profile(request.profile), []
     for name in skill_names(profile.folder):
         try:
@@ -46,7 +46,7 @@ def list_tools(service: Service, request: requests.ListTools) -> Tools:
 
 
 @handles
-def set_mcp_server(service: Service, request: requests.SetMcpServer) -> None:
+def set_mcp_server(service: Service, request: setup_requests.SetMcpServer) -> None:
     desk, name, server = service.desk, request.name, request.server
     profile = desk.settings.profile(request.profile)
     if server is None and name not in (known := profile.file.read().mcp):

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from nightdesk.api.requests import FindLocalServers
 from nightdesk.api.service.state import Service, handles
+from nightdesk.api.setup_requests import FindLocalServers
 from nightdesk.api.views import LocalServer
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from nightdesk.api.requests import EditProfile, ListProfiles, SettleDrift
 from nightdesk.api.service.editing import rewrite
 from nightdesk.api.service.state import Service, handles
+from nightdesk.api.setup_requests import EditProfile, ListProfiles, SettleDrift
 from nightdesk.api.views import ProfileInfo
 from nightdesk.errors import UserError
 from nightdesk.jobs.built_in import dream_schedule

@@ -7,7 +7,9 @@ from typing import Literal
 from msgspec.structs import asdict, replace
 
 from nightdesk.agent.protocol import ListModels, Task
-from nightdesk.api.requests import (
+from nightdesk.api.service.model_call import ask_model
+from nightdesk.api.service.state import Service, handles
+from nightdesk.api.setup_requests import (
     AddProvider,
     ListProviderModels,
     ListProviders,
@@ -17,8 +19,6 @@ from nightdesk.api.requests import (
     SetPrice,
     TryProvider,
 )
-from nightdesk.api.service.model_call import ask_model
-from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import convert
