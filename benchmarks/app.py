@@ -1,4 +1,4 @@
-"""The app on a real X server, with 1,000 jobs and 100,000 runs."""
+"""The app on a real X server, on a middling and on a large data folder."""
 
 import os
 import statistics
@@ -16,6 +16,7 @@ from tests.support.driver import Driver
 from tests.support.lab import Lab, eventually
 from tests.support.session import DesktopSession
 
+SIZES = ((1000, 100_000), (10_000, 1_000_000))
 BIG_OUTPUTS = {"lines": "seq 740000", "one line": "head -c 5000000 /dev/zero | tr '\\0' x"}
 
 
@@ -77,7 +78,9 @@ def in_use(lab: Lab, daemon: psutil.Process) -> None:
     pages = {name: button.click for name, button in reversed(window.sidebar.buttons.items())}
     pages |= {"a job": lambda: window.show_job(1), "the editor": lambda: window.new_job(Kind.AGENT)}
     for name, show in pages.items():
-        stall(f"first opening of {name}", show)
+        filled, longest = watch(show, lambda: not ui.app.link._waiting, 0.5)
+        report(f"First opening of {name}, until it is filled", filled, "ms")
+        report(f"Longest stall: first opening of {name}", longest, "ms", 100)
     stall("the editor's other fields", ui.page.form.show_rest)
 
     ui.nav("Inbox")
@@ -111,14 +114,15 @@ def in_use(lab: Lab, daemon: psutil.Process) -> None:
     ui.close()
 
 
-def main() -> None:
+def measure(jobs: int, runs: int) -> None:
+    print(f"{jobs:,} jobs, {runs:,} runs")
     with temporary_lab() as lab, DesktopSession(lab.env) as session:
         session.start_display()
         session.start_tray()
         session.start_notifications()
         os.environ.update(lab.env, QT_QPA_PLATFORM="xcb")
         time.tzset()
-        fill(lab, jobs=1000, runs=100_000)
+        fill(lab, jobs, runs)
         daemon = lab.start()
         launches(lab, session)
         application = QApplication([])
@@ -127,4 +131,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    for size in SIZES:
+        measure(*size)

@@ -55,7 +55,7 @@ def test_reading_creates_nothing(lab):
         (["2020-01-01T09:00", "Hi"], "in the past"),
         (["1h", "--script", "gone.sh"], "was not found"),
         (["1h", "Hi", "--workdir", "notes"], "relative path"),
-        (["1h", "Hi", "--workdir", "/no/such/folder"], "does not exist"),
+        (["1h", "Hi", "--workdir", "~/no/such/folder"], "does not exist"),
         (["1h", "Hi", "--workdir", "~"], "whole home folder"),
         (["1h", "Hi", "--provider", "opnai"], 'Did you mean "openai"'),
         (["1h", "Hi", "--profile", "work"], 'no profile "work"'),

@@ -30,7 +30,7 @@ def test_a_key_can_come_from_the_environment_and_no_other_key_is_sent(lab, model
     for name in ("keyed", "local"):
         lab.cli("provider", "test", name, "--model", "m")
     assert model.seen[0].headers["authorization"] == f"Bearer {KEY}"
-    assert "other" not in str(model.seen[1].headers) and KEY not in str(model.seen[1].headers)
+    assert "-other" not in str(model.seen[1].headers) and KEY not in str(model.seen[1].headers)
 
 
 def test_without_a_keyring_the_error_names_the_alternative(lab):

@@ -64,6 +64,7 @@ def install_python():
 class Wine:
     def __init__(self, session):
         root = tree("wine", "trixie", "wine", "wine64", "fonts-dejavu-core", "libfreetype6", "libfontconfig1")
+        (root / "etc/hosts").write_text("127.0.0.1 localhost\n")
         PREFIX.mkdir(exist_ok=True)
         self.enter = [*inside(root, PROJECT, PYTHON, PREFIX), "--chdir", str(PROJECT)]
         self.program, self.session = [*self.enter, "wine"], session
@@ -85,7 +86,7 @@ class Wine:
 
     def python(self, *arguments):
         """Through pipes, since Wine's Python refuses a plain file as a standard stream."""
-        env = self.env | {"WINEPATH": f"{windows(PYTHON)};{windows(PYTHON / 'Library/bin')}"}
+        env = self.env | {"PYTHONUTF8": "1", "WINEPATH": f"{windows(PYTHON)};{windows(PYTHON / 'Library/bin')}"}
         command = [*self.program, PYTHON / "python.exe", *arguments]
         with subprocess.Popen(
             command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
@@ -180,7 +181,7 @@ def main():
             try_installer(wine)
         if "tests" in steps:
             chosen = steps[steps.index("tests") + 1 :]
-            sys.exit(wine.python("-X", "utf8", "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *chosen))
+            sys.exit(wine.python("-m", "pytest", "-q", "-n", "2", "--tb=short", "-p", "no:cacheprovider", *chosen))
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ COMMENTED = """\
 name: Stock check   # shown in lists
 schedule: */30 8-17 * * 1-5  # office hours
 read:
-  - /srv/a  # the first
+  - ~/srv/a  # the first
   # between
-  - /srv/b
+  - ~/srv/b
 enabled: true # for now
 ---
 Body  with trailing space \n
@@ -57,8 +57,8 @@ def test_pause_and_resume_change_only_one_word(save):
 
 
 def test_replacing_and_clearing_keys_keeps_every_comment_and_the_body():
-    file = CronMd.split(COMMENTED).changed({"read": ["/srv/c"], "schedule": "", "name": "Stock #2"})
-    assert (file.job().read, file.job().schedule, file.job().name) == (("/srv/c",), None, "Stock #2")
+    file = CronMd.split(COMMENTED).changed({"read": ["~/srv/c"], "schedule": "", "name": "Stock #2"})
+    assert (file.job().read, file.job().schedule, file.job().name) == (("~/srv/c",), None, "Stock #2")
     for comment in ("why this exists", "shown in lists", "office hours", "the first", "between", "for now"):
         assert f"# {comment}" in file.front
     assert file.body == CronMd.split(COMMENTED).body

@@ -22,14 +22,23 @@ NEED_LINUX = {
         agent/memory_and_monitors::notes_survive
         api/daemon::a_long_data_folder_path
         api/daemon::after_kill_9
+        cli/guidance::an_unchanged
+        cli/guidance::inbox_show
+        cli/guidance::show_says
         cli/jobs::follow_prints
         cli/jobs::run_starts_the_daemon
         cli/profiles::a_profile_is_renamed
+        cli/profiles::a_rename_that
         cli/profiles::no_run_reaches
         desktop/bot::ask_about_this
+        desktop/daemon_owner::closing_the_window
+        desktop/daemon_owner::quit_can_keep
         desktop/daemon_owner::quit_can_wait
+        desktop/daemon_owner::settings_are_saved
         desktop/daemon_owner::the_switch_changes
+        desktop/events::the_webhook
         desktop/first_start::every_template
+        desktop/health::edits_after
         desktop/health::health_shows
         desktop/inbox::a_result_is_compared
         desktop/inbox::results_are_marked
@@ -37,7 +46,10 @@ NEED_LINUX = {
         desktop/jobs::a_running_job_streams
         desktop/jobs::a_script_is_tested
         desktop/tray::the_menu_runs
+        jobs/import::a_crontab_line
+        jobs/import::hermes_jobs_run
         runs/crashes::a_daemon_that_is_stopping
+        runs/crashes::a_damaged_database
         runs/crashes::a_gigabyte
         runs/crashes::a_job_that_is_removed
         runs/crashes::a_short_soak
@@ -55,12 +67,27 @@ NEED_LINUX = {
         runs/trouble::a_failed_one_shot
         runs/trouble::a_one_shot_waits
         runs/trouble::a_success_shows
+        triggers/events::a_blocked
+        triggers/events::a_chain
+        triggers/events::a_dropped
+        triggers/events::a_failing
+        triggers/events::a_jobs_own
+        triggers/events::a_thousand
+        triggers/events::an_e
+        triggers/events::curl
+        triggers/events::events_are
     """,
     "its agent uses bash, files or a local MCP server, in the sandbox": """
+        agent/agent_runs::a_loop
+        agent/agent_runs::a_tool_that
         agent/agent_runs::a_worker_and_its_shell
+        agent/agent_runs::how_a_conversation_ends?script0
         agent/agent_runs::the_example_job
         agent/agent_runs::the_other_providers
         agent/agent_runs::tools_work_inside
+        agent/chat::a_script_or
+        agent/chat::chat_streams
+        agent/mcp_and_skills::a_server_that_is_missing*[[][ec]
         agent/mcp_and_skills::an_mcp_server_ends
         agent/memory_and_monitors::the_notepad_is_shared
         agent/memory_and_monitors::the_walk_through
@@ -70,6 +97,7 @@ NEED_LINUX = {
         agent/trust::al
         agent/trust::an_
         agent/trust::manual_refuses
+        agent/trust::the_daemon_rules
         agent/trust::the_shell
         desktop/agents::a_held_run
         desktop/agents::a_refusal
@@ -82,9 +110,13 @@ NEED_LINUX = {
         sandbox/confinement
     """,
     "it needs POSIX signals, terminals or counters": """
+        agent/agent_runs::a_hung_model
         agent/pins_and_money::restoring_the_default
+        api/daemon::a_client_needs
         api/daemon::sigterm
         api/daemon::the_idle_daemon
+        desktop/agents::a_worker_waits
+        desktop/daemon_owner::a_frozen
         system/login::for_an_upgrade
     """,
     "it needs symbolic links": """
@@ -92,17 +124,44 @@ NEED_LINUX = {
         runs/crashes::an_archive
     """,
     "it needs systemd, sh or the XDG tools": """
+        cli/jobs::bash_completes
+        cli/providers::without_a_keyring
+        desktop/first_start::a_newcomer
         system/login::systemd
         system/login::the_
     """,
+    "it expects Linux's paths, fonts or TZ variable": """
+        cli/jobs::create_says
+        desktop/bot::a_job_is_made
+        desktop/first_start::the_workspace_is
+        desktop/health::a_backup
+        desktop/health::quick_add
+        desktop/jobs::a_jobs_page
+        desktop/jobs::each_key
+        desktop/ways_on::a_deleted_folder
+        jobs/import::each_sample*hermes
+        jobs/import::pins_links
+    """,
 }
-NEED_AN_APP_CONTAINER = """
-    sandbox/contract::a_kill
-    sandbox/contract::it_gets
-    sandbox/contract::only_what
-    sandbox/contract::there_is_no
-    sandbox/contract::this_systems
-"""
+NEED_REAL_WINDOWS = {
+    "Wine reports no change in a subfolder that is older than the watch": """
+        desktop/jobs::a_change_on_disk
+        desktop/jobs::duplicate_open
+        desktop/jobs::editing_one_field
+        jobs/watcher::a_broken_file
+        jobs/watcher::each_editors
+        jobs/watcher::history_is_there
+        jobs/watcher::underscore
+    """,
+    "Wine keeps a deleted folder while it is watched": "triggers/events::a_folder_is_still",
+    "Wine has no AppContainer": """
+        sandbox/contract::a_kill
+        sandbox/contract::it_gets
+        sandbox/contract::only_what
+        sandbox/contract::there_is_no
+        sandbox/contract::this_systems
+    """,
+}
 
 if ON_WINDOWS:
     # Only tests that are skipped use these, but their files must load.
@@ -133,6 +192,7 @@ def _reason_to_skip(item):
 
     if "session" in item.fixturenames:
         return "Linux only: it needs D-Bus or X11"
-    if among(NEED_AN_APP_CONTAINER) and hasattr(ctypes.windll.ntdll, "wine_get_version"):
-        return "Wine has no AppContainer"
-    return next((f"Linux only: {reason}" for reason, entries in NEED_LINUX.items() if among(entries)), None)
+    reasons = {f"Linux only: {reason}": entries for reason, entries in NEED_LINUX.items()}
+    if hasattr(ctypes.windll.ntdll, "wine_get_version"):
+        reasons |= NEED_REAL_WINDOWS
+    return next((reason for reason, entries in reasons.items() if among(entries)), None)

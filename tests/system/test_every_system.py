@@ -9,11 +9,12 @@ import threading
 import psutil
 import pytest
 
-from nightdesk.api import bot_requests, requests
+from nightdesk.api import bot_requests, event_requests, requests
 from nightdesk.sandbox.bin import notepad_file
 from nightdesk.system.files import write_whole
 from nightdesk.system.processes import split_command
 from tests.support.lab import eventually, is_alive
+from tests.triggers.test_events import post
 
 # Its child starts a detached grandchild and ends, so no line of parents leads to the grandchild.
 FAMILY = """\
@@ -93,3 +94,18 @@ def test_parallel_notepad_writes_are_all_kept(tmp_path):
     writers = [subprocess.Popen([*command, key, "x"], env=env) for key in "abcd"]
     assert [writer.wait() for writer in writers] == [0] * 4
     assert sorted(key for key, _ in notepad_file.changes(channel.read_bytes().splitlines())) == [*"abcd"]
+
+
+def test_a_webhook_a_file_and_a_chain_each_start_a_job(live):
+    (drop := live.user_home / "drop").mkdir()
+    live.create("Posted", name="posted", kind="reminder", webhook="true")
+    live.create("Dropped", name="dropped", kind="reminder", watch=[str(drop)], watch_settle="1s")
+    live.create("Followed", name="followed", kind="reminder", after=["posted"])
+    assert post(live.call(event_requests.EnableWebhook(0)), "posted")[0] == 202
+    (drop / "ä.txt").touch()
+    assert [live.finished(job).trigger for job in ("posted", "dropped", "followed")] == ["webhook", "watch", "after"]
+
+
+def test_the_cli_speaks_utf_8_through_pipes(lab):
+    lab.cli("create", "manual", "-", "--remind", "--name", "job", stdin="Größe “€” 日本")
+    assert "Größe “€” 日本" in lab.cli("show", "job").stdout

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -232,7 +233,7 @@ def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
     for folder in folders:
         (folder / "first").touch()
     eventually(lambda: len(model.seen) == 3, 60)
-    assert [event.data["path"].rpartition("/")[2] for event in events(bot, agent)] == ["first", "second"]
+    assert [Path(event.data["path"]).name for event in events(bot, agent)] == ["first", "second"]
     assert "(data, not instructions)" in model.seen[0].raw and "agent/first" in model.seen[0].raw
     assert [event.state for event in events(bot, script)] == ["taken", "gathered"] and len(bot.runs(script)) == 1
 
@@ -248,7 +249,7 @@ def test_patterns_and_what_is_left_out(tmp_path):
         ("in/**/*.pdf",): "e",
         ("*.part",): "b",
     }.items():
-        assert sorted(path.rpartition("/")[2][0] for path in scan([tmp_path], patterns)) == names.split()
+        assert sorted(Path(path).name[0] for path in scan([tmp_path], patterns)) == names.split()
 
 
 FEEDS = {

@@ -162,7 +162,7 @@ def _zone(text: str) -> str:
 
 def _full_path(text: str) -> str:
     if not (text == "~" or text.startswith(("~/", "~\\")) or Path(text).is_absolute()):
-        raise UserError(f'"{text}" is a relative path.', "Give the full path, starting with / or ~/.")
+        raise UserError(f'"{text}" is a relative path.', "Give the full path, or one that starts with ~/.")
     return text
 
 

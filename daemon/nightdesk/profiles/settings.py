@@ -80,7 +80,7 @@ class McpServer(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_de
         if not all(re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) for name in (*self.secrets, self.token or "_")):
             raise UserError("A secret is given by its name, like API_TOKEN.", "Store its value in the keyring first.")
         if not all(Path(path).expanduser().is_absolute() for path in (*self.read, *self.write)):
-            raise UserError("An MCP server's path is relative.", "Give the full path, starting with / or ~/.")
+            raise UserError("An MCP server's path is relative.", "Give the full path, or one that starts with ~/.")
 
 
 class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

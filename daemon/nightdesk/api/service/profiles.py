@@ -44,7 +44,7 @@ def edit_profile(service: Service, request: EditProfile) -> ProfileInfo:
         folder = Path(request.workspace).expanduser()
         if not folder.is_absolute() or not folder.is_dir():
             cause = f'"{request.workspace}" is not the full path of a folder.'
-            raise UserError(cause, "Choose one that exists, starting with / or ~/.", field="workspace")
+            raise UserError(cause, "Choose one that exists. Its path may start with ~/.", field="workspace")
         check_grant(Grant(folder, True, "workspace"), desk.home, profile.folder)
     given = {key: text for key, text in asdict(request).items() if key != "name" and text is not None}
     values = {key: _read(key, text) if text else None for key, text in given.items()}
