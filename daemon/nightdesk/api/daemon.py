@@ -23,6 +23,7 @@ from nightdesk.api.views import Owner
 from nightdesk.errors import UserError
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.runner import Runner
+from nightdesk.system.heap import share_one_heap
 from nightdesk.system.installation import once_replaced
 from nightdesk.system.lock import OwnerLock
 from nightdesk.system.logs import start_logging
@@ -37,6 +38,7 @@ _LOCK_PATIENCE_SECONDS = 60
 
 def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     """Returns when stopped, or False at once if another daemon has the folder."""
+    share_one_heap()
     life = Lifetime(owner)
     life.obey_signals()
     with explained():

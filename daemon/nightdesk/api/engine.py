@@ -21,6 +21,7 @@ from nightdesk.schedules.durations import parse_duration
 from nightdesk.store.changes import Changed
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
+from nightdesk.system.heap import give_back_free_memory
 from nightdesk.system.login import in_the_session
 from nightdesk.system.notifications import Choice, Notice, Notifier, has_notification_service
 from nightdesk.system.paths import DREAM_ID
@@ -44,6 +45,7 @@ class Engine:
         announcer = Announcer(desk, self._notify, self.runner.catching_up)
         self._announcer = Ticker("announcer", announcer.tick, system_alarm())
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
+        self.runner.on_ended.append(self._tidy_when_idle)
         self.runner.on_replaced = life.stop_for_upgrade
         desk.database.on_damage = life.stop_for_repair
         desk.inbox.on_change = self._announcer.wake
@@ -75,6 +77,10 @@ class Engine:
             part.stop()
         if not self.life.damaged:
             self._housekeeping.back_up()
+
+    def _tidy_when_idle(self, _: object) -> None:
+        if all(run.waiting for run in self.runner.active()):
+            give_back_free_memory()
 
     def _files_changed(self, touched: Touched) -> None:
         desk = self._desk
