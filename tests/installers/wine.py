@@ -88,12 +88,15 @@ class Wine:
         """Through pipes, since Wine's Python refuses a plain file as a standard stream."""
         env = self.env | {"PYTHONUTF8": "1", "WINEPATH": f"{windows(PYTHON)};{windows(PYTHON / 'Library/bin')}"}
         command = [*self.program, PYTHON / "python.exe", *arguments]
-        with subprocess.Popen(
+        child = subprocess.Popen(
             command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ) as child:
-            child.stdin.close()
-            for line in child.stdout:
-                print(line.decode(errors="replace").rstrip(), flush=True)
+        )
+        child.stdin.close()
+        # Not to the pipe's end: a process that a test left behind would hold it open.
+        with subprocess.Popen(["cat"], stdin=child.stdout) as relay:
+            child.wait()
+            time.sleep(1)
+            relay.terminate()
         return child.returncode
 
 
