@@ -70,3 +70,10 @@ def test_changing_settings_keeps_comments_and_a_typo_is_reported(lab):
     assert [provider["name"] for provider in lab.json("provider", "list")] == ["ollama"]
     lab.home.config.write_text("[limits]\nscrpts = 2\n")
     assert lab.json("status")["problems"] == ['config.toml: unknown key "scrpts". Did you mean "scripts"?']
+
+
+def test_a_job_is_no_longer_shown_as_blocked_once_its_provider_is_changed(bot, model):
+    bot.cli("provider", "add", "mock", "--base-url", model.url, "--key-env", "NOT_SET")
+    assert bot.run(job := bot.create("Say hi"))[0].reason == "blocked_config" and bot.json("show", job)["error"]
+    bot.cli("provider", "add", "mock", "--key-env", "")
+    assert bot.json("show", job)["error"] is None

@@ -61,11 +61,8 @@ def edit_profile(service: Service, request: EditProfile) -> ProfileInfo:
         profile.file.change({(key,): str(value) if isinstance(value, str) else value for key, value in values.items()})
         desk.take_snapshots()
         desk.catalog.refresh(profile, DREAM_ID)
-        for entry in _entries(service, profile):
-            if entry.state.alerted and entry.job and entry.job.kind == "agent":
-                desk.alert(entry, None)  # its next run says whether it is still blocked
-            desk.changes.publish(Changed(jobs={entry.uid}))
-        desk.changes.publish(Changed(status=True))
+        service.unblock_agents(entries := _entries(service, profile))
+        desk.changes.publish(Changed(jobs={entry.uid for entry in entries}, status=True))
     return describe_profile(service, profile)
 
 

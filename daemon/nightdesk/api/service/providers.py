@@ -22,7 +22,6 @@ from nightdesk.api.setup_requests import (
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import convert
-from nightdesk.jobs.job import Kind
 from nightdesk.profiles.providers import PRESETS, ProviderSettings, describe_provider
 from nightdesk.runs.model_access import model_choice
 from nightdesk.store.changes import Changed
@@ -149,10 +148,8 @@ def _settings_changed(service: Service) -> None:
     service.desk.keys.look_again()
     if service.engine:
         service.engine.runner.workers.discard_all()
-    with service.desk.database.transaction():
-        for entry in service.desk.catalog.entries():
-            if entry.state.alerted and entry.job and entry.job.kind is Kind.AGENT and not service.active_run(entry):
-                service.desk.alert(entry, None)  # its next run says whether it is still blocked
+    with service.desk.lock:
+        service.unblock_agents(service.desk.catalog.entries())
     service.desk.changes.publish(Changed(status=True))
 
 

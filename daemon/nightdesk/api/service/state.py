@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from nightdesk.api.client import NotRunning
 from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.job import Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.choice import system_sandbox
@@ -38,6 +39,13 @@ class Service:
 
     def active_run(self, entry: Entry) -> ActiveRun | None:
         return self.engine.runner.of_job(entry.uid) if self.engine else None
+
+    def unblock_agents(self, entries: list[Entry]) -> None:
+        """After a change to models or keys. Each one's next run says whether it is still blocked."""
+        with self.desk.database.transaction():
+            for entry in entries:
+                if entry.state.alerted and entry.job and entry.job.kind is Kind.AGENT and not self.active_run(entry):
+                    self.desk.alert(entry, None)
 
     def active_runs(self) -> list[ActiveRun]:
         return self.engine.runner.active() if self.engine else []
