@@ -38,6 +38,25 @@ class Refuse:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Raw:
+    """Exactly this body, with status 200."""
+
+    body: object
+
+
+def completion(finish="stop", **message):
+    """A reply in the chat format, with whatever a server may put in it."""
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", **message}}
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    head = {"id": "c", "object": "chat.completion", "created": 1_800_000_000, "model": "m"}
+    return Raw(head | {"choices": [choice], "usage": usage})
+
+
+class BreakOff:
+    """The connection drops in the middle of the reply."""
+
+
 class Hang:
     pass
 
@@ -110,6 +129,12 @@ class _Handler(QuietHandler):
         reply, call_id = self.server.reply_to(seen), f"call_{len(self.server.seen)}"
         if isinstance(reply, Hang):
             self.server.closing.wait()
+        elif isinstance(reply, Raw):
+            self.send(200, reply.body)
+        elif isinstance(reply, BreakOff):
+            self.wfile.write(
+                b'HTTP/1.0 200 OK\r\nContent-Type: application/json\r\nContent-Length: 900\r\n\r\n{"id": "c'
+            )
         elif isinstance(reply, Trickle):
             self._trickle(reply)
         elif isinstance(reply, Refuse):

@@ -3,18 +3,21 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
 from pydantic_ai import Agent, Tool, UsageLimits, exceptions, messages
 from pydantic_ai.models import Model
 from pydantic_ai.models.test import TestModel
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
+from nightdesk.agent import replies
 from nightdesk.agent.gated import Gated, Held
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
 from nightdesk.agent.protocol import Finished, ModelChoice, Paused, Step, Task, Words
-from nightdesk.agent.requester import Refused, Requester, Unavailable
+from nightdesk.agent.requester import Listeners, Refused, Requester, Unavailable
 from nightdesk.agent.tools import GaveUp, Toolbox, bounded
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.profiles.policy import CATEGORIES, TOOLS, Policy, Verdict
@@ -35,11 +38,11 @@ class Conversation:
     def __init__(self, model: Model, choice: ModelChoice, task: Task, redactor: Redactor, tell: Tell, ask: Ask) -> None:
         self._task, self._redactor, self._tell = task, redactor, tell
         self._meter = Meter(task, tell, ask)
-        self._results: list[Step] = []
+        self._results = list(task.resume.results) if task.resume else []
         self._box, self._ask = Toolbox(task, redactor), ask
         self._tools = self._box.tools()
         self._resumed = list(zip(task.resume.histories, task.resume.done, strict=True)) if task.resume else []
-        self._paused, self._held_back = Paused([], []), b""
+        self._paused, self._held_back = Paused([], [], self._box.files.seen), b""
         self._choice, self._model = choice, self._with_fallback(model, choice)
 
     async def hold(self) -> Finished:
@@ -49,22 +52,24 @@ class Conversation:
 
                 try:
                     for server in self._task.servers:
-                        self._tools += await tools_of(server, servers, self._redactor)
+                        self._tools += await tools_of(server, servers, self._redactor, self._meter.notes)
                     self._apply_rules()
                 except UserError as error:
                     return Finished(error=str(error), blocked=True)
             try:
-                reply, failure = await self._reply_or_failure()
+                finished = await self._to_the_end()
             except Held as held:
-                return Finished(str(held), paused=self._paused)
-        return Finished(reply, failure, self._note())
+                results = [replace(step, text=step.text[:200]) for step in self._results]
+                return Finished(str(held), paused=replace(self._paused, results=results))
+        return replace(finished, note=self._note())
 
     async def delegate(self, task: str) -> str:
         """Hand a sub-task to a fresh agent with the same tools. It sees only this text."""
         try:
-            return bounded(await self._talk(task, self._tools, "delegate: "), self._redactor) or "(no reply)"
+            reply = await self._talk(task, self._tools, "delegate: ")
         except GaveUp as reason:
             raise exceptions.ToolFailed(f"The delegate gave up: {reason}") from None
+        return bounded(reply.text or "(no reply)", self._redactor)
 
     def _apply_rules(self) -> None:
         rules, names = self._task.rules, [tool.name for tool in self._tools]
@@ -78,26 +83,23 @@ class Conversation:
             tool for tool in self._tools if tool.name == "fail" or policy.verdict(tool.name) is not Verdict.DENY
         ]
 
-    async def _reply_or_failure(self) -> tuple[str, str | None]:
+    async def _to_the_end(self) -> Finished:
         delegating = [Tool(self.delegate, sequential=True, strict=False)] if "delegate" in self._task.tools else []
         try:
             reply = await self._talk(self._task.prompt, [*self._tools, *delegating])
         except GaveUp as reason:
-            return "", f"The agent gave up: {reason}"
+            return Finished(error=f"The agent gave up: {reason}")
         except LimitReached as limit:
-            return "", f"The run reached its limit of {limit} if it needs more."
+            return Finished(error=f"The run reached its limit of {limit} if it needs more.")
         except (Unavailable, Refused) as error:
-            return "", str(error)
+            return Finished(error=str(error), unavailable=isinstance(error, Unavailable))
         except exceptions.FallbackExceptionGroup as errors:
-            return "", " The fallback too: ".join(map(str, errors.exceptions))
+            return Finished(error=" The fallback too: ".join(map(str, errors.exceptions)), unavailable=True)
         except exceptions.AgentRunError as error:
-            return "", f"The model's reply could not be used: {error.message}"
-        # Saying nothing is a result only after work that succeeded.
-        if not reply.strip() and (not self._results or self._results[-1].failed):
-            return "", "The model gave an empty reply."
-        return reply, None
+            return Finished(error=f"The model's reply could not be used: {error.message}")
+        return replies.conclude(reply.text or "", self._results, whole=replies.incompleteness(reply) is None)
 
-    async def _talk(self, prompt: str, tools: Sequence[Tool[Any]], speaker: str = "") -> str:
+    async def _talk(self, prompt: str, tools: Sequence[Tool[Any]], speaker: str = "") -> messages.ModelResponse:
         saved, done = self._resumed.pop(0) if self._resumed else (None, {})
         history = messages.ModelMessagesTypeAdapter.validate_json(saved) if saved else None
         if not (saved or speaker):
@@ -130,11 +132,9 @@ class Conversation:
                 self._paused.done.insert(0, done)
                 raise
         assert run.result
-        if run.result.response.finish_reason == "length":
-            self._meter.notes.add(
-                f"{'A delegate’s' if speaker else 'The'} reply was cut off at the model's length limit."
-            )
-        return run.result.output or ""
+        if how := replies.incompleteness(run.result.response):
+            self._meter.notes.add(f"A delegate’s reply {how}" if speaker else f"The reply {how}")
+        return run.result.response
 
     def _report_steps(self, node: Any, speaker: str) -> None:
         for kind, text, tool, failed in _steps(node):
@@ -145,17 +145,16 @@ class Conversation:
 
     def _with_fallback(self, model: Model, choice: ModelChoice) -> Model:
         task = self._task
-
-        def requester(model: Model, choice: ModelChoice, patience: float) -> Requester:
-            return Requester(model, choice, task, self._meter, patience, self._note_retry, self._pass_on)
-
+        requester = partial(
+            Requester, task=task, meter=self._meter, listeners=Listeners(self._note_retry, self._pass_on)
+        )
         if task.fallback is None:
-            return requester(model, choice, task.patience)
+            return requester(model, choice, patience=task.patience)
         from pydantic_ai.models.fallback import FallbackModel
 
         return FallbackModel(
-            requester(model, choice, min(task.patience, _PATIENCE_BEFORE_FALLBACK_SECONDS)),
-            requester(connect(task.fallback.choice, task.fallback.key), task.fallback.choice, task.patience),
+            requester(model, choice, patience=min(task.patience, _PATIENCE_BEFORE_FALLBACK_SECONDS), has_fallback=True),
+            requester(connect(task.fallback.choice, task.fallback.key), task.fallback.choice, patience=task.patience),
             fallback_on=(Unavailable,),
         )
 

@@ -22,6 +22,7 @@ from nightdesk.agent.tools import bounded
 from nightdesk.errors import UserError
 from nightdesk.profiles.policy import TOOLS
 from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.system import network
 from nightdesk.system.capture import Capture, Redactor
 
 _ANSWER_SECONDS = 60
@@ -29,7 +30,7 @@ _MAX_MESSAGE_BYTES = 16_000_000
 _MAX_TOOLS = 100
 
 
-async def tools_of(server: ToolServer, stack: AsyncExitStack, redactor: Redactor) -> list[Tool[Any]]:
+async def tools_of(server: ToolServer, stack: AsyncExitStack, redactor: Redactor, notes: set[str]) -> list[Tool[Any]]:
     """The connection lasts as long as `stack`."""
     stderr = Capture(0, 600, redactor)
     try:
@@ -46,6 +47,8 @@ async def tools_of(server: ToolServer, stack: AsyncExitStack, redactor: Redactor
         raise UserError(f'The MCP server "{server.name}" did not start: {said}', "Check its settings.") from None
     if not offered:
         raise UserError(f'The MCP server "{server.name}" has no tools.', "Check its settings, or take it off the job.")
+    if len(offered) > _MAX_TOOLS or page.next_cursor:
+        notes.add(f'The model got only the first {_MAX_TOOLS} tools of "{server.name}".')
     return [_tool(server, client, tool, redactor) for tool in offered[:_MAX_TOOLS]]
 
 
@@ -74,6 +77,8 @@ def _tool(server: ToolServer, client: Client, tool: types.Tool, redactor: Redact
 
 
 async def _http(server: ToolServer, stack: AsyncExitStack) -> Any:
+    if network.is_nearby(server.url):
+        network.bypass_proxy(server.url)
     headers = {"Authorization": f"Bearer {server.token}"} if server.token else {}
     client = await stack.enter_async_context(httpx2.AsyncClient(headers=headers, timeout=httpx2.Timeout(30, read=None)))
     return streamable_http_client(server.url, http_client=client)
@@ -133,7 +138,7 @@ async def _call_once(order: ServerCall) -> None:
         tools = {
             tool.name: tool
             for server in order.servers
-            for tool in await tools_of(server, stack, Redactor(order.secrets))
+            for tool in await tools_of(server, stack, Redactor(order.secrets), set())
         }
         if order.tool not in tools:
             raise UserError("No server of the profile has this tool any more.")

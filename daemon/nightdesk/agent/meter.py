@@ -1,11 +1,13 @@
 """Counts a run's turns, tokens and cost, and holds its limits. Delegates and the fallback share one meter."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import json
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelResponse
-from pydantic_ai.models import Model
+from msgspec.structs import replace
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
 from nightdesk.agent.protocol import Intent, ModelChoice, Progress, Reserve, Spent, Task
@@ -22,11 +24,15 @@ class LimitReached(Exception):
 
 class Meter:
     def __init__(self, task: Task, tell: Tell, ask: Ask) -> None:
-        self.spent = task.spent
+        self.spent = self._before = task.spent
+        self._sent_tokens = 0
         self.notes: set[str] = set()
         self._task, self._tell, self._ask = task, tell, ask
 
-    async def before_request(self, model: Model, choice: ModelChoice) -> None:
+    async def before_request(
+        self, model: Model, choice: ModelChoice, messages: Sequence[ModelMessage], parameters: ModelRequestParameters
+    ) -> None:
+        """From here on the request counts, at an estimate, until it is known better."""
         task, spent = self._task, self.spent
         if spent.turns >= task.max_turns:
             raise LimitReached(f"{task.max_turns} turns. Raise max_turns")
@@ -34,36 +40,56 @@ class Meter:
             raise LimitReached(f"{task.max_tokens:,} tokens. Raise max_tokens")
         if task.max_cost is not None and (spent.cost or 0) >= task.max_cost:
             raise LimitReached(f"${task.max_cost:g}. Raise max_cost")
-        tokens = task.max_tokens - spent.tokens
-        await self._ask(Reserve(tokens, worst_cost(model, choice, tokens), not choice.provider.is_local))
+        tools = [(tool.name, tool.description, tool.parameters_json_schema) for tool in parameters.function_tools]
+        self._before, self._sent_tokens = spent, _tokens_in([task.instructions, tools, *_contents(messages)])
+        self._count(choice, _reply_with(model, choice, RequestUsage(input_tokens=self._sent_tokens)), estimated=True)
+        room = task.max_tokens - spent.tokens
+        await self._ask(Reserve(room, worst_cost(model, choice, room), not choice.provider.is_local, self.spent))
 
-    def after_request(self, choice: ModelChoice, sent: Sequence[ModelMessage], response: ModelResponse) -> None:
-        if not response.usage.total_tokens:
+    def answered(self, choice: ModelChoice, response: ModelResponse, *, is_a_turn: bool) -> None:
+        estimated = not response.usage.total_tokens
+        if estimated:
             # Otherwise a server that reports nothing would never reach a limit.
-            self.notes.add("The server reported no token counts, so they are estimated.")
-            response.usage = RequestUsage(input_tokens=_estimate(sent), output_tokens=_estimate([response]))
-        spent, tokens, cost = self.spent, response.usage.total_tokens, _cost(choice, response)
-        unpriced = tokens if cost is None else 0
-        self.spent = Spent(
-            spent.turns + 1,
-            spent.tokens + tokens,
-            spent.cost if cost is None else (spent.cost or 0) + cost,
-            spent.unpriced + unpriced,
-            spent.unpriced_remote + (0 if choice.provider.is_local else unpriced),
-            choice.name,
-        )
+            written = _tokens_in(list(_contents([response])))
+            response.usage = RequestUsage(input_tokens=self._sent_tokens, output_tokens=written)
+        self._count(choice, response, estimated=estimated)
+        if is_a_turn:
+            self.spent = replace(self.spent, turns=self.spent.turns + 1)
         if self.spent.unpriced and self.spent.cost is not None:
             self.notes.add("The cost leaves out tokens whose price is unknown.")
         self._tell(self.spent)
 
+    def not_charged(self) -> None:
+        """The request never arrived, or the provider turned it away."""
+        self.spent = self._before
+        self._tell(self.spent)
+
+    def unanswered(self) -> None:
+        """The provider may have done the work, so the estimate stays."""
+        self._tell(self.spent)
+
+    def _count(self, choice: ModelChoice, response: ModelResponse, *, estimated: bool) -> None:
+        before, tokens, cost = self._before, response.usage.total_tokens, _cost(choice, response)
+        unpriced = tokens if cost is None else 0
+        self.spent = Spent(
+            before.turns,
+            before.tokens + tokens,
+            before.cost if cost is None else (before.cost or 0) + cost,
+            before.unpriced + unpriced,
+            before.unpriced_remote + (0 if choice.provider.is_local else unpriced),
+            choice.name,
+            before.estimated + (tokens if estimated else 0),
+        )
+
 
 def worst_cost(model: Model, choice: ModelChoice, tokens: int) -> float | None:
-    usage = RequestUsage(output_tokens=tokens)
-    return _cost(
-        choice,
-        ModelResponse(
-            [], usage=usage, model_name=choice.model, provider_name=model.system, provider_url=model.base_url
-        ),
+    return _cost(choice, _reply_with(model, choice, RequestUsage(output_tokens=tokens)))
+
+
+def _reply_with(model: Model, choice: ModelChoice, usage: RequestUsage) -> ModelResponse:
+    """The price list takes only replies."""
+    return ModelResponse(
+        [], usage=usage, model_name=choice.model, provider_name=model.system, provider_url=model.base_url
     )
 
 
@@ -79,5 +105,11 @@ def _cost(choice: ModelChoice, response: ModelResponse) -> float | None:
     return None
 
 
-def _estimate(messages: Sequence[ModelMessage]) -> int:
-    return len(ModelMessagesTypeAdapter.dump_json(list(messages))) // _BYTES_A_TOKEN
+def _contents(messages: Sequence[ModelMessage]) -> Iterator[object]:
+    for message in messages:
+        for part in message.parts:
+            yield part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "")
+
+
+def _tokens_in(contents: list[object]) -> int:
+    return len(json.dumps(contents, ensure_ascii=False, default=str).encode(errors="replace")) // _BYTES_A_TOKEN

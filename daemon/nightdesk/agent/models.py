@@ -1,18 +1,31 @@
 """Connecting to a provider. Each one's library is imported only when it is used."""
 
+import json
+import re
+from contextlib import suppress
 from typing import Any
 
-from pydantic_ai import exceptions
-from pydantic_ai.models import Model
+import httpx2
+from pydantic_ai.models import Model, create_async_httpx2_client
 
-from nightdesk.agent.protocol import Finished, ModelChoice
+from nightdesk.agent.protocol import ModelChoice
+from nightdesk.system.network import bypass_proxy
 
 # Given no key, the libraries would look for one in the environment.
 _NO_KEY = "none"
+_PARTS_OF_A_REPLY = ("choices", "content", "candidates", "output")
+_STATUS_BY_WORD = {
+    "api_key": 401, "authentication": 401, "permission": 403, "not_found": 404, "rate_limit": 429, "quota": 429,
+    "overloaded": 503, "unavailable": 503, "context": 400, "invalid": 400,
+}  # fmt: skip
 
 
 def connect(choice: ModelChoice, key: str) -> Model:
-    access: dict[str, Any] = {"base_url": choice.provider.base_url, "api_key": key or _NO_KEY}
+    if choice.provider.is_nearby:
+        bypass_proxy(choice.provider.base_url)
+    client = create_async_httpx2_client()
+    client.event_hooks["response"].append(_give_error_its_status)
+    access: dict[str, Any] = {"base_url": choice.provider.base_url, "api_key": key or _NO_KEY, "http_client": client}
     match choice.provider.protocol:
         case "anthropic":
             from pydantic_ai.models.anthropic import AnthropicModel
@@ -30,50 +43,45 @@ def connect(choice: ModelChoice, key: str) -> Model:
 
             return OpenRouterModel(choice.model, provider=OpenRouterProvider(**access))
         case "ollama":
-            from pydantic_ai.models.ollama import OllamaModel
             from pydantic_ai.providers.ollama import OllamaProvider
 
-            return OllamaModel(choice.model, provider=OllamaProvider(**access))
+            from nightdesk.agent.lenient_chat import LenientOllamaModel
+
+            return LenientOllamaModel(choice.model, provider=OllamaProvider(**access))
         case protocol:
-            from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+            from pydantic_ai.models.openai import OpenAIResponsesModel
             from pydantic_ai.providers.openai import OpenAIProvider
 
-            shape = OpenAIResponsesModel if protocol == "openai-responses" else OpenAIChatModel
+            from nightdesk.agent.lenient_chat import LenientChatModel
+
+            shape = OpenAIResponsesModel if protocol == "openai-responses" else LenientChatModel
             return shape(choice.model, provider=OpenAIProvider(**access))
 
 
-async def list_models(model: Any, choice: ModelChoice) -> Finished:
-    try:
-        if choice.provider.protocol == "gemini":
-            names = [item.name.removeprefix("models/") async for item in await model.client.aio.models.list()]
-        else:
-            names = [item.id async for item in model.client.with_options(max_retries=0).models.list()]
-    except Exception as error:  # noqa: BLE001 - the three libraries share no base class
-        status = getattr(error, "status_code", None) or getattr(error, "code", None)
-        words = _providers_words(getattr(error, "body", None)) or str(error)
-        return Finished(error=_explain(choice, status if isinstance(status, int) else None, words))
-    return Finished("\n".join(sorted(names)))
+async def model_names(model: Any, choice: ModelChoice) -> list[str]:
+    if choice.provider.protocol == "gemini":
+        return [item.name.removeprefix("models/") async for item in await model.client.aio.models.list()]
+    return [item.id async for item in model.client.with_options(max_retries=0).models.list()]
 
 
-def explain_failure(error: exceptions.ModelAPIError, choice: ModelChoice) -> str:
-    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
-    return _explain(choice, status, _providers_words(error.body) or error.message)
+async def _give_error_its_status(response: httpx2.Response) -> None:
+    """Some servers answer 200 with an error. With its own status, every library takes it for what it is."""
+    if response.status_code != httpx2.codes.OK or "json" not in response.headers.get("Content-Type", ""):
+        return
+    with suppress(ValueError):
+        body = json.loads(await response.aread())
+        if isinstance(body, dict) and body.get("error") and not any(map(body.get, _PARTS_OF_A_REPLY)):
+            response.status_code = _status_of(body["error"])
 
 
-def _explain(choice: ModelChoice, status: int | None, words: str) -> str:
-    name, words = choice.provider.name, words.strip().rstrip(".")[:1000]
-    if status is None:
-        return f'"{name}" gave no answer at {choice.provider.base_url}: {words}. Check the network and the server.'
-    remedy = {
-        401: f" Check the key in {variable}."
-        if (variable := choice.provider.key_env)
-        else f" Replace its key in Settings, or run: nightdesk key set {name}",
-        404: f' Check the URL, and that it has a model "{choice.model}".' if choice.model else " Check the URL.",
-    }
-    return f'"{name}" answered {status}: {words}.{remedy.get(status, "")}'
-
-
-def _providers_words(body: object) -> str:
-    if isinstance(body, dict):
-        return _providers_words(body.get("error") or body.get("message") or str(body))
-    return str(body or "")
+def _status_of(error: object) -> int:
+    details = error if isinstance(error, dict) else {}
+    names = [str(details.get(key, "")) for key in ("code", "status", "type")]
+    for name in names:
+        if re.fullmatch(r"[45]\d\d", name):
+            return int(name)
+    for name in names:
+        for word, status in _STATUS_BY_WORD.items():
+            if word in name.lower():
+                return status
+    return httpx2.codes.INTERNAL_SERVER_ERROR

@@ -39,7 +39,7 @@ class ToolServer(msgspec.Struct, frozen=True):
 
 
 class Spent(msgspec.Struct, frozen=True, tag=True):
-    """Totals so far, sent after each reply, so that a run that is cut short still shows its cost."""
+    """Totals so far. A request counts from when it is sent, so that a run that is cut short still shows its cost."""
 
     turns: int
     tokens: int
@@ -47,7 +47,9 @@ class Spent(msgspec.Struct, frozen=True, tag=True):
     unpriced: int = 0
     unpriced_remote: int = 0
     model: str | None = None
-    """The one that answered last."""
+    """The one that was asked last."""
+    estimated: int = 0
+    """The tokens for which no figure came from the provider."""
 
 
 class Paused(msgspec.Struct, frozen=True):
@@ -55,6 +57,9 @@ class Paused(msgspec.Struct, frozen=True):
 
     histories: list[str]
     done: list[dict[str, tuple[bool, str]]]
+    files_seen: dict[str, str | None] = {}
+    """The digest of each file as the model last saw it."""
+    results: list["Step"] = []
 
 
 class Intent(msgspec.Struct, frozen=True, tag=True):
@@ -99,11 +104,15 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     hosts: tuple[str, ...] = ()
     notepad: str = ""
     """The path of the run's channel to it."""
+    file_locks: str = ""
+    """The folder of the locks that all runs share."""
     servers: tuple[ToolServer, ...] = ()
     patience: float = 0
     """For how many seconds a request that meets a passing fault is tried again."""
     no_retry_after: float = 0
     """The job's next slot or the end of its time, in seconds since the epoch."""
+    ends_at: float | None = None
+    """The end of its time."""
 
 
 class ListModels(msgspec.Struct, frozen=True, tag=True):
@@ -129,6 +138,8 @@ class Reserve(msgspec.Struct, frozen=True, tag=True):
     tokens: int
     cost: float | None
     remote: bool
+    once_sent: Spent
+    """The totals with this request, at an estimate."""
 
 
 class Finished(msgspec.Struct, frozen=True, tag=True):
@@ -138,6 +149,9 @@ class Finished(msgspec.Struct, frozen=True, tag=True):
     blocked: bool = False
     """Something was missing, and no model was called."""
     paused: Paused | None = None
+    silent: bool = False
+    unavailable: bool = False
+    """It failed because no model could be reached."""
 
 
 Order = Task | ListModels

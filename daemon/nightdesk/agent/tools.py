@@ -1,25 +1,27 @@
 """The agent's tools. Their docstrings are sent with every request, so they are short."""
 
-import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
 from nightdesk.agent import daemon_tools
+from nightdesk.agent.file_tools import Exit, FileTools
 from nightdesk.agent.protocol import Task
 from nightdesk.errors import UserError
 from nightdesk.sandbox.bin import notepad_file
 from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.choice import system_sandbox
-from nightdesk.sandbox.places import own_code
 from nightdesk.sandbox.reach import Reach
 from nightdesk.system.capture import Capture, Redactor, collect
-from nightdesk.system.processes import shell_command, standalone_command
+from nightdesk.system.processes import shell_command
+from nightdesk.system.text import decode
 
-FILE_OPERATIONS = own_code() / "sandbox" / "bin" / "file_operations.py"
+_ENDS_IN_A_SEARCH = re.compile(r"(^|[|;&\n])\s*(git\s+)?([ef]?grep|rg|pgrep)\s([^|;&\n'\"]|'[^']*'|\"[^\"]*\")*$")
 _HEAD_BYTES, _TAIL_BYTES = 24_000, 8_000
 _schemas: dict[str, Any] = {}
 """A worker that starts ahead of its run works these out meanwhile."""
@@ -48,6 +50,8 @@ class Toolbox:
         self._task = task
         self._redactor = redactor
         self._sandbox = system_sandbox()
+        seen = dict(task.resume.files_seen) if task.resume else {}
+        self.files = FileTools(self._confined, redactor, Path(task.file_locks), seen)
         self.reach: Reach | None = None
         """What the daemon granted to the call that is running."""
 
@@ -60,24 +64,27 @@ class Toolbox:
 
     def read_file(self, path: str, line: int = 1) -> str:
         """Read a text file, from a line on."""
-        return self._file_operation("read", path=path, line=line)
+        return self.files.read(path, line)
 
     def write_file(self, path: str, content: str) -> str:
         """Create or replace a text file."""
-        return self._file_operation("write", path=path, content=content)
+        return self.files.write(path, content)
 
     def edit_file(self, path: str, old: str, new: str) -> str:
         """Replace text that occurs exactly once in a file."""
-        return self._file_operation("edit", path=path, old=old, new=new)
+        return self.files.edit(path, old, new)
 
     def list_files(self, path: str = ".") -> str:
         """List a folder and its subfolders."""
-        return self._file_operation("list", path=path)
+        return self.bounded(self.files.list_folder(path))
 
     def shell(self, command: str) -> str:
         """Run a shell command in the folder. Temporary files last between calls only in $TMPDIR."""
-        code, out, err = self._confined(shell_command(command))
-        text = "\n".join(filter(None, (out, err and f"stderr: {err}")))
+        stdout = Capture(_HEAD_BYTES, _TAIL_BYTES, self._redactor)
+        code, err = self._confined(shell_command(command), b"", stdout)
+        text = "\n".join(filter(None, (decode(stdout.data()), err and f"stderr: {err}")))
+        if code == 1 and not text and _ENDS_IN_A_SEARCH.search(command.strip()):
+            return "(no match)"
         if code:
             raise ToolFailed(f"Exit code {code}\n{text}")
         return text or "(no output)"
@@ -86,11 +93,7 @@ class Toolbox:
         """Get a web page as text."""
         from nightdesk.agent.fetch import fetch
 
-        try:
-            page = await fetch(url, self._task.hosts, public=not self._task.hosts)
-        except UserError as error:
-            raise ToolFailed(str(error)) from None
-        return bounded(page, self._redactor)
+        return self.bounded(await fetch(url, self._task.hosts, public=not self._task.hosts))
 
     def notepad(self, action: Literal["get", "set", "delete", "list"], key: str = "", value: str = "") -> str:
         """Keys and values that this job keeps from run to run."""
@@ -103,18 +106,12 @@ class Toolbox:
         """End the run as failed, if the task can't be done."""
         raise GaveUp(reason)
 
-    def _file_operation(self, operation: str, **arguments: object) -> str:
-        command = standalone_command(FILE_OPERATIONS, operation)
-        code, out, err = self._confined(command, json.dumps(arguments).encode())
-        if code:
-            raise ToolFailed(err)
-        return out
-
-    def _confined(self, command: Sequence[str], stdin: bytes = b"") -> tuple[int, str, str]:
+    def _confined(self, command: Sequence[str], stdin: bytes, stdout: Capture) -> Exit:
         assert self.reach
-        out, err = Capture(_HEAD_BYTES, _TAIL_BYTES, self._redactor), Capture(2_000, 6_000, self._redactor)
+        stderr = Capture(2_000, 6_000, self._redactor)
         try:
             process = self._sandbox.start(command, self.reach, self._task.env, stdin)
-        except (UserError, OSError, ValueError) as error:
-            raise ToolFailed(str(error)) from None
-        return collect(process, out, err), out.text(), overrun(process) or err.text().strip()
+        except (OSError, ValueError) as error:
+            raise UserError(str(error)) from None
+        code = collect(process, stdout, stderr)
+        return Exit(code, overrun(process) or decode(stderr.data()).strip())

@@ -9,6 +9,8 @@ import traceback
 from queue import SimpleQueue
 from typing import Any
 
+from msgspec.structs import replace
+
 from nightdesk.agent.protocol import (
     Access,
     Finished,
@@ -40,7 +42,7 @@ def _listen(lines: SimpleQueue[bytes]) -> None:
 
 
 async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
-    from nightdesk.agent import conversation, models
+    from nightdesk.agent import conversation, models, provider_errors
 
     choice, key = access.choice, access.key
     model = models.connect(choice, key)
@@ -57,14 +59,14 @@ async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
 
     try:
         if isinstance(order, ListModels):
-            finished = await models.list_models(model, choice)
+            finished = await provider_errors.list_models(model, choice)
         else:
             finished = await conversation.Conversation(model, choice, order, redactor, _report, ask).hold()
     except Exception as error:  # noqa: BLE001 - whatever a library raised may quote the key
         print(redactor.text(traceback.format_exc()), file=sys.stderr)
         finished = Finished(error=f"The agent failed: {type(error).__name__}: {error}")
     text, failure = redactor.text(finished.text), finished.error and redactor.text(finished.error)
-    _report(Finished(text, failure, finished.note, finished.blocked, finished.paused))
+    _report(replace(finished, text=text, error=failure))
 
 
 def _report(report: Report) -> None:

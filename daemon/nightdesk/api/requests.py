@@ -186,7 +186,7 @@ class ReadReminder(Request[Reading], frozen=True):
     line: str
 
 
-class InterpretSchedule(Request[Reading], frozen=True):
+class InterpretSchedule(Write[Reading], frozen=True):
     schedule: str
     timezone: str | None = None
     profile: str | None = None

@@ -30,7 +30,7 @@ class RemoveProvider(Write[ProviderInfo], frozen=True):
     name: str
 
 
-class TryProvider(Request[ProviderTest], frozen=True):
+class TryProvider(Write[ProviderTest], frozen=True):
     name: str | None = None
     model: str | None = None
     profile: str | None = None

@@ -53,7 +53,15 @@ def took(run: Run) -> str:
 
 def money(run: Run | Spent) -> str:
     """An unknown price is never shown as free."""
-    return dollars(run.cost) if run.cost is not None else "unknown" if run.tokens else ""
+    if run.cost is None:
+        return "unknown" if run.tokens else ""
+    return cost_words(run.cost, estimated=bool(run.estimated))
+
+
+def cost_words(cost: float, *, estimated: bool, in_part: bool = False) -> str:
+    """`in_part` if some tokens had no known price."""
+    words = f"about {dollars(cost)}" if estimated else dollars(cost)
+    return f"{words} + unknown" if in_part else words
 
 
 def difference_words(difference: str | None) -> str:
@@ -92,6 +100,8 @@ def without_output(run: Run) -> str:
         return "It was skipped because it was outside the job's active hours."
     if run.reason is Reason.OVERLAP:
         return "It was skipped because the job was still running."
+    if run.silent and run.note:
+        return "It had no result, so nothing was sent to the inbox."
     return "It printed nothing, so nothing was sent to the inbox." if run.silent else "There is no output."
 
 
@@ -138,6 +148,7 @@ def event_fate(event: Event) -> str:
     return {
         EventState.PENDING: "waiting",
         EventState.GATHERED: "goes with the next run",
+        EventState.RETURNED: "goes with the next run",
         EventState.TAKEN: f"run {event.run}",
         EventState.FILTERED: "filtered out",
         EventState.SET_ASIDE: "not run",

@@ -5,14 +5,13 @@ import sys
 
 from nightdesk.api import setup_requests
 from nightdesk.api.views import Usage
-from nightdesk.api.wording import job_label, month_so_far
+from nightdesk.api.wording import cost_words, job_label, month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.jobs.fields import convert
 from nightdesk.profiles.settings import McpServer
-from nightdesk.runs.records import dollars
 from nightdesk.system.processes import split_command
 
 
@@ -53,7 +52,9 @@ def usage(session: Session, options: Options) -> None:
             day.day,
             day.job,
             f"{day.tokens:,}",
-            "unknown" if day.cost is None else dollars(day.cost) + " + unknown" * bool(day.unpriced_tokens),
+            "unknown"
+            if day.cost is None
+            else cost_words(day.cost, estimated=day.estimated, in_part=bool(day.unpriced_tokens)),
         )
         for day in found.days
     ]

@@ -23,7 +23,9 @@ def inbox(session: Session, options: Options) -> None:
     """List results and alerts, newest first. * marks the unread; `inbox show ID` prints one in full."""
 
     def for_people(items: list[InboxItem]) -> str:
-        rows = [("*" * (not i.read), i.id, moment(i.created_at), i.run, i.title, i.summary) for i in items]
+        rows = [
+            ("*" * (not i.read), i.id, moment(i.created_at), i.run, i.title, _with_note(i.summary, i)) for i in items
+        ]
         narrowed = options.job or options.search or options.kind or options.unread
         empty = "Nothing matches." if narrowed else "The inbox is empty. Results, reminders and failures come here."
         return table(("", "ID", "WHEN", "RUN", "TITLE", "TEXT"), rows, empty, spare=("RUN",))
@@ -39,7 +41,13 @@ def show(session: Session, options: Options) -> None:
     text = item.summary
     if item.run and item.kind in (ItemKind.RESULT, ItemKind.REMINDER, ItemKind.FAILURE):
         text = session.call(GetOutput(item.run)).text or text
-    session.show(asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{text}")
+    session.show(
+        asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{_with_note(text, item)}"
+    )
+
+
+def _with_note(text: str, item: InboxItem) -> str:
+    return f"{text.rstrip()}\n\nNote: {item.note}".lstrip() if item.note else text
 
 
 @command(

@@ -1,18 +1,25 @@
 """Running jobs, and reading what they did."""
 
 import codecs
+import os
+import time
+from contextlib import suppress
 
 from msgspec.structs import asdict
 
 from nightdesk.api import requests
+from nightdesk.api.client import Client, ConnectionLost, NotRunning
 from nightdesk.api.wording import difference_words, money, outcome, spent_words, took, transcript, without_output
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
+from nightdesk.errors import UserError
 from nightdesk.runs.records import Reason, Run, Status
+from nightdesk.system.installation import UPGRADING
 
+_RESTART_SECONDS = 20
 _TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or a run's number")
 
 
@@ -28,7 +35,7 @@ def run_job(session: Session, options: Options) -> int:
     with naming_a_broken_file(session, options.job):
         run = session.call(requests.RunJob(options.job, session.profile, options.force))
     if options.wait:
-        run = session.call(requests.AwaitRun(run.id))
+        run = _await_end(session, run)
         text = session.call(requests.GetOutput(run.id)).text
         session.show(asdict(run) | {"output": text}, lambda _: text if run.output_path else "")
         _remark_on(run)
@@ -111,6 +118,29 @@ def output(session: Session, options: Options) -> None:
         console.remark(without_output(run))
     if run.note and run.reason is not Reason.MISSED:
         console.remark(run.note)
+
+
+def _await_end(session: Session, run: Run) -> Run:
+    """A daemon that restarts, as for an upgrade, leaves the run to the next one."""
+    with suppress(ConnectionLost):
+        run = session.call(requests.AwaitRun(run.id))
+    while run.status in (Status.CLAIMED, Status.RUNNING):
+        _await_next_daemon(session, run)
+        with suppress(ConnectionLost):
+            run = session.call(requests.AwaitRun(run.id))
+    return run
+
+
+def _await_next_daemon(session: Session, run: Run) -> None:
+    gone_since = time.monotonic()
+    while time.monotonic() - gone_since < _RESTART_SECONDS or os.path.exists(UPGRADING):
+        time.sleep(0.1)
+        session.close()
+        with suppress(NotRunning, ConnectionLost), Client(session.home) as client:
+            if not client.call(requests.GetStatus()).stopping:
+                return
+            gone_since = time.monotonic()
+    raise UserError(f"The daemon has stopped, and run {run.id} has not ended.", "Start it with: nightdesk daemon start")
 
 
 def _follow(session: Session, run: Run) -> str:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from nightdesk.errors import UserError
+from nightdesk.system import network
 
 Protocol = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "openrouter", "ollama"]
 VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -60,7 +61,11 @@ class Provider(msgspec.Struct, frozen=True):
 
     @property
     def is_local(self) -> bool:
-        return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", urlsplit(self.base_url).hostname or ""))
+        return network.is_on_this_computer(self.base_url)
+
+    @property
+    def is_nearby(self) -> bool:
+        return network.is_nearby(self.base_url)
 
     def missing_key(self) -> UserError:
         if self.key_env:

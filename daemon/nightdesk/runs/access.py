@@ -11,6 +11,7 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.profiles.policy import CATEGORIES, MCP, NET, READ, SHELL, WRITE, Policy, Verdict, load_rules
 from nightdesk.profiles.settings import McpServer, Mode, Profile
+from nightdesk.sandbox import places
 from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.words import listed
@@ -139,7 +140,19 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
     if job.dry_run:
         more += " Its changes wait as a plan for you."
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
-    return f"May {'; '.join(may) or 'use no files'}. It sees none of your other files{offline}.{more}{sent}"
+    hidden = _hidden_words(job, [grant.path for grant in access.shell_grants()])
+    return f"May {'; '.join(may) or 'use no files'}.{hidden} It sees none of your other files{offline}.{more}{sent}"
+
+
+def _hidden_words(job: Job, granted: list[Path]) -> str:
+    folders = [real(path) for path in granted]
+    if job.kind is Kind.AGENT and any(inside(places.user_home(), folder) for folder in folders):
+        hidden = listed(["names that start with a dot", *places.PROGRAMS_FOLDERS])
+        return f" In your home folder, {hidden} are hidden from it, unless you name them."
+    stores = (store for store in places.credential_stores() if store not in folders)
+    if any(inside(store, folder) for store in stores for folder in folders):
+        return " Keys, and the data of browsers, mail and AI tools, are hidden from it, unless you name them."
+    return ""
 
 
 def _path(text: str) -> Path:

@@ -8,8 +8,10 @@ from pathlib import Path
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.actions import Hold
+from nightdesk.runs.guarded_files import Guard
 from nightdesk.runs.records import Outcome, Trigger
 from nightdesk.system.clock import now
+from nightdesk.system.paths import Home
 
 
 class ActiveRun:
@@ -32,6 +34,7 @@ class ActiveRun:
         """The digest and text of its monitor's output, which count as seen only if it completes."""
         self.wrote: set[Path] | None = set() if self.kind is not Kind.SCRIPT else None
         """The files that it changed. None once a script, the shell or an MCP server could have changed any."""
+        self.guard = Guard(Home(entry.profile.folder.root.parents[1]), run_id)
         self.hold: Hold | None = None
         """Where it stopped to wait for the user."""
         self.waiting = False

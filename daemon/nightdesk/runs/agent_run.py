@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from nightdesk.agent import prompt
+from msgspec.structs import replace
+
 from nightdesk.agent.protocol import Finished, Intent, Progress, Reserve, Ruling, Spent, Step, Task, Words
 from nightdesk.agent.workers import Workers
 from nightdesk.jobs.due import FOREVER
@@ -15,8 +15,9 @@ from nightdesk.runs.active import ActiveRun, worker_purpose
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.offspring import may_schedule
-from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import ActionState, Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.preflight import Plan, temporary_folder
+from nightdesk.runs.records import ActionState, Outcome, Reason, Skip, Status, Trigger, joined
+from nightdesk.runs.room import once_there_is_room
 from nightdesk.runs.spending import NOTHING
 from nightdesk.runs.warden import Warden
 from nightdesk.sandbox.places import real
@@ -25,6 +26,7 @@ from nightdesk.system.capture import Redactor
 from nightdesk.system.clock import now
 
 _PATIENCE_SECONDS, _PATIENCE_WHILE_WATCHED_SECONDS = 600, 20
+_ESTIMATED = "The provider gave no token counts for a request, so its tokens and cost are estimated."
 
 
 class AgentRun:
@@ -32,38 +34,49 @@ class AgentRun:
         self._desk, self._budgets, self._plan, self._run = desk, budgets, plan, run
         self._began = now() - (run.hold.time_used if run.hold else 0)
         self._spent = run.hold.spent if run.hold else NOTHING
+        self._notes: list[str] = []
         run.seen = run.hold.seen if run.hold else run.seen
 
     def execute(self, workers: Workers, gate_data: dict[str, str]) -> Outcome:
         plan, run = self._plan, self._run
         assert plan.model
-        with TemporaryDirectory(dir=self._desk.home.scratch, ignore_cleanup_errors=True) as scratch:
-            task, self._warden = self._task(gate_data), self._make_warden(real(scratch))
-            if run.hold is None:
-                self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
-            worker = workers.take(worker_purpose(run.entry), plan.model)
-            try:
-                with run.stoppable(worker.kill):
-                    return self._outcome(worker.carry_out(task, self._hear))
-            except Skip as refusal:
-                if not self._spent.turns:
-                    raise
-                return Outcome(Status.FAILED, error=f"The run was stopped. {refusal}")
-            finally:
-                self._budgets.release(run)
+        scratch = temporary_folder(self._desk.home, run.id)
+        once_there_is_room(lambda: scratch.mkdir(mode=0o700, exist_ok=True))
+        task, self._warden = self._task(gate_data), self._make_warden(real(scratch))
+        if run.hold is None:
+            self._hear(Step("prompt", f"{task.instructions}\n\n{task.prompt}"))
+        worker = workers.take(worker_purpose(run.entry), plan.model)
+        try:
+            with run.stoppable(worker.kill):
+                outcome = self._outcome(worker.carry_out(task, self._hear))
+        except Skip as refusal:
+            if not self._spent.tokens:
+                raise
+            outcome = Outcome(Status.FAILED, error=f"The run was stopped. {refusal}")
+        finally:
+            self._budgets.release(run)
+        if outcome.status is Status.WAITING:
+            return outcome
+        return replace(outcome, note=joined(outcome.note, *self._notes, _ESTIMATED if self._spent.estimated else None))
 
     def _hear(self, news: Progress) -> Ruling | None:
+        run, job, budgets = self._run, self._plan.job, self._budgets
+        run.guard.end()  # calls run one at a time, so any news means that the last has ended
         if isinstance(news, Intent):
             return self._warden.rule(news)
         if isinstance(news, Reserve):
-            self._budgets.reserve(self._run, self._plan.job, news)
+            budgets.reserve(run, job, news)
+            self._account = budgets.account(run, job)
+            if not run.stopped:
+                once_there_is_room(lambda: budgets.count(run, self._account, self._spent, news.once_sent))
+                self._spent = news.once_sent
         elif isinstance(news, Spent):
-            self._budgets.spend(self._run, self._plan.job, self._spent, news)
+            once_there_is_room(lambda: budgets.settle(run, job, self._account, self._spent, news))
             self._spent = news
         elif isinstance(news, Words):
-            self._run.show(news.text.encode())
+            run.show(news.text.encode())
         else:
-            self._note_step(news)
+            once_there_is_room(lambda: self._note_step(news))
         return None
 
     def _note_step(self, step: Step) -> None:
@@ -76,7 +89,8 @@ class AgentRun:
     def _wording(self, gate_data: dict[str, str]) -> tuple[str, str]:
         """The instructions and the prompt."""
         plan, entry = self._plan, self._run.entry
-        return briefing.instructions(plan, entry), briefing.task_text(self._desk, plan, entry, gate_data)
+        instructions = briefing.instructions(plan, entry, self._notes)
+        return instructions, briefing.task_text(self._desk, plan, entry, gate_data, self._notes)
 
     def _own_tools(self) -> dict[str, bool]:
         return {"notepad": True, "create_job": may_schedule(self._run.entry, self._plan.job), "fail": True}
@@ -90,12 +104,15 @@ class AgentRun:
             what = "; ".join(dict.fromkeys(action.action for action in refused))[:300]
             note = f"Refused, since it would have to ask: {what}. {note or ''}".strip()
         if finished.error is None:
-            return Outcome(Status.COMPLETED, finished.text, note=note, silent=prompt.is_silent(finished.text))
+            return Outcome(Status.COMPLETED, finished.text, note=note, silent=finished.silent)
         if finished.blocked and run.hold and not run.stopped:
             return Outcome(Status.WAITING, note=f"It can't go on yet. {finished.error}")
         if finished.blocked and not run.hold:
             return Outcome(Status.SKIPPED, error=finished.error, reason=Reason.BLOCKED_CONFIG)
-        return self._run.stopped or Outcome(Status.FAILED, error=finished.error, note=note)
+        if run.stopped:
+            return replace(run.stopped, note=note)
+        harmless = finished.unavailable and run.wrote == set() and not run.hold
+        return Outcome(Status.FAILED, error=finished.error, note=note, may_be_repeated=harmless)
 
     def _tools(self) -> Iterator[str]:
         """A tool that the job can't use is left out of its request."""
@@ -112,6 +129,7 @@ class AgentRun:
         assert plan.needs
         job, redactor = plan.job, Redactor(plan.secrets)
         instructions, text = self._wording(gate_data)
+        ends_at = self._began + parse_duration(job.timeout)
         return Task(
             redactor.text(instructions),
             redactor.text(text),
@@ -128,11 +146,12 @@ class AgentRun:
             secrets=tuple(plan.secrets),
             hosts=job.hosts,
             notepad=str(desk.notepads.channel(run.id)),
+            file_locks=str(desk.home.scratch),
             servers=tuple(plan.servers),
             patience=_PATIENCE_SECONDS if run.trigger is Trigger.SCHEDULE else _PATIENCE_WHILE_WATCHED_SECONDS,
             # A second is left over, so that the run fails with the provider's words and not as a time-out.
-            no_retry_after=min(self._began + parse_duration(job.timeout), desk.next_run(run.entry) or FOREVER) / SECOND
-            - 1,
+            no_retry_after=min(ends_at, desk.next_run(run.entry) or FOREVER) / SECOND - 1,
+            ends_at=ends_at / SECOND,
         )
 
 

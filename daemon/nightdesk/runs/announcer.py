@@ -53,7 +53,9 @@ class Announcer:
 
 def _single(item: InboxItem) -> Notice:
     body = "" if item.summary.rstrip(".") == item.title else item.summary
-    return Notice(_printable(item.title), _printable(body), item.id, item.kind is ItemKind.REMINDER)
+    note = _printable(item.note or "", _BODY_LENGTH // 2)
+    body = f"{_printable(body, _BODY_LENGTH - len(note))}\n{note}".strip()
+    return Notice(_printable(item.title), body, item.id, item.kind is ItemKind.REMINDER)
 
 
 def _summary(count: int, items: list[InboxItem]) -> Notice:
@@ -61,6 +63,6 @@ def _summary(count: int, items: list[InboxItem]) -> Notice:
     return Notice(f"{count:,} new in your inbox", _printable(", ".join(titles)))
 
 
-def _printable(text: str) -> str:
+def _printable(text: str, most: int = _BODY_LENGTH) -> str:
     text = "".join(character for character in text if character.isprintable() or character == "\n")
-    return text if len(text) <= _BODY_LENGTH else text[: _BODY_LENGTH - 1] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -19,20 +19,26 @@ from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.schedules.zones import to_datetime, to_millis
 from nightdesk.system.clock import now
 from nightdesk.system.paths import ProfileFolder
+from nightdesk.system.text import decode, without_cut_character
 
 NOTES_CHARACTERS = 4_000
 PROJECT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
 GUIDANCE_CHARACTERS, REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS, DATA_CHARACTERS = 20_000, 8_000, 32_000, 33_000
 
 
-def instructions(plan: Plan, entry: Entry) -> str:
+def instructions(plan: Plan, entry: Entry, notes: list[str]) -> str:
+    """What had to be cut is added to `notes`, for the user."""
     assert plan.needs
     access, files = plan.needs.access, MemoryFiles(entry.profile.folder)
-    guidance = {"Who you are": prompt.shortened(files.read(SOUL), limit_of(SOUL))}
+    guidance = {"Who you are": _cut(files.read(SOUL), limit_of(SOUL), SOUL, notes)}
     if entry.is_chat:
-        guidance["Skills whose SKILL.md you can read"] = _skill_list(entry.profile.folder)
+        guidance["Skills whose SKILL.md you can read"] = _cut(
+            _skill_list(entry.profile.folder), GUIDANCE_CHARACTERS, "the list of skills", notes
+        )
     for skill in plan.needs.skills:
-        guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = skill.body
+        guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = _cut(
+            skill.body, GUIDANCE_CHARACTERS, f'the skill "{skill.name}"', notes
+        )
     for name in PROJECT_FILES:
         # Read outside the sandbox, so a link must not lead out of the folder.
         if (
@@ -40,9 +46,9 @@ def instructions(plan: Plan, entry: Entry) -> str:
             and inside(real(access.workdir / name), real(access.workdir))
             and (text := _start_of(access.workdir / name, GUIDANCE_CHARACTERS))
         ):
-            guidance[f"The folder's {name}"] = text
+            guidance[f"The folder's {name}"] = _cut(text, GUIDANCE_CHARACTERS, name, notes)
             break
-    guidance["What you remember"] = prompt.shortened(files.read(MEMORY), limit_of(MEMORY))
+    guidance["What you remember"] = _cut(files.read(MEMORY), limit_of(MEMORY), MEMORY, notes)
     guidance["Recent notes"] = files.recent_notes(NOTES_CHARACTERS)
     return prompt.instructions(
         prompt.CHAT_ORDERS if entry.is_chat else prompt.JOB_ORDERS,
@@ -50,11 +56,11 @@ def instructions(plan: Plan, entry: Entry) -> str:
         access.workdir if plan.reach else None,
         access.paths(writable=False),
         access.paths(writable=True),
-        {title: prompt.shortened(text, GUIDANCE_CHARACTERS) for title, text in guidance.items() if text.strip()},
+        {title: text for title, text in guidance.items() if text.strip()},
     )
 
 
-def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -> str:
+def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str], notes: list[str]) -> str:
     assert plan.needs
     text = plan.job.text.strip()
     sources = [entry, *plan.needs.sources] if plan.job.continuity else plan.needs.sources
@@ -68,14 +74,14 @@ def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str]) -
             title = f'The last report of the job "{source.name}", {age} old'
             if source is entry:
                 title = f"Don't repeat what you have already reported; say what is new. Your last report, {age} old"
-            text = prompt.with_data(text, title, prompt.shortened(report, room))
+            text = prompt.with_data(text, title, _cut(report, room, f'the last report of "{source.name}"', notes))
         elif source is not entry:
             text += f'\n\nThe job "{source.name}" has no report yet.'
-    if notes := desk.notepads.read(entry.uid):
-        text = prompt.with_data(text, "Your notepad", json.dumps(notes, ensure_ascii=False, indent=0))
+    if notepad := desk.notepads.read(entry.uid):
+        text = prompt.with_data(text, "Your notepad", json.dumps(notepad, ensure_ascii=False, indent=0))
     events = {"The events that started this run": for_the_run(plan.events)} if plan.events else {}
     for title, data in (events | gate_data).items():
-        text = prompt.with_data(text, title, prompt.shortened(data, DATA_CHARACTERS))
+        text = prompt.with_data(text, title, _cut(data, DATA_CHARACTERS, f'"{title}"', notes))
     return text
 
 
@@ -87,9 +93,18 @@ def _skill_list(folder: ProfileFolder) -> str:
     return "\n".join(lines)
 
 
+def _cut(text: str, characters: int, what: str, notes: list[str]) -> str:
+    if len(text) > characters:
+        notes.append(f"The model got only the first {characters:,} characters of {what}.")
+    return prompt.shortened(text, characters)
+
+
 def _start_of(path: Path, characters: int) -> str:
+    """More than that many, if there are more."""
     with suppress(OSError):
         if path.is_file():
-            with path.open(encoding="utf-8-sig", errors="replace") as file:
-                return file.read(characters + 1)
+            most = 4 * (characters + 3)
+            with path.open("rb") as file:
+                data = file.read(most)
+            return decode(without_cut_character(data) if len(data) == most else data).replace("\r\n", "\n")
     return ""

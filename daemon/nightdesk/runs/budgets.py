@@ -13,7 +13,7 @@ from nightdesk.jobs.job import Job
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.records import ItemKind, Reason, Skip, dollars
-from nightdesk.runs.spending import CHATS, today
+from nightdesk.runs.spending import CHATS, Account, today
 
 WARN_AT = 0.8
 
@@ -50,7 +50,7 @@ def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
             for other in desk.catalog.entries()
             if other.profile is entry.profile and other.job and maker in (other.id, other.job.origin)
         ]
-        own = sum(desk.spending.this_month(profile, uid)[0] for uid in {entry.uid, *family})
+        own = desk.spending.of_family(profile, desk.spending.maker_of(profile, job.origin) or entry.uid, family)
         found.append(Budget(f"job {entry.uid}", f'job "{entry.name}"', own, job.monthly_budget, False, False, remedy))
     return found
 
@@ -84,18 +84,29 @@ class Budgets:
             self._reserved.pop(run, None)
             while not run.stopped:
                 budgets = [budget for budget in budgets_of(self._desk, run.entry, job) if _share(wanted, budget)]
-                refuse_if_spent(budgets)
                 others = [held for other, held in self._reserved.items() if other.entry.profile is run.entry.profile]
+                # While others are at work the total holds their estimates, which may yet fall.
+                refuse_if_spent([budget for budget in budgets if not (budget.shared and others)])
                 if all(not b.shared or b.spent + sum(_share(held, b) for held in others) < b.limit for b in budgets):
                     self._reserved[run] = wanted
                     return
                 self._settled.wait(0.5)
 
-    def spend(self, run: ActiveRun, job: Job, before: Spent, after: Spent) -> None:
+    def account(self, run: ActiveRun, job: Job) -> Account:
+        profile = run.entry.profile.name
+        maker = self._desk.spending.maker_of(profile, job.origin)
+        return Account(profile, today(), CHATS if run.entry.is_chat else run.entry.uid, maker)
+
+    def count(self, run: ActiveRun, account: Account, before: Spent, after: Spent) -> None:
+        with self._desk.database.transaction(durable=False):
+            self._desk.ledger.progress(run.id, after)
+            self._desk.spending.add(account, before, after)
+
+    def settle(self, run: ActiveRun, job: Job, account: Account, before: Spent, after: Spent) -> None:
+        """A request has ended."""
         desk = self._desk
         with desk.database.transaction():
-            desk.ledger.progress(run.id, after)
-            desk.spending.add(run.entry.profile.name, CHATS if run.entry.is_chat else run.entry.uid, before, after)
+            self.count(run, account, before, after)
             for budget in budgets_of(desk, run.entry, job):
                 fact, period = f"warned {budget.key}", f"{today():%Y-%m} {budget.limit}"
                 if budget.spent >= WARN_AT * budget.limit > 0 and desk.database.fact(fact) != period:

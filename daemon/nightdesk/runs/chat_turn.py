@@ -41,7 +41,8 @@ class ChatTurn(AgentRun):
         return dict.fromkeys(JOB_TOOLS, self._run.entry.profile.file.read().scheduling) | {"suggest_soul": True}
 
     def _wording(self, gate_data: dict[str, str]) -> tuple[str, str]:
-        return briefing.instructions(self._plan, self._run.entry), self._turns[-1][1]
+        notes = self._notes if len(self._turns) == 1 else []  # a chat is told once
+        return briefing.instructions(self._plan, self._run.entry, notes), self._turns[-1][1]
 
     def _task(self, gate_data: dict[str, str]) -> Task:
         return replace(super()._task(gate_data), history=tuple(self._turns[:-1]), stream=True)

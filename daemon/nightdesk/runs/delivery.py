@@ -1,6 +1,7 @@
 """Puts an outcome on record: its file, then its ledger row and inbox item together."""
 
 from itertools import count
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -10,8 +11,10 @@ from nightdesk.jobs.job import Deliver, Job, Kind
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.chains import pass_on
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.events import MOST_FAILURES
 from nightdesk.runs.gate import mark_seen
 from nightdesk.runs.records import SOURCES, ActionState, ItemKind, Outcome, Reason, Status
+from nightdesk.runs.room import once_there_is_room
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import write_whole
 
@@ -21,16 +24,44 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
     if outcome.status in (Status.SKIPPED, Status.WAITING) or entry.is_chat:
         return outcome, None
     text = "\n\n".join(filter(None, (outcome.text.rstrip(), outcome.error))) + "\n" if outcome.error else outcome.text
-    stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"
-    names = (f"{stem}_{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
     try:
-        entry.output_folder.mkdir(parents=True, exist_ok=True)
-        name = next(name for name in names if not (entry.output_folder / name).exists())
-        write_whole(entry.output_folder / name, text.encode(errors="replace"))
+        return outcome, once_there_is_room(lambda: _write(entry.output_folder, text + footer(outcome.note)))
     except OSError as error:
         failure = str(from_os_error(error, "save the result"))
-        return replace(outcome, status=Status.FAILED, silent=False, error=f"{failure}\n{text[:2000]}"), None
-    return outcome, name
+        return replace(outcome, status=Status.FAILED, silent=False, error=f"{failure}\n{text}", text=""), None
+
+
+def footer(note: str | None) -> str:
+    """Ends a result's file."""
+    return f"\n\n---\nNote: {note}\n" if note else ""
+
+
+def _write(folder: Path, text: str) -> str:
+    stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"
+    names = (f"{stem}_{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
+    folder.mkdir(parents=True, exist_ok=True)
+    name = next(name for name in names if not (folder / name).exists())
+    write_whole(folder / name, text.encode(errors="replace"))
+    return name
+
+
+def return_events(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
+    """Only a run that completes uses its events up."""
+    blocked = bool(outcome.reason and outcome.reason.needs_the_user)
+    comes_again = run.trigger in SOURCES and (blocked or outcome.may_be_repeated)
+    if outcome.status is not Status.CANCELLED:
+        for source in desk.events.sources_of(run.id):
+            desk.sources.run_ended(run.entry.uid, source, outcome.error, rest=comes_again)
+    if outcome.status is Status.COMPLETED:
+        return
+    if comes_again:
+        desk.events.put_back(run.id)
+    elif given_up := desk.events.give_back(run.id, failed=outcome.status is Status.FAILED):
+        text = (
+            f"{MOST_FAILURES} runs have failed with them. To send one again, use the Events page, "
+            f"or run: nightdesk events replay {given_up[0]}"
+        )
+        desk.inbox.add(ItemKind.NOTICE, f"Events of {run.entry.name} were set aside", text, run.entry.uid)
 
 
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
@@ -44,11 +75,6 @@ def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
         report_actions(desk, entry, run.id)
     if outcome.status in (Status.COMPLETED, Status.FAILED) or outcome.interrupted or blocked:
         pass_on(desk, entry, run.id, outcome)
-    if run.trigger in SOURCES and outcome.status not in (Status.WAITING, Status.CANCELLED):
-        for source in desk.events.sources_of(run.id):
-            desk.sources.run_ended(entry.uid, source, outcome.error, blocked=blocked)
-        if blocked:
-            desk.events.put_back(run.id)
     if outcome.reason is Reason.UNCHANGED:
         desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:

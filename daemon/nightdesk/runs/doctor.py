@@ -146,7 +146,7 @@ class Doctor:
             return
         needs = find_needs(desk, job, entry.folder, entry.profile)
         if entry.uid:
-            script_trust.check(entry, job, needs.scripts, self._exposed)
+            script_trust.check(entry, job, script_trust.unaccepted(entry, job, needs.scripts, self._exposed))
         keys: list[Provider | str] = [*job.secrets]
         if job.kind is Kind.AGENT:
             first = choose_model(job, entry.profile, desk.settings, entry.state)

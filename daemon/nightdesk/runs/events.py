@@ -17,7 +17,8 @@ from nightdesk.system.clock import now
 MOST_WAITING, MOST_A_RUN, MOST_GATHERED = 10_000, 1000, 100
 _CONTENT = ("body", "path", "title", "link", "text", "output", "error")
 _CHARACTERS_A_RUN = {Kind.AGENT: 30_000, Kind.SCRIPT: 4_000_000, Kind.REMINDER: 4_000_000}
-_OPEN = "state IN ('pending', 'gathered')"
+OPEN = "state IN ('pending', 'gathered', 'returned')"
+MOST_FAILURES = 3
 
 
 class Events:
@@ -41,16 +42,16 @@ class Events:
         if state is EventState.GATHERED:  # they start no run, so a job that writes on a schedule would pile them up
             self._database.write(
                 "UPDATE events SET state = 'set_aside' WHERE id IN (SELECT id FROM events "
-                f"WHERE job = ? AND {_OPEN} AND state = 'gathered' ORDER BY id DESC LIMIT -1 OFFSET ?)",
+                f"WHERE job = ? AND {OPEN} AND state = 'gathered' ORDER BY id DESC LIMIT -1 OFFSET ?)",
                 (entry.uid, MOST_GATHERED - 1),
             )
         return self._insert(entry.uid, source, key, state or EventState.PENDING, data)
 
     def replay(self, event: Event, job: int) -> Event:
         """One that still waits is only released. Any other is sent again, past the filter."""
-        if event.state not in (EventState.PENDING, EventState.GATHERED):
+        if event.state not in (EventState.PENDING, EventState.GATHERED, EventState.RETURNED):
             return self._insert(job, event.source, None, EventState.PENDING, event.data)
-        self._database.write(f"UPDATE events SET state = 'pending' WHERE id = ? AND {_OPEN}", (event.id,))
+        self._database.write(f"UPDATE events SET state = 'pending' WHERE id = ? AND {OPEN}", (event.id,))
         self._tell()
         return self.get(event.id)
 
@@ -58,28 +59,31 @@ class Events:
         return next(iter(self._select("job = ? AND key = ?", job, key)), None)
 
     def waiting(self, job: int) -> int:
-        return int(self._database.read(f"SELECT count(*) FROM events WHERE job = ? AND {_OPEN}", (job,))[0][0])
+        return int(self._database.read(f"SELECT count(*) FROM events WHERE job = ? AND {OPEN}", (job,))[0][0])
 
     def pending_sources(self) -> list[tuple[str, str, Trigger]]:
         """The profile, job and source of all that could start a run, oldest first."""
         rows = self._database.read(
-            f"SELECT profile, jobs.id, source FROM (SELECT job, source, min(id) AS first FROM events WHERE {_OPEN} "
+            f"SELECT profile, jobs.id, source FROM (SELECT job, source, min(id) AS first FROM events WHERE {OPEN} "
             "AND state = 'pending' GROUP BY job, source) JOIN jobs ON uid = job WHERE trash IS NULL ORDER BY first"
         )
         return [(profile, job, Trigger(source)) for profile, job, source in rows]
 
     def take(self, entry: Entry, run: int, sources: list[Trigger]) -> None:
-        """The oldest that fit. The rest go to the next run."""
+        """The oldest that fit. The rest go to the next run. With no sources, only those that were returned."""
         room, chosen = _CHARACTERS_A_RUN[entry.state.kind], list[int]()
         for event, size in self._database.read(
-            f"SELECT id, length(data) FROM events WHERE job = ? AND {_OPEN} "
-            "AND (state = 'gathered' OR source IN (SELECT value FROM json_each(?))) ORDER BY id LIMIT ?",
-            (entry.uid, _json(sources), MOST_A_RUN),
+            f"SELECT id, length(data) FROM events WHERE job = ? AND {OPEN} "
+            "AND (state = 'returned' OR (state = 'gathered' AND ?) OR source IN (SELECT value FROM json_each(?))) "
+            "ORDER BY id LIMIT ?",
+            (entry.uid, bool(sources), _json(sources), MOST_A_RUN),
         ):
             room -= size + 100
             if room < 0 and chosen:
                 break
             chosen.append(event)
+        if not chosen:
+            return
         taking = "UPDATE events SET state = 'taken', run = ? WHERE id IN (SELECT value FROM json_each(?))"
         self._database.write(taking, (run, _json(chosen)))
         self._changes.publish(Changed(events=True))
@@ -88,8 +92,20 @@ class Events:
         self._database.write("UPDATE events SET state = 'pending', run = NULL WHERE run = ?", (run,))
         self._tell()
 
+    def give_back(self, run: int, *, failed: bool) -> list[int]:
+        """Returns those that are set aside instead, so that one bad event can't fail every run."""
+        rows = self._database.write(
+            "UPDATE events SET failures = failures + ?2, run = NULL, "
+            "state = CASE WHEN failures + ?2 >= ?3 THEN 'set_aside' ELSE 'returned' END "
+            "WHERE run = ?1 RETURNING id, state",
+            (run, failed, MOST_FAILURES),
+        )
+        if rows:
+            self._changes.publish(Changed(events=True))
+        return [event for event, state in rows if state == EventState.SET_ASIDE]
+
     def set_all_aside(self) -> None:
-        self._database.write(f"UPDATE events SET state = 'set_aside' WHERE {_OPEN}")
+        self._database.write(f"UPDATE events SET state = 'set_aside' WHERE {OPEN}")
 
     def of_run(self, run: int) -> list[Event]:
         return self._select("run = ? ORDER BY events.id", run)

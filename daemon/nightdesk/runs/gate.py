@@ -11,7 +11,7 @@ from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.difference import difference
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Reason, Status
+from nightdesk.runs.records import Outcome, Reason, Status, joined
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Reach
 from nightdesk.sandbox.unconfined import Unconfined
@@ -27,6 +27,7 @@ class Gate:
     closed: Outcome | None = None
     data: dict[str, str] = field(default_factory=dict)
     """For the prompt, by title."""
+    note: str | None = None
 
 
 def pass_gate(desk: Desk, plan: Plan, run: ActiveRun) -> Gate:
@@ -38,7 +39,10 @@ def pass_gate(desk: Desk, plan: Plan, run: ActiveRun) -> Gate:
         if outcome.status is not Status.COMPLETED:
             gate.closed = outcome
         elif _lets_it_sleep(outcome.text):
-            gate.closed = with_fields(outcome, silent=True, note="Its script said not to wake the agent.")
+            gate.closed = with_fields(
+                outcome, silent=True, note=joined("Its script said not to wake the agent.", outcome.note)
+            )
+        gate.note = joined(gate.note, outcome.note and f"About its script: {outcome.note}")
         gate.data["Output of the job's script"] = outcome.text
     return gate
 
@@ -70,6 +74,7 @@ def _look_at_monitor(desk: Desk, plan: Plan, run: ActiveRun, gate: Gate) -> None
     changed = seen and difference(seen[0][1], outcome.text)
     gate.data["What changed in the monitor, as a diff" if changed else "The monitor's output"] = changed or outcome.text
     run.seen = digest.hexdigest(), outcome.text
+    gate.note = outcome.note and f"About its monitor: {outcome.note}"
 
 
 def mark_seen(desk: Desk, run: ActiveRun) -> None:

@@ -15,7 +15,10 @@ from nightdesk.system.clock import now
 
 SUMMARY_LENGTH = 500
 SEARCHED_LENGTH = 200_000
-_COLUMNS = "inbox.id, jobs.id, profile, run, kind, inbox.title, summary, created_at, read, done, snoozed_until"
+_COLUMNS = (
+    "inbox.id, jobs.id, profile, run, kind, inbox.title, summary, created_at, read, done, snoozed_until, "
+    "(SELECT note FROM runs WHERE runs.id = run AND kind IN ('result', 'reminder', 'failure'))"
+)
 _JOBS = "LEFT JOIN jobs ON jobs.uid = inbox.job WHERE trash IS NULL"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 

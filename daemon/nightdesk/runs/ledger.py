@@ -18,7 +18,7 @@ REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
 """A run that had something to say."""
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
-        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost
+        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated
     FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
 """
 
@@ -68,8 +68,12 @@ class Ledger:
                 if news.kind == "retry":
                     self._write("UPDATE runs SET retries = retries + 1 WHERE id = ?", (run,))
             else:
-                values = (news.turns, news.tokens, news.cost, news.model, run)
-                self._write("UPDATE runs SET turns = ?, tokens = ?, cost = ?, model = ? WHERE id = ?", values)
+                columns = "turns = ?, tokens = ?, cost = ?, model = coalesce(?, model), estimated = ?"
+                values = (news.turns, news.tokens, news.cost, news.model, news.estimated > 0, run)
+                self._write(
+                    f"UPDATE runs SET {columns} WHERE id = ?",
+                    values,
+                )
 
     def finish(self, run: int, outcome: Outcome, output_file: str | None = None) -> int:
         """Returns the row that holds the outcome, which is an earlier one if a skip was folded into it."""
@@ -137,6 +141,10 @@ class Ledger:
             f"SELECT scheduled_at FROM runs WHERE job = ? AND trigger IN {tuple(map(str, SOURCES))} ORDER BY id DESC"
         )
         return next((at for (at,) in self._database.read(f"{query} LIMIT 1 OFFSET ?", (job, runs - 1))), None)
+
+    def model_ran_at(self, moment: Millis) -> bool:
+        query = "SELECT 1 FROM runs WHERE turns AND ?1 BETWEEN started_at AND coalesce(finished_at, ?1) LIMIT 1"
+        return bool(self._database.read(query, (moment,)))
 
     def unfinished(self) -> list[Run]:
         return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")

@@ -16,13 +16,13 @@ from nightdesk.runs.agent_run import AgentRun
 from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.chat_turn import ChatTurn, end_turn
 from nightdesk.runs.chat_warden import JobTools
-from nightdesk.runs.delivery import deliver
+from nightdesk.runs.delivery import deliver, return_events
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.dream_run import DreamRun, gather
 from nightdesk.runs.gate import Gate, pass_gate
-from nightdesk.runs.planted import set_aside
-from nightdesk.runs.preflight import Plan, events_file, preflight
-from nightdesk.runs.records import Event, ItemKind, Outcome, Reason, Skip, Status, Trigger
+from nightdesk.runs.preflight import Plan, events_file, preflight, temporary_folder
+from nightdesk.runs.records import Event, ItemKind, Outcome, Reason, Skip, Status, Trigger, joined
+from nightdesk.runs.room import once_there_is_room
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
@@ -30,6 +30,7 @@ from nightdesk.schedules.schedule import Once
 from nightdesk.store.changes import Changed
 from nightdesk.system.awake import StayAwake
 from nightdesk.system.clock import now
+from nightdesk.system.files import remove_whole
 from nightdesk.system.keys import KeyringLocked, KeyringMissing
 
 log = logging.getLogger(__name__)
@@ -50,10 +51,13 @@ class Pipeline:
     def carry_out(self, run: ActiveRun) -> Outcome:
         outcome, redactor = self._attempt(run), self._desk.keys.redactor()
         events_file(self._desk, run.id).unlink(missing_ok=True)
-        left_behind = set_aside(self._desk.home, run.id)
-        if left_behind and (outcome.silent or outcome.status is Status.WAITING):  # its note would go unseen
-            self._desk.inbox.add(ItemKind.NOTICE, f"{run.entry.name} left files behind", left_behind)
-        note = " ".join(filter(None, (outcome.note, left_behind)))
+        if outcome.status is not Status.WAITING:
+            remove_whole(temporary_folder(self._desk.home, run.id))
+        run.guard.end()
+        if set_aside := run.guard.take_report():
+            title = f"Files of {run.entry.name} were set aside"
+            once_there_is_room(lambda: self._desk.inbox.add(ItemKind.NOTICE, title, set_aside))
+        note = joined(outcome.note, set_aside) or ""
         error = outcome.error and redactor.text(outcome.error)
         return replace(outcome, text=redactor.text(outcome.text), error=error, note=redactor.text(note) or None)
 
@@ -62,15 +66,15 @@ class Pipeline:
         try:
             if run.entry.is_dream and not gather(self._desk, run.entry).is_new:
                 return Outcome(Status.SKIPPED, reason=Reason.UNCHANGED)
-            plan = preflight(self._desk, run, self._sandbox, self._workers)
+            plan = once_there_is_room(lambda: preflight(self._desk, run, self._sandbox, self._workers))
             if called_off := run.stopped or self._paused_meanwhile(run):
                 return called_off
             if plan.model:
                 self._budgets.check(run.entry, plan.job)
-            self.start(run, plan.model.choice.name if plan.model else None)
+            once_there_is_room(lambda: self.start(run, plan.model.choice.name if plan.model else None))
             with _time_limit(run, plan.job.timeout), self._awake.held():
                 outcome = self._execute(plan, run)
-            return replace(outcome, note=" ".join(filter(None, (plan.note, outcome.note))))
+            return replace(outcome, note=joined(plan.note, outcome.note))
         except UserError as obstacle:
             return _held_or_blocked(run, obstacle)
         except OSError as error:
@@ -96,6 +100,7 @@ class Pipeline:
                 self._desk.changes.publish(Changed(inbox=True))
             else:
                 self._desk.actions.run_ended(run.id)
+                return_events(self._desk, run, outcome)
                 run.id = self._desk.ledger.finish(run.id, outcome, output_file)
             if run.entry.is_chat:
                 end_turn(self._desk, run, outcome)
@@ -140,7 +145,10 @@ class Pipeline:
             case Kind.AGENT:
                 agent = AgentRun(self._desk, self._budgets, plan, run)
                 gate = Gate() if run.hold else pass_gate(self._desk, plan, run)
-                return gate.closed or agent.execute(self._workers, gate.data)
+                if gate.closed:
+                    return gate.closed
+                outcome = agent.execute(self._workers, gate.data)
+                return replace(outcome, note=joined(outcome.note, gate.note))
 
 
 def _listed(events: list[Event], most: int = 20) -> list[str]:

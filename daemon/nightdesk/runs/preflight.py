@@ -2,10 +2,11 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 from nightdesk.agent.protocol import Access, ToolServer
 from nightdesk.agent.workers import Workers
@@ -21,16 +22,19 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.events import for_the_run
 from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import Needs, find_needs
-from nightdesk.runs.planted import note_absent
-from nightdesk.runs.records import SOURCES, Event
+from nightdesk.runs.records import Event
 from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
 from nightdesk.sandbox.reach import Level, Reach, Sandbox
 from nightdesk.sandbox.unconfined import Unconfined
+from nightdesk.system.clock import changed_at
+from nightdesk.system.paths import Home
 from nightdesk.system.processes import shell_command
 
-ReachFor = Callable[[Sequence[Grant], bool, Path | None], Reach]
-"""From some of the job's grants, whether it has the network, and a temporary folder."""
+
+class ReachFor(Protocol):
+    def __call__(self, grants: Sequence[Grant], *, network: bool, guarded: bool, scratch: Path | None = None) -> Reach:
+        """From some of the job's grants."""
 
 
 @dataclass(repr=False)
@@ -44,6 +48,10 @@ class Plan:
     """Gives the reach of one tool call."""
     command: list[str] | None = None
     monitor: list[str] | None = None
+    guarded_script: bool = False
+    """A run could have written its script, so that is held as the agent's shell is."""
+    script_by_model: bool = False
+    """The script was last changed while a model was at work."""
     env: dict[str, str] = field(default_factory=dict)
     secrets: list[str] = field(default_factory=list)
     """Every key and secret of the run, to redact."""
@@ -63,7 +71,7 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         if job is None:
             raise entry.error or UserError(f"{entry.path} is gone.", "Restore the file.")
     plan = Plan(job, sandbox if job.sandbox else Unconfined())
-    plan.events = desk.events.of_run(run.id) if run.trigger in SOURCES else []
+    plan.events = desk.events.of_run(run.id)
     if job.kind is Kind.REMINDER:
         return plan
     plan.secrets += desk.keys.values()
@@ -87,14 +95,17 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         if not (entry.is_chat and len(desk.chats.latest(entry.uid, 2)) > 1):  # a chat is told once
             plan.note = f"The agent had no file or shell tools. {error}"
         return plan
-    script_trust.check(entry, job, needs.scripts, exposed)
+    unaccepted = script_trust.unaccepted(entry, job, needs.scripts, exposed)
+    script_trust.check(entry, job, unaccepted)
+    plan.guarded_script = job.sandbox and bool(unaccepted)
+    plan.script_by_model = any(desk.ledger.model_ran_at(changed_at(script)) for script in unaccepted.values())
     if listens := bool(job.webhook or job.watch or job.feed or job.after or plan.events):
         events_file(desk, run.id).write_text(for_the_run(plan.events), "utf-8")
-    plan.reach_for = _reach_maker(desk, run, needs, exposed)
+    plan.reach_for = _reach_maker(desk, run, job, needs, exposed)
     plan.reach = Reach(needs.access.workdir)
     if job.sandbox:
-        plan.reach = plan.reach_for(needs.access.script_grants(), needs.access.network, None)
-        note_absent(desk.home, run.id, needs.access.paths(writable=True))
+        grants, network = needs.access.script_grants(), needs.access.network
+        plan.reach = plan.reach_for(grants, network=network, guarded=plan.guarded_script)
     plan.env = _environment(desk, run, job) | job.env | _secrets(desk, plan, job.secrets)
     plan.env |= {"NIGHTDESK_EVENTS": str(events_file(desk, run.id))} if listens else {}
     return plan
@@ -102,6 +113,10 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
 
 def events_file(desk: Desk, run: int) -> Path:
     return desk.home.scratch / f"events-{run}.json"
+
+
+def temporary_folder(home: Home, run: int) -> Path:
+    return home.scratch / f"run-{run}"
 
 
 def exposed_folders(desk: Desk) -> list[Path]:
@@ -125,7 +140,7 @@ def _command(script: Path | None, line: str | None) -> list[str] | None:
     return script_command(real(script)) if script else shell_command(line) if line else None
 
 
-def _reach_maker(desk: Desk, run: ActiveRun, needs: Needs, exposed: Exposed) -> ReachFor:
+def _reach_maker(desk: Desk, run: ActiveRun, job: Job, needs: Needs, exposed: Exposed) -> ReachFor:
     profile, limits = run.entry.profile.folder, desk.settings.config_or_defaults().limits
     folders = [
         run.entry.folder,
@@ -137,12 +152,20 @@ def _reach_maker(desk: Desk, run: ActiveRun, needs: Needs, exposed: Exposed) -> 
     own = [Grant(path, False, "workdir") for path in folders if path.exists()]
     own += [Grant(own_code() / "sandbox" / "bin", False, ""), Grant(desk.notepads.channel(run.id), True, "")]
     scripts = [Grant(script, False, key) for key, script in needs.scripts.items()]
-    for script in scripts if (run.draft or run.entry.job or Job()).sandbox else ():
+    for script in scripts if job.sandbox else ():
         check_grant(script, desk.home, profile)
 
-    def reach_for(grants: Sequence[Grant], network: bool, scratch: Path | None) -> Reach:
+    def reach_for(grants: Sequence[Grant], *, network: bool, guarded: bool, scratch: Path | None = None) -> Reach:
         workdir = needs.access.workdir if grants else own_code() / "sandbox" / "bin"
-        reach = reach_of(workdir, [*grants, *own, *scripts], exposed, desk.home, network=network)
+        reach = reach_of(
+            workdir,
+            [*grants, *own, *scripts],
+            exposed,
+            desk.home,
+            network=network,
+            guarded=guarded,
+            for_model=job.kind is Kind.AGENT,
+        )
         hidden = [
             path
             for path in needs.foreign

@@ -78,6 +78,8 @@ class Run(msgspec.Struct, frozen=True):
     tokens: int | None
     cost: float | None
     """US dollars. None if no model was called or its price is unknown."""
+    estimated: bool
+    """The tokens and the cost take in a request for which no figure came from the provider."""
 
 
 class Totals(msgspec.Struct, frozen=True):
@@ -97,6 +99,12 @@ class Outcome(msgspec.Struct, frozen=True):
     reason: Reason | None = None
     interrupted: bool = False
     """Cancelled, but not by the user."""
+    may_be_repeated: bool = False
+    """It met a passing fault before it had changed anything."""
+
+
+def joined(*notes: str | None) -> str | None:
+    return "\n".join(filter(None, notes)) or None
 
 
 class ItemKind(enum.StrEnum):
@@ -119,6 +127,8 @@ class InboxItem(msgspec.Struct, frozen=True):
     read: bool
     done: bool
     snoozed_until: datetime | None
+    note: str | None
+    """Its run's."""
 
 
 class InboxFilter(msgspec.Struct, frozen=True):
@@ -166,6 +176,7 @@ class DaySpend(msgspec.Struct, frozen=True):
     cost: float | None
     """None if no token had a known price."""
     unpriced_tokens: int
+    estimated: bool
 
 
 def dollars(amount: float) -> str:
@@ -210,6 +221,8 @@ class EventState(enum.StrEnum):
     PENDING = "pending"
     GATHERED = "gathered"
     """It goes along with the job's next run, but starts none."""
+    RETURNED = "returned"
+    """Its run did not complete. It goes along with the job's next run, however that starts."""
     TAKEN = "taken"
     FILTERED = "filtered"
     SET_ASIDE = "set_aside"

@@ -1,6 +1,5 @@
 """Settles what the last daemon left open."""
 
-import shutil
 from functools import partial
 
 from nightdesk.jobs.built_in import is_built_in
@@ -11,9 +10,11 @@ from nightdesk.runs.chains import pass_on
 from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.delivery import report_actions, report_failure
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.planted import set_aside
+from nightdesk.runs.guarded_files import Guard
+from nightdesk.runs.preflight import temporary_folder
 from nightdesk.runs.records import SOURCES, ItemKind, Outcome, Reason, Run, Status, Trigger
 from nightdesk.runs.runner import Runner
+from nightdesk.system.files import remove_whole
 
 CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known how far the run got. It was not repeated."
 
@@ -21,15 +22,17 @@ CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known ho
 def recover(desk: Desk, runner: Runner) -> None:
     """A run that never started can still run. One that did may have had effects, so it never does."""
     with desk.database.transaction():
-        desk.database.after_commit(lambda: shutil.rmtree(desk.home.scratch, ignore_errors=True))
+        desk.database.after_commit(partial(_clear_scratch, desk))
         entries = {(entry.profile.name, entry.id): entry for entry in desk.catalog.entries()}
         desk.dreams.recover()
         for run in desk.ledger.unfinished():
             entry = entries.get((run.profile, run.job))
             if is_built_in(run.job) and run.profile in desk.home.profile_names():
                 entry = desk.catalog.refresh(desk.settings.profile(run.profile), run.job)
-            if note := set_aside(desk.home, run.id):
-                desk.inbox.add(ItemKind.NOTICE, f"{run.job} left files behind", note)
+            guard = Guard(desk.home, run.id)
+            guard.recover()
+            if report := guard.take_report():
+                desk.inbox.add(ItemKind.NOTICE, f"Files of {run.job} were set aside", report)
             if entry and (hold := desk.actions.hold_of(run.id)):
                 held = ActiveRun(run.id, entry, run.trigger, late=False)
                 held.hold = hold
@@ -64,3 +67,10 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
             pass_on(desk, entry, run.id, Outcome(Status.UNKNOWN, error=CUT_SHORT))
         report_actions(desk, entry, run.id)
         report_failure(desk, entry, run.id, "was cut short", CUT_SHORT)
+
+
+def _clear_scratch(desk: Desk) -> None:
+    """A held run finds its temporary files again."""
+    kept = {temporary_folder(desk.home, run.id) for run in desk.ledger.unfinished()}
+    for path in set(desk.home.scratch.glob("*")) - kept:
+        remove_whole(path)

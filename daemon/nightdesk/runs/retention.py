@@ -5,6 +5,7 @@ from pathlib import Path
 
 from nightdesk.memory.files import MemoryFiles
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.events import OPEN
 from nightdesk.runs.ledger import REPORT
 from nightdesk.schedules.durations import DAY, Millis
 from nightdesk.store.changes import Changed
@@ -35,7 +36,7 @@ def prune(desk: Desk) -> None:
         _prune_runs(desk, uid, profile, job_id, limits.runs, cutoff)
     for each in desk.settings.profiles():
         MemoryFiles(each.folder).prune_notes()
-    old = "created_at < ? AND state NOT IN ('pending', 'gathered')"
+    old = f"created_at < ? AND NOT {OPEN}"
     database.write(f"DELETE FROM events WHERE {old}", (now() - EVENTS_KEPT_DAYS * DAY,))
     database.write("DELETE FROM proposals WHERE state != 'pending' AND created_at < ?", (cutoff,))
     database.write("DELETE FROM incidents WHERE recovered_at < ? AND NOT acknowledged", (cutoff,))

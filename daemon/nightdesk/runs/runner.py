@@ -68,6 +68,8 @@ class Runner:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)
             run_id = self._desk.ledger.claim(entry.uid, trigger, slot, late=late)
             if run_id is not None:
+                if trigger in (Trigger.SCHEDULE, Trigger.MANUAL):
+                    self._desk.events.take(entry, run_id, [])
                 self._desk.database.after_commit(
                     partial(self.enqueue, ActiveRun(run_id, entry, trigger, late, draft, force=force))
                 )

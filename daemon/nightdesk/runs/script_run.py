@@ -1,15 +1,21 @@
 """Executes a job's script or command."""
 
+import dataclasses
 import signal
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Status
+from nightdesk.runs.records import Outcome, Status, joined
+from nightdesk.runs.script_trust import GUARDED, how_to_accept
 from nightdesk.sandbox.caps import overrun
+from nightdesk.sandbox.places import OBEYED
 from nightdesk.system.capture import Capture, Redactor, collect
+from nightdesk.system.supervisor import LEFT_RUNNING
+from nightdesk.system.text import decode
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _STDERR_BYTES = 2_000
@@ -27,16 +33,31 @@ def run_script(
     stdout = Capture(head, tail, redactor, echo=run.show)
     stdout.tap = tap
     stderr = Capture(_STDERR_BYTES, 3 * _STDERR_BYTES, redactor)
-    process = plan.sandbox.start(plan.command, plan.reach, plan.env)
+    if plan.script_by_model:
+        run.guard.begin(list(plan.reach.write))
+    process = plan.sandbox.start(plan.command, dataclasses.replace(plan.reach, tells_of_leftovers=True), plan.env)
     with run.stoppable(lambda: plan.sandbox.kill(process)):
         code = collect(process, stdout, stderr)
-    text = stdout.text()
+    run.guard.end()
+
+    text, complaint = decode(stdout.data()), decode(stderr.data()).strip()
     if code == 0:
-        return Outcome(Status.COMPLETED, text, silent=not text.strip())
-    complaint = stderr.text().strip()
+        return _completed(text, complaint)
     if run.stopped:
         return replace(run.stopped, text=text, error=f"{run.stopped.error}\n{complaint}".strip())
     if reason := overrun(process):
         return Outcome(Status.FAILED, text, reason)
     ending = f"was ended ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
-    return Outcome(Status.FAILED, text, f"The script {ending}" + (f": {complaint}" if complaint else "."))
+    error = f"The script {ending}: {complaint}" if complaint else f"The script {ending}."
+    if plan.guarded_script and any(Path(name).parts[0] in complaint for name in OBEYED):
+        error += f"\n{GUARDED} {how_to_accept(run.entry)}"
+    return Outcome(Status.FAILED, text, error)
+
+
+def _completed(text: str, stderr: str) -> Outcome:
+    notes, cut_short = [], LEFT_RUNNING in stderr
+    if cut_short:
+        notes.append('It left work running in the background, which was ended with it. End the script with "wait".')
+    if stderr := stderr.replace(LEFT_RUNNING, "").strip():
+        notes.append(f"It wrote to stderr:\n{stderr}")
+    return Outcome(Status.COMPLETED, text, note=joined(*notes), silent=not (text.strip() or cut_short))

@@ -18,6 +18,8 @@ from nightdesk.jobs.scripts import script_files
 from nightdesk.sandbox.grants import Exposed
 from nightdesk.sandbox.places import inside, real
 
+GUARDED = "A job could have written this script, so it can't change git's hooks and config, AGENTS.md and their kin."
+
 
 def is_privileged(job: Job | None) -> bool:
     return bool(job and (job.secrets or job.network or not job.sandbox))
@@ -41,25 +43,37 @@ def accepted(entry: Entry) -> JobState:
 
 def changed_script(entry: Entry) -> Path | None:
     with suppress(UserError, OSError):
-        for name, path in _named(entry).items() if is_privileged(entry.job) else ():
+        for name, path in _named(entry).items():
             if entry.state.seen_scripts.get(name) != _digest(path):
                 return path
     return None
 
 
-def check(entry: Entry, job: Job, scripts: Mapping[str, Path], exposed: Exposed) -> None:
+def unaccepted(entry: Entry, job: Job, scripts: Mapping[str, Path], exposed: Exposed) -> dict[str, Path]:
+    """The scripts, by key, that a run could have written since the user last saw them."""
+    return {
+        key: script
+        for key, script in scripts.items()
+        if any(inside(real(path), folder) for folder in exposed() for path in (script, *script.parents))
+        and entry.state.seen_scripts.get(getattr(job, key)) != _digest(script)
+    }
+
+
+def check(entry: Entry, job: Job, unaccepted_scripts: Mapping[str, Path]) -> None:
     """`job` may be a draft. A script or an access that only the draft has is the user's own choice."""
-    for key, script in scripts.items() if is_privileged(job) and is_privileged(entry.job) else ():
-        name, on_the_way = getattr(job, key), [real(path) for path in (script, *script.parents)]
-        at_risk = name == getattr(entry.job, key) and any(
-            inside(path, folder) for path in on_the_way for folder in exposed()
-        )
-        if at_risk and entry.state.seen_scripts.get(name) != _digest(script):
+    if not (is_privileged(job) and is_privileged(entry.job)):
+        return
+    for key, script in unaccepted_scripts.items():
+        if getattr(job, key) == getattr(entry.job, key):
             raise UserError(
                 f"{script} has changed, where jobs can write, and this job has more than the usual access.",
-                f"Read it, then accept it on the job's page or with: nightdesk trust {entry.reference}",
+                how_to_accept(entry),
                 field=key,
             )
+
+
+def how_to_accept(entry: Entry) -> str:
+    return f"Read it, then accept it on the job's page or with: nightdesk trust {entry.reference}"
 
 
 def _named(entry: Entry) -> dict[str, Path]:

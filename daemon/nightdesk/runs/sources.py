@@ -63,9 +63,9 @@ class Sources:
                 title = f"{entry.name} can't read its {SOURCE_WORDS[source]}"
                 self._inbox.add(ItemKind.ALERT, title, f"{error} It is tried less often until it works.", entry.uid)
 
-    def run_ended(self, job: int, source: Trigger, error: str | None, *, blocked: bool) -> None:
+    def run_ended(self, job: int, source: Trigger, error: str | None, *, rest: bool) -> None:
         breaker = self.get(job, source).running
-        self.change(job, source, running=breaker.failed(error, at_once=blocked) if error else Breaker())
+        self.change(job, source, running=breaker.failed(error, at_once=rest) if error else Breaker())
 
     def wake(self, job: int) -> None:
         """The user has done something about it, so it is tried again at once."""

@@ -2,11 +2,12 @@
 
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from nightdesk.agent.protocol import Intent, Ruling
+from nightdesk.agent.text_files import page
 from nightdesk.errors import UserError
 from nightdesk.jobs.job import OnGated
 from nightdesk.memory.entries import checked
@@ -78,7 +79,8 @@ class Warden:
         words = {"shell": "Run a command", "fetch": f"Fetch {arguments.get('url')}"}.get(tool, f"Use the tool {tool}")
         call = Call(intent, policy.verdict(tool, read_only=intent.read_only), words, shown)
         if tool == "shell":
-            call.go = Ruling("go", reach=self._reach(self._access.shell_grants(), network=self._access.network))
+            reach = self._reach(self._access.shell_grants(), network=self._access.network)
+            call.go = Ruling("go", reach=replace(reach, tells_of_leftovers=True))
             # What the shell changes or sends can't be told apart, so the whole command is reported.
             reported = [WRITE, READ, NET] if self._access.network else [WRITE, READ]
             if call.verdict is Verdict.ALLOW and Verdict.NOTIFY in map(policy.verdict, reported):
@@ -105,7 +107,7 @@ class Warden:
         if writing and places.is_obeyed(path):
             raise UserError(_NOT_ALLOWED.format("tools and later runs obey that file, so only the user changes it"))
         if REDACTED in call.intent.arguments.get("content", "") and level is Level.WRITE:
-            text = file_changes.current(path)[1]
+            text = file_changes.current(path)[1].text
             if self._redactor.text(text) != text:
                 raise UserError("That would put the mark in the place of a secret. Use edit_file around it.")
         if level is not Level.WRITE and (writing or not (level is Level.READ or places.is_program(path))):
@@ -167,6 +169,7 @@ class Warden:
     def _let_through(self, call: Call) -> Ruling:
         if call.intent.tool == "shell" or call.intent.tool not in TOOLS:
             self._run.wrote = None
+            self._run.guard.begin(self._writable_by(call))
         elif call.path and TOOLS[call.intent.tool] == WRITE and self._run.wrote is not None:
             self._run.wrote.add(call.path)
         if call.intent.tool == "create_job":
@@ -174,8 +177,13 @@ class Warden:
         if call.intent.tool == "memory":
             return Ruling("say", self._propose(checked(**call.intent.arguments)))
         if call.intent.tool == "read_file" and call.path and call.path in self._staged:
-            return Ruling("say", file_changes.after(file_changes.current(call.path)[1], self._staged[call.path][1]))
+            staged = file_changes.current(call.path)[1].after(self._staged[call.path][1])
+            return Ruling("say", page(staged.text, call.intent.arguments.get("line", 1)))
         return call.go
+
+    def _writable_by(self, call: Call) -> list[Path]:
+        reaches = [call.go.reach] if call.intent.tool == "shell" else [server.reach for server in self._plan.servers]
+        return [folder for reach in reaches if reach for folder in reach.write]
 
     def _propose(self, change: Change) -> str:
         entry = self._run.entry
@@ -194,8 +202,8 @@ class Warden:
         if path and TOOLS[tool] == WRITE:
             edits = [*(self._staged[path][1] if path in self._staged else ()), call.intent.arguments]
             try:
-                before, text = file_changes.current(path)
-                call.detail = file_changes.shown(text, file_changes.after(text, edits))
+                before, file = file_changes.current(path)
+                call.detail = file_changes.shown(file, file.after(edits))
             except (UserError, OSError):
                 # Why it can't be shown would tell the model about a file that it may not read.
                 if state is ActionState.STAGED:
@@ -218,7 +226,7 @@ class Warden:
 
     def _reach(self, grants: list[Grant], *, network: bool = False) -> Reach:
         assert self._plan.reach_for
-        return self._plan.reach_for(grants, network, self._scratch)
+        return self._plan.reach_for(grants, network=network, guarded=True, scratch=self._scratch)
 
 
 def _has_effects(intent: Intent) -> bool:

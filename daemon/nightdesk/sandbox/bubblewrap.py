@@ -19,6 +19,7 @@ from nightdesk.sandbox.places import inside
 from nightdesk.sandbox.proof import ProvenSandbox
 from nightdesk.sandbox.reach import SCRATCH, Level, Reach
 from nightdesk.system.processes import kill_group, spawn
+from nightdesk.system.supervisor import LEFT_RUNNING
 
 assert sys.platform == "linux"
 
@@ -44,12 +45,26 @@ exit $code
 """
 
 
+# The sandbox has a process table of its own, so -1 is all that the command has started.
+_TELL_OF_LEFTOVERS = f"""
+"$@"
+code=$? tenths=0
+while kill -0 -1 2>/dev/null; do
+  [ $((tenths += 1)) -le 10 ] || {{ echo "{LEFT_RUNNING}" >&2; break; }}
+  command -p sleep 0.1
+done
+exit $code
+"""
+
+
 class Bubblewrap(ProvenSandbox):
     remedy = "Allow bubblewrap to make user namespaces. On Ubuntu that takes an AppArmor profile: see docs/sandbox.md."
 
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
+        if reach.tells_of_leftovers:
+            command = ["/bin/sh", "-c", _TELL_OF_LEFTOVERS, "nightdesk", *command]
         process = _start(_program(), [*_process_limit(reach), *command], reach, env, stdin)
         hold_to_caps(process, reach)
         return process
@@ -135,9 +150,9 @@ def _mounts(reach: Reach) -> Iterator[str]:
             yield from (how, str(path))
         else:
             yield from ("--ro-bind", "/dev/null", str(path))
-    visible = [*shown, *map(Path, _PROGRAMS)]
+    visible = [*map(Path, _PROGRAMS)]
     for name, target in sorted(set(reach.links)):
-        if not any(inside(name, folder) for folder in visible):
+        if reach.level_at(name) in (None, Level.HIDDEN) and not any(inside(name, folder) for folder in visible):
             visible.append(name)
             yield from ("--symlink", str(target), str(name))
     # Otherwise a write outside the grants would seem to work, and vanish.

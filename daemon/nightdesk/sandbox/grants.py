@@ -54,23 +54,40 @@ def _forbidden(target: Path, writable: bool, home: Home, profile: ProfileFolder)
     return "it holds installed programs" if any(inside(target, place) for place in programs) else None
 
 
-def reach_of(workdir: Path, grants: Sequence[Grant], exposed: Exposed, home: Home, *, network: bool) -> Reach:
+def reach_of(
+    workdir: Path,
+    grants: Sequence[Grant],
+    exposed: Exposed,
+    home: Home,
+    *,
+    network: bool,
+    guarded: bool = True,
+    for_model: bool = True,
+) -> Reach:
+    """`guarded` keeps read-only what the user's tools obey. `for_model` hides what programs keep in the home folder."""
     named = [(grant.path, _followed(grant, exposed), grant.writable) for grant in grants]
     write = [target for _, target, writable in named if writable]
     read = [target for _, target, writable in named if not writable and target not in write]
+
     tools = [(path, real(path)) for path in places.toolchains()]
-    private = (home.root, *places.session_places(), *places.credential_stores())
-    tools = [(path, target) for path, target in tools if not any(inside(target, place) for place in private)]
+    never_shown = (home.root, *places.session_places())
+    stores = places.credential_stores()
+    tools = [(path, target) for path, target in tools if not any(inside(target, p) for p in (*never_shown, *stores))]
     read += [target for _, target in tools]
-    guarded = [
-        places.own_code(),
-        *(real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _obeyed_in(folder)),
-    ]
-    read += [path for path in guarded if any(inside(path, folder) for folder in write) and os.path.exists(path)]
+
+    kept = [places.own_code()]
+    if guarded:
+        kept += [real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _obeyed_in(folder)]
+    read += [path for path in kept if any(inside(path, folder) for folder in write) and os.path.exists(path)]
+
+    shown = (*read, *write)
+    if for_model and any(inside(places.user_home(), folder) for folder in shown):
+        stores += places.programs_data()
+    private = (*never_shown, *(place for place in stores if place not in shown))
     hidden = [
         place
-        for place in private
-        if any(inside(place, folder) and place != folder for folder in (*read, *write)) and os.path.exists(place)
+        for place in dict.fromkeys(private)
+        if any(inside(place, folder) and place != folder for folder in shown) and os.path.exists(place)
     ]
     links = [(path, target) for path, target in (*(grant[:2] for grant in named), *tools) if path != target]
     return Reach(real(workdir), tuple(read), tuple(write), tuple(hidden), tuple(links), network)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import nightdesk
+from nightdesk.sandbox.credential_stores import CREDENTIAL_STORES
 from nightdesk.system.installation import bundle_folder
 
 SYSTEM_FOLDERS = tuple(
@@ -19,11 +20,7 @@ OBEYED = (
     ".cursor", ".cursorrules", ".mcp.json", "AGENTS.md", "CLAUDE.md", "GEMINI.md",
 )  # fmt: skip
 
-_CREDENTIALS = (
-    ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials", ".npmrc", ".pypirc",
-    ".password-store", ".pki", ".cargo/credentials.toml", ".config/gcloud", ".config/gh", ".mozilla",
-    ".config/google-chrome", ".config/chromium",
-)  # fmt: skip
+PROGRAMS_FOLDERS = ("snap", "Library", "AppData")
 _SESSION = (".local/share/keyrings", ".local/share/kwalletd", ".Xauthority", ".dbus", "Library/Keychains")
 _LOGIN = (
     ".profile", ".bash_profile", ".bash_login", ".bashrc", ".zshenv", ".zprofile", ".zshrc", ".xprofile",
@@ -52,7 +49,14 @@ def user_home() -> Path:
 
 def credential_stores() -> tuple[Path, ...]:
     """Hidden when a granted folder contains them. A job sees one only if it names it."""
-    return _in_home(Path.home(), _CREDENTIALS)
+    return _in_home(Path.home(), CREDENTIAL_STORES)
+
+
+def programs_data() -> tuple[Path, ...]:
+    """What programs keep for themselves in the home folder. Any of it may hold a login."""
+    with os.scandir(user_home()) as entries:
+        own = (entry for entry in entries if entry.name.startswith(".") or entry.name in PROGRAMS_FOLDERS)
+        return tuple(Path(entry.path) for entry in own if not entry.is_symlink())
 
 
 def session_places() -> tuple[Path, ...]:

@@ -35,6 +35,8 @@ class Reach:
     """A folder to show as $TMPDIR, for temporary files that must outlast one process."""
     processes: int = 512
     memory_mb: int = 4096
+    tells_of_leftovers: bool = False
+    """Says on stderr if the command's end cut short processes that it had started."""
 
     def layers(self) -> list[tuple[Path, Level]]:
         """Shallowest first, so that each may override those before it."""

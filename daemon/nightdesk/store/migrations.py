@@ -198,4 +198,12 @@ MIGRATIONS = (
     """
     ALTER TABLE jobs ADD parsed BLOB;  -- the Job in that `file`, as JSON after the version that read it
     """,
+    """
+    ALTER TABLE runs ADD estimated INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE spending ADD estimated INTEGER NOT NULL DEFAULT 0;  -- tokens with no figure from the provider
+    ALTER TABLE spending ADD maker INTEGER;  -- the job whose run made this one, and whose budget it shares
+    ALTER TABLE events ADD failures INTEGER NOT NULL DEFAULT 0;
+    DROP INDEX events_open;
+    CREATE INDEX events_open ON events (job, id) WHERE state IN ('pending', 'gathered', 'returned');
+    """,
 )

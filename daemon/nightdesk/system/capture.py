@@ -7,8 +7,11 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import IO, Any
 
+from nightdesk.system.text import without_cut_character
+
 REDACTED = "[redacted]"
 _SHORTEST_SECRET = 4
+_REST_OF_A_CHARACTER = re.compile(rb"\A[\x80-\xbf]{1,3}")
 
 
 class Redactor:
@@ -83,9 +86,15 @@ class Capture:
         del self._tail[:excess]
         self._left_out += excess
 
+    def data(self) -> bytes:
+        if not self._left_out:
+            return bytes(self._head + self._tail)
+        note = f"\n[{self._left_out:,} bytes left out]\n".encode()
+        return without_cut_character(bytes(self._head)) + note + _REST_OF_A_CHARACTER.sub(b"", self._tail)
+
     def text(self) -> str:
-        note = f"\n[{self._left_out:,} bytes left out]\n".encode() if self._left_out else b""
-        return b"".join((self._head, note, self._tail)).decode(errors="replace")
+        """For Nightdesk's own processes, which write UTF-8."""
+        return self.data().decode(errors="replace")
 
 
 def collect(process: "subprocess.Popen[bytes]", stdout: Capture, stderr: Capture) -> int:

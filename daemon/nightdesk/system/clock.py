@@ -18,6 +18,12 @@ def now() -> Millis:
     return time.time_ns() // 1_000_000
 
 
+def changed_at(path: Path) -> Millis:
+    """A copy keeps the time of the original's last change, and a program can set that, but not its status time."""
+    found = path.stat()
+    return (found.st_ctime_ns if os.name == "posix" else max(found.st_ctime_ns, found.st_mtime_ns)) // 1_000_000
+
+
 def local_zone() -> tzinfo:
     """The zone as it is now: laptops travel."""
     setting = fingerprint(ZONE_FILE)

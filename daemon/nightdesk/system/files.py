@@ -1,6 +1,7 @@
 """Reading people's text files, and writing files whole or not at all."""
 
 import os
+import shutil
 import stat
 import sys
 import time
@@ -57,6 +58,20 @@ def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda
         partial.unlink(missing_ok=True)
         raise
     _sync_folder(path.parent)
+
+
+def remove_whole(path: Path) -> None:
+    """As far as it can: a file, or a folder with all that is in it, also where a run has left it read-only."""
+    with suppress(OSError):
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+            return
+        path.chmod(0o700)
+        for parent, folders, _ in os.walk(path):
+            for folder in (os.path.join(parent, name) for name in folders):
+                if not os.path.islink(folder):
+                    os.chmod(folder, 0o700)
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def once_free(change: Callable[[], object]) -> None:

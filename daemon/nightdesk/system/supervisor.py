@@ -9,9 +9,11 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
+LEFT_RUNNING = "nightdesk: processes that were still running in the background were ended"
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -38,6 +40,8 @@ def main(options: dict[str, Any], command: list[str]) -> int:
         return 127
     threading.Thread(target=_end_when_abandoned, args=(child,), daemon=True).start()
     code = child.wait()
+    if code == 0 and _left_running(child):
+        print(LEFT_RUNNING, file=sys.stderr)
     _kill_group(child)
     while orphans := _adopted():
         for pid in orphans:
@@ -48,6 +52,27 @@ def main(options: dict[str, Any], command: list[str]) -> int:
 
         shutil.rmtree(options["remove"], ignore_errors=True)
     return code if code >= 0 else 128 - code
+
+
+def _left_running(child: "subprocess.Popen[bytes]") -> bool:
+    """They get a second, since the end of a pipeline often outlasts its shell by a moment."""
+    for _ in range(10):
+        if sys.platform == "linux":
+            with suppress(ChildProcessError):
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+        if not (_adopted() or _has_members(child.pid)):
+            return False
+        time.sleep(0.1)
+    return True
+
+
+def _has_members(group: int) -> bool:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, 0)
+            return True
+    return False
 
 
 def _end_when_abandoned(child: "subprocess.Popen[bytes]") -> None:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from nightdesk_desktop.window import Window
 
 _CHECK_AFTER_MS = 150
+_NO_PAGE = "Paste the address of the page to watch."
 _NEW = {Kind.REMINDER: "New reminder", Kind.SCRIPT: "New script", Kind.AGENT: "New AI job"}
 
 
@@ -161,9 +162,12 @@ class EditorPage(Page):
 
     def _refuse_without_page(self) -> bool:
         """With no page it would be a valid job, which asks the model about nothing at every run."""
-        if missing := self._needs_page and not str(self.form.inputs["monitor_url"].value()).strip():
-            self._refused(UserError("Paste the address of the page to watch.", field="monitor_url"))
+        if missing := self._lacks_page():
+            self._refused(UserError(_NO_PAGE, field="monitor_url"))
         return missing
+
+    def _lacks_page(self) -> bool:
+        return self._needs_page and not str(self.form.inputs["monitor_url"].value()).strip()
 
     def _draft(self) -> requests.Draft:
         return requests.Draft(*self.form.values(), self.job.reference if self.job else None, self._profile)
@@ -173,6 +177,8 @@ class EditorPage(Page):
         blank = {name for name, field in self.form.inputs.items() if not field.value() and not self._submitted}
         blank.discard("workdir")
         errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
+        if self._submitted and self._lacks_page():
+            errors["monitor_url"] = _NO_PAGE
         general = self.form.show_errors(errors)
         self.form.schedule.show_preview(check.preview, may_ask="schedule" in errors and self.mirror.has_model())
         self.form.schedule.projection.say(check.projection)

@@ -54,7 +54,7 @@ def _look(item: InboxItem) -> Look:
     detail = (
         f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
         if item.snoozed_until
-        else words.preview(_summary(item))
+        else words.preview(_summary(item) or item.note or "")
     )
     detail = "Reminder" if detail.rstrip(".") == item.title and item.kind is ItemKind.REMINDER else detail
     icon = (

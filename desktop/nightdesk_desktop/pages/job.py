@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests, setup_requests, wording
-from nightdesk.api.shared import Kind, Run, Status, dollars
+from nightdesk.api.shared import Kind, Run, Status
 from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action
@@ -51,7 +51,7 @@ def _look(run: Run) -> Look:
     icon, tone = _LOOKS.get(run.status) or (
         ("alert", "warn") if run.reason and run.reason.needs_the_user else ("forward", "muted")
     )
-    aside = dollars(run.cost) if run.cost is not None else wording.took(run)
+    aside = wording.money(run) if run.cost is not None else wording.took(run)
     return Look(icon, tone, words.moment(run.scheduled_at), aside, wording.outcome(run).capitalize())
 
 

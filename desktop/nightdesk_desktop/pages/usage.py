@@ -117,6 +117,7 @@ class UsagePage(Page):
         self.chart.show_values(
             values, [names.get(job, job) for job in ranking], dollars if by_cost else "{:,.0f}".format
         )
+        estimated = {day.job for day in usage.days if day.estimated}
         clear(self._jobs)
         for number, job in enumerate(ranking[:_MOST_LISTED]):
             swatch, name = QFrame(), Elided(names.get(job, job))
@@ -125,7 +126,7 @@ class UsagePage(Page):
             cost = (
                 "price unknown"
                 if unpriced[job] == tokens[job]
-                else dollars(costs[job]) + " + unknown" * bool(unpriced[job])
+                else wording.cost_words(costs[job], estimated=job in estimated, in_part=bool(unpriced[job]))
             )
             self._jobs.addLayout(
                 row(swatch, name, Label(f"{tokens[job]:,} tokens", "muted"), 8, Label(cost), grow=name)

@@ -21,7 +21,8 @@ from nightdesk_desktop.widgets.dialogs import choose_path
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
 
-_RESULT, _PLAIN, _CHANGES, _TRANSCRIPT = range(4)
+_RESULT, _PLAIN, _CHANGES, _TRANSCRIPT, _NOTE = range(5)
+_BANNER_LINES, _BANNER_CHARACTERS = 4, 500
 _FOLLOW_MS = 60
 
 
@@ -35,7 +36,7 @@ class RunView(QWidget):
         self._link, self._kind = link, Kind.AGENT
         self.facts, self.note, self.view = remark("hint"), Banner(), TextView("Output")
         self._tabs = QButtonGroup(self)
-        for number, title in enumerate(("Result", "Plain", "Changes", "Transcript")):
+        for number, title in enumerate(("Result", "Plain", "Changes", "Transcript", "Whole note")):
             tab = Button(title, self._load, role="tab")
             tab.setCheckable(True)
             self._tabs.addButton(tab, number)
@@ -62,7 +63,8 @@ class RunView(QWidget):
             "  ·  ".join(filter(None, (wording.outcome(run).capitalize(), wording.took(run), run.model, spent)))
         )
         self.facts.setHidden(kind is Kind.REMINDER and run.status is Status.COMPLETED and not run.late)
-        self.note.say(None if run.reason else run.note)
+        self.note.say(None if run.reason else _start_of(run.note))
+        self._tabs.button(_NOTE).setVisible(_start_of(run.note) != run.note)
         if run.model:
             self._link.load(requests.ListActions(run.id), self._offer_review, self.note)
         self._stop.setVisible(going)
@@ -96,7 +98,7 @@ class RunView(QWidget):
             a.state in (ActionState.PENDING, ActionState.STAGED) or (a.state is ActionState.REFUSED and a.offer)
             for a in actions
         ):
-            self.note.say(self.run.note or "It has made a plan.", Action("Review", "", self.review.emit))
+            self.note.say(_start_of(self.run.note) or "It has made a plan.", Action("Review", "", self.review.emit))
 
     def _load(self) -> None:
         assert self.run
@@ -111,6 +113,8 @@ class RunView(QWidget):
             self._decoder.reset()
             show("Waiting for output…", Style.PROSE)
             self._follow()
+        elif tab == _NOTE:
+            show(run.note or "", Style.CODE)
         elif tab == _CHANGES:
             self._link.ask(
                 requests.GetDifference(run.id),
@@ -185,3 +189,10 @@ class RunView(QWidget):
     def _show_in_folder(self) -> None:
         assert self.run and self.run.output_path
         open_locally(os.path.dirname(self.run.output_path))
+
+
+def _start_of(note: str | None) -> str | None:
+    if note is None:
+        return None
+    start = "\n".join(note.split("\n")[:_BANNER_LINES])[:_BANNER_CHARACTERS]
+    return note if start == note else f"{start}…"

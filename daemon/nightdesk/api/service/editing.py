@@ -58,7 +58,7 @@ def duplicate_job(service: Service, request: DuplicateJob) -> JobDetail:
     desk = service.desk
     with desk.lock:
         entry = service.find(request.job, request.profile)
-        if entry.job is None or script_trust.changed_script(entry):
+        if entry.job is None or (script_trust.is_privileged(entry.job) and script_trust.changed_script(entry)):
             raise entry.error or UserError("Its script has changed.", "Read and accept it before you copy the job.")
         name, profile = f"{entry.name} copy", entry.profile
         changes: dict[str, Typed] = {"name": name, "enabled": "false", "imported_from": ""}

@@ -134,8 +134,16 @@ def detail(service: Service, entry: Entry) -> JobDetail:
         revision=revision(entry),
         warning=warning,
         last_30_days=service.desk.ledger.totals(entry.uid, now() - 30 * DAY),
-        changed_script=str(script) if entry.state.alerted and (script := script_trust.changed_script(entry)) else None,
+        changed_script=_script_to_accept(service, entry),
     )
+
+
+def _script_to_accept(service: Service, entry: Entry) -> str | None:
+    """One that blocks its job, or whose guards were in the way of its last run."""
+    blocked = entry.state.alerted and script_trust.is_privileged(entry.job)
+    hindered = any(script_trust.GUARDED in (run.error or "") for run in service.desk.ledger.last_ended(entry.uid))
+    script = script_trust.changed_script(entry) if blocked or hindered else None
+    return str(script) if script else None
 
 
 def revision(entry: Entry) -> str:

@@ -3,12 +3,12 @@
 import threading
 from typing import NamedTuple
 
-from nightdesk.agent.protocol import Access, ModelChoice, Order, Progress, Spent
+from nightdesk.agent.protocol import Access, ModelChoice, Order, Progress, Reserve, Spent
 from nightdesk.agent.workers import Worker
 from nightdesk.api.service.state import Service
 from nightdesk.errors import UserError
 from nightdesk.runs.model_access import read_key
-from nightdesk.runs.spending import NOTHING
+from nightdesk.runs.spending import NOTHING, Account, today
 
 _TRIAL_SECONDS = 90
 
@@ -19,9 +19,9 @@ class Reply(NamedTuple):
 
 
 def ask_model(service: Service, profile: str, choice: ModelChoice, order: Order) -> Reply:
-    """What it costs is charged to `profile`, unless there is no daemon to write that down."""
+    """What it costs is charged to `profile`."""
     worker = Worker(Access(choice, read_key(service.desk.home, choice.provider)))
-    spent, gave_up = NOTHING, threading.Event()
+    spent, account, gave_up = NOTHING, Account(profile, today()), threading.Event()
 
     def give_up() -> None:
         gave_up.set()
@@ -29,10 +29,10 @@ def ask_model(service: Service, profile: str, choice: ModelChoice, order: Order)
 
     def hear(news: Progress) -> None:
         nonlocal spent
-        if isinstance(news, Spent):
-            if service.engine:
-                service.desk.spending.add(profile, 0, spent, news)
-            spent = news
+        total = news.once_sent if isinstance(news, Reserve) else news
+        if isinstance(total, Spent):
+            service.desk.spending.add(account, spent, total)
+            spent = total
 
     timer = threading.Timer(_TRIAL_SECONDS, give_up)
     timer.daemon = True

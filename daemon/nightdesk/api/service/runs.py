@@ -24,6 +24,7 @@ from nightdesk.jobs.catalog import AmbiguousName
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.job import Job, Kind
 from nightdesk.runs.active import ActiveRun
+from nightdesk.runs.delivery import footer
 from nightdesk.runs.difference import difference
 from nightdesk.runs.records import Run, Trigger
 from nightdesk.system.clock import now
@@ -96,7 +97,9 @@ def get_output(service: Service, request: GetOutput) -> Output:
     if run.output_path is None:
         return Output(run.id, run.error or "")
     try:
-        return Output(run.id, Path(run.output_path).read_bytes().decode(errors="replace"))
+        return Output(
+            run.id, Path(run.output_path).read_bytes().decode(errors="replace").removesuffix(footer(run.note))
+        )
     except FileNotFoundError:
         raise UserError(f"The output of run {run.id} is gone.", f"It was in {run.output_path}.") from None
 

@@ -4,12 +4,13 @@ import errno
 import json
 import os
 import sys
-from collections.abc import Callable
+from binascii import a2b_base64
 from contextlib import suppress
 
-PAGE_CHARACTERS = 24_000
 MAX_LISTED = 400
-MAX_EDITED_BYTES = 10_000_000
+MAX_READ_BYTES = 10_000_000
+MISSING, CHANGED = 2, 3
+"""Exit codes: there is no such file, and the file is not the one that was read."""
 _NOT_ENTERED = {"node_modules", "__pycache__"}
 
 
@@ -17,60 +18,70 @@ class Refused(Exception):
     pass
 
 
-def read(path: str, line: int) -> str:
-    lines: list[str] = []
-    size, number = 0, 1
-    with open(_ordinary(path), encoding="utf-8-sig", errors="replace") as file:
-        while text := file.readline(PAGE_CHARACTERS):
-            if "\0" in text:
-                raise Refused("This is not a UTF-8 text file.")
-            if number >= line:
-                size += len(text)
-                if size > PAGE_CHARACTERS:
-                    advice = f"read on from line {number}" if number > line else "this line is too long; use the shell"
-                    return "".join(lines) + f"\n[Shortened: {advice}.]"
-                lines.append(text)
-            number += text.endswith("\n")
-    return "".join(lines) or "(empty)"
+class Changed(Exception):
+    pass
 
 
-def write(path: str, content: str) -> str:
-    """The old file stays whole if the run is ended halfway."""
-    target, data = os.path.realpath(path), content.encode()
+def read(path: str) -> bytes:
+    """One byte past the limit, which shows that there is more."""
+    with open(_ordinary(path), "rb") as file:
+        return file.read(MAX_READ_BYTES + 1)
+
+
+def digest(data: bytes | None) -> str | None:
+    """None stands for no file."""
+    import hashlib
+
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def write(path: str, data: bytes, expected: str | None) -> None:
+    """Only over the file whose digest is `expected`. That file stays whole if the run is ended halfway."""
+    target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if os.path.exists(target) and not os.access(_ordinary(target), os.W_OK):
         raise Refused("This file is read-only.")
-    partial = f"{target}.{os.urandom(4).hex()}.partial"
+    partial = os.path.join(os.path.dirname(target), f".{os.urandom(6).hex()}.partial")
     try:
-        with open(partial, "xb") as file:
-            file.write(data)
-        with suppress(FileNotFoundError):
-            os.chmod(partial, os.stat(target).st_mode)
+        _write_to_disk(partial, "xb", data)
+        _copy_attributes(target, partial)
+        _refuse_if_changed(target, expected)
         os.replace(partial, target)
     except OSError as error:
-        with suppress(OSError):
-            os.unlink(partial)
         if error.errno not in (errno.EROFS, errno.EBUSY):
             raise
         # A file that was granted on its own is a mount, which can only be written in place.
-        with open(target, "wb") as file:
-            file.write(data)
-    return f"Wrote {len(data)} bytes."
+        _refuse_if_changed(target, expected)
+        _write_to_disk(target, "r+b" if expected else "xb", data)
+    finally:
+        with suppress(OSError):
+            os.unlink(partial)
 
 
-def edit(path: str, old: str, new: str) -> str:
-    if os.path.getsize(_ordinary(path)) > MAX_EDITED_BYTES:
-        raise Refused("This file is too large to edit; use the shell.")
-    with open(path, encoding="utf-8", newline="") as file:
-        return write(path, edited(file.read(), old, new))
+def _write_to_disk(path: str, mode: str, data: bytes) -> None:
+    with open(path, mode) as file:
+        if sys.platform == "linux" and data and mode == "r+b":
+            os.posix_fallocate(file.fileno(), 0, len(data))  # so that a full disk leaves the old bytes
+        file.write(data)
+        file.truncate()
+        os.fsync(file.fileno())
 
 
-def edited(text: str, old: str, new: str) -> str:
-    if "\r\n" in text and "\r" not in old + new:
-        old, new = old.replace("\n", "\r\n"), new.replace("\n", "\r\n")
-    if not old or text.count(old) != 1:
-        raise Refused(f"The text occurs {text.count(old)} times, not once.")
-    return text.replace(old, new)
+def _copy_attributes(source: str, target: str) -> None:
+    """Its mode, group, access list and tags."""
+    if os.path.exists(source):
+        import shutil
+
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.chown(target, -1, os.stat(source).st_gid)
+        shutil.copystat(source, target)
+        os.utime(target)
+
+
+def _refuse_if_changed(path: str, expected: str | None) -> None:
+    if digest(read(path) if os.path.exists(path) else None) != expected:
+        raise Changed
 
 
 def list_folder(path: str) -> str:
@@ -87,7 +98,7 @@ def list_folder(path: str) -> str:
         for entry in entries:
             if len(names) == MAX_LISTED:
                 return "\n".join(sorted(names)) + "\n[Shortened: list a subfolder to see more.]"
-            names.append(folder + entry.name + "/" * entry.is_dir())
+            names.append(folder + entry.name + ("/" if entry.is_dir() else ""))
             if entry.is_dir(follow_symlinks=False) and entry.name[0] != "." and entry.name not in _NOT_ENTERED:
                 folders.append(names[-1])
     return "\n".join(sorted(names)) or "(empty)"
@@ -99,26 +110,35 @@ def _ordinary(path: str) -> str:
     return path
 
 
-def main(operation: str) -> str | None:
-    operations: dict[str, Callable[..., str]] = {
-        "read": read,
-        "write": write,
-        "edit": edit,
-        "list": list_folder,
-    }
+def _carry_out(operation: str, path: str, arguments: dict[str, str]) -> bytes:
+    if operation == "read":
+        return read(path)
+    if operation == "list":
+        return list_folder(path).encode(errors="replace")
+    write(path, a2b_base64(arguments["data"]), arguments["expected"])
+    return b""
+
+
+def main(operation: str) -> int:
     arguments = json.loads(sys.stdin.buffer.read())
-    path = arguments["path"] = os.path.expanduser(arguments["path"])
+    path = os.path.expanduser(arguments["path"])
     try:
-        sys.stdout.buffer.write(operations[operation](**arguments).encode(errors="replace"))
+        sys.stdout.buffer.write(_carry_out(operation, path, arguments))
+    except Changed:
+        return CHANGED
+    except FileNotFoundError as error:
+        return _fail(f"{path}: {error.strerror}, or not one that this job may see.", MISSING)
     except OSError as error:
-        outside = {
-            errno.ENOENT: ", or not one that this job may see",
-            errno.EROFS: ": this job may not write there",
-        }
-        return f"{path}: {error.strerror}{outside.get(error.errno or 0, '')}."
+        why = ": this job may not write there" if error.errno == errno.EROFS else ""
+        return _fail(f"{path}: {error.strerror}{why}.")
     except (Refused, ValueError) as error:
-        return f"{path}: {error}"
-    return None
+        return _fail(f"{path}: {error}")
+    return 0
+
+
+def _fail(words: str, code: int = 1) -> int:
+    sys.stderr.buffer.write(words.encode(errors="replace"))
+    return code
 
 
 if __name__ == "__main__":

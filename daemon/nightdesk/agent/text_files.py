@@ -1,0 +1,111 @@
+"""A text file as the model sees and changes it: with plain line ends, while the file keeps its own form."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nightdesk.errors import UserError
+from nightdesk.system.files import BOM
+from nightdesk.system.text import detect
+
+PAGE_BYTES = 24_000
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LOST_CHARACTER = "\ufffd"
+
+
+@dataclass(frozen=True)
+class TextFile:
+    stored: str = ""
+    """With the file's own line ends."""
+    encoding: str = "utf_8"
+    bom: str = ""
+
+    @classmethod
+    def of(cls, data: bytes) -> "TextFile":
+        text, encoding, has_bom = detect(data)
+        if "\0" in text:
+            raise UserError("This is not a text file.")
+        bom = BOM if has_bom else ""
+        byte_orders = [f"{encoding}_le", f"{encoding}_be"] if encoding in ("utf_16", "utf_32") else [encoding]
+        for exact in byte_orders:
+            if (bom + text).encode(exact) == data:
+                return cls(text, exact, bom)
+        raise UserError(f"This file is in a form of {encoding} that can't be written back. Use the shell.")
+
+    @property
+    def text(self) -> str:
+        return _LINE_END.sub("\n", self.stored)
+
+    def encode(self) -> bytes:
+        try:
+            return (self.bom + self.stored).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise UserError(
+                f'This file is in {self.encoding}, which has no "{error.object[error.start]}", so it was not changed.',
+                "Use other characters.",
+            ) from None
+
+    def rewritten(self, content: str) -> "TextFile":
+        """Line ends that the model spells out are kept as it gave them."""
+        if _LOST_CHARACTER in content and self.stored and _LOST_CHARACTER not in self.stored:
+            raise UserError(f"That would put {_LOST_CHARACTER} in the place of a letter. Read it with read_file.")
+        content = content.removeprefix(self.bom)
+        stored = content if "\r" in content else _with_line_ends_of(self.stored, content)
+        return TextFile(stored, self.encoding, self.bom)
+
+    def edited(self, old: str, new: str) -> "TextFile":
+        text = self.stored if "\r" in old + new else self.text
+        if not old or text.count(old) != 1:
+            raise UserError(f"The text occurs {text.count(old)} times, not once.")
+        return self.rewritten(text.replace(old, new))
+
+    def after(self, calls: Iterable[dict[str, str]]) -> "TextFile":
+        """Each is the arguments of a write_file or an edit_file."""
+        file = self
+        for call in calls:
+            file = file.rewritten(call["content"]) if "content" in call else file.edited(call["old"], call["new"])
+        return file
+
+
+def page(text: str, first_line: int) -> str:
+    """Whole lines, and where to read on. It is measured in bytes, as the limit on a tool's result is."""
+    lines, shown, room = _LINE.findall(text), list[str](), PAGE_BYTES
+    first_line = max(first_line, 1)
+    if lines and first_line > len(lines):
+        raise UserError(f"It has only {len(lines):,} lines.")
+    for number, line in enumerate(lines[first_line - 1 :], first_line):
+        room -= len(line.encode())
+        if room < 0 and shown:
+            return "".join(shown) + f"\n[Shortened: read on from line {number}.]"
+        if room < 0:
+            start = line.encode()[:PAGE_BYTES].decode(errors="ignore")
+            return f"{start}\n[Shortened: this line is too long; use the shell, or read on from line {number + 1}.]"
+        shown.append(line)
+    return "".join(shown) or "(empty)"
+
+
+def _with_line_ends_of(before: str, content: str) -> str:
+    """A line that stays keeps its own end. A new one gets the end that most have."""
+    if "\r" not in before:
+        return content
+    old, new = _LINE.findall(before), _LINE.findall(content)
+    plain = [_LINE_END.sub("\n", line) for line in old]
+    head = _count_alike(plain, new)
+    tail = _count_alike(plain[head:][::-1], new[head:][::-1])
+    ends = _LINE_END.findall(before)
+    usual = max(("\n", "\r\n", "\r"), key=ends.count)
+    unused: dict[str, deque[str]] = defaultdict(deque)
+    for index in range(head, len(old) - tail):
+        unused[plain[index]].append(old[index])
+    middle = [
+        unused[line].popleft() if unused[line] else line.replace("\n", usual) for line in new[head : len(new) - tail]
+    ]
+    return "".join([*old[:head], *middle, *old[len(old) - tail :]])
+
+
+def _count_alike(first: list[str], second: list[str]) -> int:
+    """From the start."""
+    differences = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
