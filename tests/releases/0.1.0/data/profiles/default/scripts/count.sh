@@ -1,0 +1,2 @@
+nightdesk notepad set seen 42
+echo Grüße from the café
