@@ -5,13 +5,16 @@ import ipaddress
 import socket
 import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 import httpx2
 
 from nightdesk import __version__
+from nightdesk.agent.page_text import decode_body, page_text
 from nightdesk.errors import UserError
+from nightdesk.system.text import without_cut_character
 
 MAX_BYTES = 2_000_000
 MAX_SECONDS = 30
@@ -44,11 +47,13 @@ def own_host(address: str) -> list[str]:
 
 
 async def download(address: str, hosts: Sequence[str], headers: dict[str, str], *, public: bool) -> Download:
+    """The response's `url` is where the redirects ended. Cookies last for this download, and stay with their host."""
+    cookies = defaultdict[str, httpx2.Cookies](httpx2.Cookies)
     try:
         url = httpx2.URL(address)
         async with asyncio.timeout(MAX_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
-                found = await _get(url, await _allowed_addresses(url, hosts, public=public), headers)
+                found = await _get(url, await _allowed_addresses(url, hosts, public=public), headers, cookies[url.host])
                 if isinstance(found, tuple):
                     return found
                 url = found
@@ -76,18 +81,23 @@ async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str], *, public: b
     return addresses
 
 
-async def _get(url: httpx2.URL, addresses: list[str], given: dict[str, str]) -> Download | httpx2.URL:
+async def _get(
+    url: httpx2.URL, addresses: list[str], given: dict[str, str], cookies: httpx2.Cookies
+) -> Download | httpx2.URL:
     """Connects to the address that was checked: a second look-up could give another."""
-    headers = _HEADERS | given | {"Host": url.netloc.decode()}
+    by_name = httpx2.Request("GET", url, headers=_HEADERS | given)
+    cookies.set_cookie_header(by_name)
     tls = {"sni_hostname": url.raw_host.decode()}
     try:
         async with (
             httpx2.AsyncClient(
                 transport=httpx2.AsyncHTTPTransport(), timeout=httpx2.Timeout(None, connect=10)
             ) as client,
-            client.stream("GET", url.copy_with(host=addresses[0]), headers=headers, extensions=tls) as response,
+            client.stream("GET", url.copy_with(host=addresses[0]), headers=by_name.headers, extensions=tls) as response,
         ):
+            response.request = by_name  # cookies and relative links belong to the site's name, not to its address
             if response.has_redirect_location:
+                cookies.extract_cookies(response)
                 return url.join(response.headers["Location"])
             if not (response.is_success or (given and response.status_code == httpx2.codes.NOT_MODIFIED)):
                 raise UserError(f"{url} answered {response.status_code} {response.reason_phrase}.")
@@ -95,7 +105,7 @@ async def _get(url: httpx2.URL, addresses: list[str], given: dict[str, str]) -> 
     except (httpx2.ConnectError, httpx2.ConnectTimeout):
         if len(addresses) == 1:
             raise
-        return await _get(url, addresses[1:], given)
+        return await _get(url, addresses[1:], given, cookies)
 
 
 async def _body(response: httpx2.Response) -> bytes:
@@ -113,13 +123,9 @@ def _readable(response: httpx2.Response, body: bytes) -> str:
     kind = response.headers.get("Content-Type", "text/plain").lower()
     if not any(word in kind for word in ("text/", "json", "xml", "javascript")):
         raise UserError(f"The page is {kind}, not text.")
-    try:
-        text = body[:MAX_BYTES].decode(response.encoding or "utf-8", errors="replace")
-    except (LookupError, UnicodeError):  # its charset names a codec that is not for pages, like hex
-        text = body[:MAX_BYTES].decode(errors="replace")
+    start = without_cut_character(body[:MAX_BYTES]) if len(body) > MAX_BYTES else body
+    text = decode_body(start, response.charset_encoding, is_html="html" in kind)
     if "html" in kind:
-        from nightdesk.agent.page_text import page_text
-
         text = page_text(text, heading_style="ATX", strip=["img"])
     return text + (f"\n[Only the first {MAX_BYTES:,} bytes were read.]" if len(body) > MAX_BYTES else "")
 

@@ -1,9 +1,22 @@
-"""A page's HTML as text for a model. Only child processes load this module."""
+"""What a server sent, as text for a model. Only child processes load this module."""
 
 from html.parser import HTMLParser
 from typing import Any
 
+from bs4.dammit import EncodingDetector, UnicodeDammit
 from markdownify import markdownify
+
+from nightdesk.system.text import detect
+
+
+def decode_body(body: bytes, header_charset: str | None, *, is_html: bool = False) -> str:
+    """Beautiful Soup follows a byte-order mark, or else takes the first of these encodings that the bytes fit.
+
+    UTF-8 leads, since other text hardly ever fits it. A header is often only the server's default, so it comes late.
+    """
+    declared = EncodingDetector.find_declared_encoding(body, is_html)
+    encodings = [name for name in ("utf-8", declared, header_charset, detect(body).encoding) if name]
+    return UnicodeDammit(body, user_encodings=encodings, is_html=is_html).unicode_markup or ""
 
 
 def page_text(html: str, **style: Any) -> str:

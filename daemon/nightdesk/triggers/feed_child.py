@@ -15,8 +15,9 @@ import feedparser
 import msgspec
 
 from nightdesk.agent.fetch import MAX_BYTES, download, own_host
-from nightdesk.agent.page_text import page_text
+from nightdesk.agent.page_text import decode_body, page_text
 from nightdesk.errors import UserError
+from nightdesk.system.text import without_cut_character
 from nightdesk.triggers.feeds import MOST_ITEMS, Ask, Fetched
 
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
@@ -37,16 +38,18 @@ def fetch_feed(ask: Ask) -> Fetched:
     if not response.is_success:
         return Fetched(ask.headers)
     headers = {condition: response.headers[name] for name, condition in _CONDITIONS.items() if name in response.headers}
-    is_json = body.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] == b"{"
-    items = _json_items(body) if is_json else _xml_items(body, response.headers.get("Content-Type", ""))
+    text = decode_body(without_cut_character(body) if len(body) > MAX_BYTES else body, response.charset_encoding)
+    items = _json_items(text) if text.lstrip().startswith("{") else _xml_items(text)
     if all(item.time for item in items):  # some feeds put their newest last
         items.sort(key=lambda item: item.time, reverse=True)
-    return Fetched(headers, [_as_event(item, str(response.url)) for item in items[:MOST_ITEMS]])
+    base = str(response.url.copy_with(userinfo=b""))  # a feed's password must not reach its items' links
+    return Fetched(headers, [_as_event(item, base) for item in items[:MOST_ITEMS]])
 
 
-def _xml_items(body: bytes, kind: str) -> list[_Item]:
-    # As a stream: given bytes that name a file, it would open that file.
-    feed = feedparser.parse(io.BytesIO(body), response_headers={"content-type": kind})
+def _xml_items(text: str) -> list[_Item]:
+    # As a stream: given bytes that name a file, it would open that file. The header outranks the XML declaration.
+    as_utf8 = {"content-type": "application/xml; charset=utf-8"}
+    feed = feedparser.parse(io.BytesIO(text.encode(errors="replace")), response_headers=as_utf8)
     if not feed.get("version"):
         raise _not_a_feed()
     dates = [e.get("published_parsed") or dict(e).get("updated_parsed") for e in feed.entries]
@@ -56,7 +59,7 @@ def _xml_items(body: bytes, kind: str) -> list[_Item]:
     ]
 
 
-def _json_items(body: bytes) -> list[_Item]:
+def _json_items(text: str) -> list[_Item]:
     try:
         return [
             _Item(
@@ -67,7 +70,7 @@ def _json_items(body: bytes) -> list[_Item]:
                 e.get("content_html"),
                 _seconds(e.get("date_published")),
             )
-            for e in json.loads(body)["items"]
+            for e in json.loads(text)["items"]
         ]
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise _not_a_feed() from None
