@@ -3,6 +3,7 @@
 import shlex
 from typing import Any
 
+from nightdesk.jobs.importers import background
 from nightdesk.jobs.importers.incoming import SANDBOXED, Incoming, Record, instant, is_on, read_each, text_of
 from nightdesk.jobs.job import Effort
 
@@ -25,7 +26,10 @@ def _read(job: Incoming, record: Record) -> None:
         job.leave_out(f"It is {job.source}'s own housekeeping.")
         return
     if payload["kind"] == "command":
-        job.settings |= {"kind": "script", "command": shlex.join(payload["argv"]), "workdir": payload.get("cwd") or ""}
+        command = shlex.join(payload["argv"])
+        if background.leaves_work_behind(command):
+            command = background.waiting_for_all(job, command)
+        job.settings |= {"kind": "script", "command": command, "workdir": payload.get("cwd") or ""}
         job.settings["env"] = {name: str(value) for name, value in (payload.get("env") or {}).items()}
     else:
         provider, _, model = (payload.get("model") or "").partition("/")

@@ -9,13 +9,14 @@ from nightdesk.errors import UserError
 from nightdesk.jobs.importers.claw import read_claw
 from nightdesk.jobs.importers.cortext import read_cortext
 from nightdesk.jobs.importers.crontab import looks_like_crontab, read_crontab
+from nightdesk.jobs.importers.files import read_file
 from nightdesk.jobs.importers.hermes import read_hermes
 from nightdesk.jobs.importers.incoming import Incoming
 from nightdesk.jobs.importers.zeno import read_zeno
 from nightdesk.system.paths import JOB_FILE, visible_folders
+from nightdesk.system.text import decode
 
 OWN_CRONTAB = "crontab:"
-MAX_BYTES = 50_000_000
 _IN_A_FOLDER = ("jobs.json", "cron/jobs.json", "workspace/cron/jobs.json", "crons.json", "crons")
 _USUAL = {
     "Hermes": (".hermes/cron/jobs.json", ".hermes/profiles/*/cron/jobs.json"),
@@ -42,7 +43,7 @@ def usual_places() -> dict[str, str]:
 
 def read_jobs(place: str, *, sandbox: bool) -> list[Incoming]:
     if place == OWN_CRONTAB:
-        return _from_file(_own_crontab(), Path(place), sandbox=sandbox)
+        return _from_file(decode(_own_crontab()), Path(place), sandbox=sandbox)
     path = Path(place)
     if path.name.lower() == JOB_FILE.lower() and path.is_file():
         return [read_zeno(path)]
@@ -55,24 +56,16 @@ def read_jobs(place: str, *, sandbox: bool) -> list[Incoming]:
         raise UserError(f"{path} holds no jobs that are known.", _KINDS)
     if not path.is_file():
         raise UserError(f"There is no file {path}.", _KINDS)
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path.name} is larger than {MAX_BYTES // 10**6} MB.", _KINDS)
-    return _from_file(path.read_bytes(), path, sandbox=sandbox)
+    return _from_file(read_file(path), path, sandbox=sandbox)
 
 
-def _from_file(data: bytes, path: Path, *, sandbox: bool) -> list[Incoming]:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path.name} is not UTF-8 text.", "Save it as UTF-8.") from None
+def _from_file(text: str, path: Path, *, sandbox: bool) -> list[Incoming]:
     if not text.strip():
         raise UserError(f"{path.name} is empty.", "Export it again.")
     if text.lstrip()[:1] not in ("{", "["):
-        if "\r" in text and "\n" not in text:
-            raise UserError(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
         if not looks_like_crontab(text):
             raise UserError(f"{path.name} is neither a crontab nor JSON, which starts with {{ or [.", _KINDS)
-        return read_crontab(text, sandbox=sandbox, names_users=str(path).startswith("/etc/cron"))
+        return read_crontab(text, sandbox=sandbox, in_etc=str(path).startswith("/etc/cron"))
     try:
         content = json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:

@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 
 from nightdesk.errors import UserError
+from nightdesk.jobs.importers.files import read_file
 from nightdesk.jobs.importers.incoming import SANDBOXED, Incoming, Record, instant, is_on, read_each, text_of
 from nightdesk.schedules.durations import DURATION, MINUTE
-from nightdesk.system.files import read_text
 
 _KNOWN = """id job_id name description prompt skills skill model provider provider_snapshot model_snapshot script
 no_agent context_from schedule cron schedule_display repeat enabled state paused_at paused_reason created_at next_run_at
@@ -22,7 +22,7 @@ _FOR_AGENTS = ("skills", "skill", "context_from", "monitor_script", "monitor_url
 def read_hermes(records: list[Any], path: Path) -> list[Incoming]:
     home, zone = path.parent.parent, None
     with suppress(OSError, UserError, yaml.YAMLError, AttributeError):
-        zone = yaml.load(read_text(home / "config.yaml"), yaml.CBaseLoader).get("timezone")
+        zone = yaml.load(read_file(home / "config.yaml"), yaml.CBaseLoader).get("timezone")
     skills = {
         file.parent.name: file.parent
         for depth in ("*/*/*", "*/*", "*")

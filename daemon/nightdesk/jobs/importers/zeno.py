@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.front_matter import read_settings
+from nightdesk.jobs.importers.files import read_file
 from nightdesk.jobs.importers.incoming import Incoming, is_on
-from nightdesk.system.files import read_text
 
 _CARRIED = ("description", "schedule")
 
@@ -15,7 +15,7 @@ def read_zeno(path: Path) -> Incoming:
     profile = folder.parent.parent.name  # two profiles may each have a job of this name
     job = Incoming("Zeno", folder.name, f"{profile}/{folder.name}", folder.name, files={".": folder})
     with job.guarded():
-        file = CronMd.split(read_text(path))
+        file = CronMd.split(read_file(path))
         given = {key: setting.value for key, setting in read_settings(file.front).items()}
         job.name, job.text = str(given.get("name") or job.name), file.body
         job.enabled = is_on(given.get("enabled"), default=True)
