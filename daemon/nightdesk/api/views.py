@@ -236,6 +236,13 @@ class Explanation(msgspec.Struct, frozen=True):
     run: int | None
 
 
+class BackupGap(msgspec.Struct, frozen=True):
+    path: str
+    reason: str
+
+
 class Backup(msgspec.Struct, frozen=True):
     path: str
     bytes: int
+    missing: list[BackupGap] = []
+    """What the archive lacks, or may not hold whole."""

@@ -3,6 +3,7 @@
 import os
 
 from nightdesk.api import requests
+from nightdesk.api.views import Backup
 from nightdesk.cli.command import JOB, Options, argument, command, positive
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
@@ -84,5 +85,11 @@ def backup(session: Session, options: Options) -> None:
     path = os.path.abspath(os.path.expanduser(options.path))
     if not os.path.isdir(folder := os.path.dirname(path)):
         raise UserError(f"There is no folder {folder}.", "Create it, or give another PATH.")
-    written = session.call(requests.WriteBackup(path))
-    session.show(written, lambda written: f"Wrote {written.path} ({written.bytes / 1e6:,.1f} MB).")
+    session.show(session.call(requests.WriteBackup(path)), _backup_words)
+
+
+def _backup_words(written: Backup) -> str:
+    head = f"Wrote {written.path} ({written.bytes / 1e6:,.1f} MB)."
+    if not written.missing:
+        return head
+    return "\n  ".join([f"{head} It has everything except:", *(f"{gap.path}: {gap.reason}" for gap in written.missing)])

@@ -4,10 +4,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTime
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QTimeEdit
 
 from nightdesk.api import requests
-from nightdesk.api.views import Owner, Preferences
+from nightdesk.api.views import Backup, Owner, Preferences
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
 from nightdesk_desktop.job_actions import Action, open_locally
@@ -120,13 +121,20 @@ class SettingsPage(Page):
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
 
     def _back_up(self, folder: str) -> None:
-        say = self.shell.toast.say
-        say("Backing up…")
-        self.link.ask(
-            requests.WriteBackup(folder),
-            lambda done: say(f"Wrote {words.short_path(done.path)}. It holds no keys."),
-            slow=True,
-        )
+        self.shell.toast.say("Backing up…")
+        self.link.ask(requests.WriteBackup(folder), self._backed_up, slow=True)
+
+    def _backed_up(self, backup: Backup) -> None:
+        wrote = f"Wrote {words.short_path(backup.path)}."
+        if not backup.missing:
+            self.shell.toast.say(f"{wrote} It holds no keys.")
+            return
+        first, *others = backup.missing
+        # The count comes first, since a long message is cut.
+        lacks = f"It lacks {len(backup.missing):,} items, among them" if others else "It lacks"
+        listing = "\n".join(f"{gap.path}: {gap.reason}" for gap in backup.missing)
+        copy = Action("Copy the list", "copy", lambda: QGuiApplication.clipboard().setText(listing))
+        self.shell.toast.say(f"{wrote} {lacks} {words.short_path(first.path)}: {first.reason}", copy, bad=True)
 
     def _time(self, name: str, hour: int) -> QTimeEdit:
         edit = QTimeEdit(QTime(hour, 0))

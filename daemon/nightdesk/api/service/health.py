@@ -1,13 +1,17 @@
 """Doctor, incidents and backups."""
 
+import os
 import time
 from pathlib import Path
 
 from nightdesk.api.requests import AcknowledgeIncident, Diagnose, ListIncidents, WriteBackup
 from nightdesk.api.service.state import Service, handles
-from nightdesk.api.views import Backup
+from nightdesk.api.views import Backup, BackupGap
+from nightdesk.runs.access import writable_by_any
+from nightdesk.runs.desk import Desk
 from nightdesk.runs.doctor import Doctor
 from nightdesk.runs.records import Finding, Incident
+from nightdesk.sandbox.places import inside, real, user_home
 
 
 @handles
@@ -35,5 +39,23 @@ def write_backup(service: Service, request: WriteBackup) -> Backup:
     target = Path(request.path)
     if target.is_dir():
         target /= f"nightdesk-{time.strftime('%Y-%m-%d_%H-%M-%S')}.tar.gz"
-    write_archive(service.desk.home, target)
-    return Backup(str(target), target.stat().st_size)
+    desk = service.desk
+    gaps = write_archive(desk.home, target, _writable_by_runs(desk))
+    missing = [BackupGap(_sendable(str(desk.home.root / gap.name)), _sendable(gap.reason)) for gap in gaps]
+    return Backup(str(target), target.stat().st_size, missing)
+
+
+def _writable_by_runs(desk: Desk) -> list[Path]:
+    with desk.lock:
+        # A script without the sandbox needs no link to reach a file.
+        entries = [entry for entry in desk.catalog.entries(built_in=True) if entry.job and entry.job.sandbox]
+        profiles = desk.settings.profiles()
+    # A profile's own workspace counts even while it works elsewhere: earlier runs could write there.
+    workspaces = [real(profile.folder.workspace) for profile in profiles]
+    # The whole home folder can be a workdir, but only for reading.
+    return [folder for folder in (*workspaces, *writable_by_any(entries, profiles)) if not inside(user_home(), folder)]
+
+
+def _sendable(text: str) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return os.fsencode(text).decode(errors="backslashreplace")
