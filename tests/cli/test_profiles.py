@@ -7,6 +7,7 @@ import pytest
 from nightdesk.api import requests
 from nightdesk.errors import UserError
 from tests.support.lab import eventually
+from tests.support.model_server import Call, Say
 
 
 def test_a_profile_is_renamed_removed_and_restored_with_its_jobs_and_history(live):
@@ -73,3 +74,56 @@ def test_no_run_reaches_another_profiles_files_memory_or_jobs(live):
         with pytest.raises(UserError, match=r"another profile|own data"):
             live.create("Work", **settings)
     assert live.run(live.create(script=str(other.scripts / "a.sh")))[0].reason == "blocked_config"
+
+
+def test_a_rename_takes_along_the_paths_that_lead_into_the_profile(live):
+    live.cli("profile", "create", "work")
+    old, new = live.home.profile("work"), live.home.profile("office")
+    (old.workspace / "sub").mkdir()
+    (old.workspace / "note").write_text("found\n")
+    (old.scripts / "show.sh").write_text('cat "$NOTE"')
+    live.cli("profile", "edit", "work", "--workspace", old.workspace / "sub")
+    paths = ("--script", old.scripts / "show.sh", "--workdir", old.workspace, "--env", f"NOTE={old.workspace}/note")
+    for name in ("kept", "removed"):
+        live.cli("create", "manual", *paths, "--name", name, "--profile", "work")
+    live.cli("remove", "work/removed")
+    assert live.json("profile", "rename", "work", "office")["workspace"] == str(new.workspace / "sub")
+    live.cli("restore", "office/removed")
+    assert [live.run(f"office/{name}")[1] for name in ("kept", "removed")] == ["found\n", "found\n"]
+
+
+def test_a_rename_knows_the_folder_by_any_spelling_and_leaves_look_alikes(lab):
+    lab.cli("profile", "create", "work")
+    (lab.user_home / "my data").symlink_to(lab.home.root)
+    same = ["~/my data/profiles/{}/a", '"$HOME"/my\\ data/profiles/{}', f"See {lab.home.profiles}/{{}}."]
+    others = [f"{lab.home.profiles}/work-2", f"{lab.home.profiles}/work.bak", f"/mnt{lab.home.profiles}/work"]
+
+    def text(name):
+        return "\n".join([*(line.format(name) for line in same), *others, ""])
+
+    lab.cli("create", "manual", text("work"), "--remind", "--name", "paths")
+    lab.cli("profile", "rename", "work", "office")
+    assert lab.json("show", "paths")["text"] == text("office")
+
+
+def test_a_rename_does_not_accept_a_changed_script(live):
+    live.cli("profile", "create", "work")
+    (script := live.home.profile("work").workspace / "run.sh").write_text("echo seen")
+    for name in ("kept", "removed"):
+        live.cli("create", "manual", "--script", script, "--network", "--name", name, "--profile", "work")
+    live.cli("remove", "work/removed")
+    script.write_text("echo changed")
+    live.cli("profile", "rename", "work", "office")
+    live.cli("restore", "office/removed")
+    assert "has changed" in live.run("office/kept")[0].error
+    assert "has changed" in live.run("office/removed")[0].error
+
+
+def test_a_plan_from_before_a_rename_is_applied_in_the_new_folder(bot, model):
+    bot.cli("profile", "create", "work", "--provider", "mock", "--model", "test-model")
+    model.script = [Call("write_file", path="new.txt", content="planned"), Say("Done")]
+    bot.cli("create", "manual", "Write", "--dry-run", "--profile", "work")
+    run, _ = bot.run("work/write")
+    bot.cli("profile", "rename", "work", "office")
+    bot.cli("approvals", "approve", "--run", run.id)
+    assert (bot.home.profile("office").workspace / "new.txt").read_text() == "planned"

@@ -18,6 +18,7 @@ from nightdesk.jobs.guide import prepare_profile
 from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
 from nightdesk.runs.profile_moves import SHELF, move_profile, set_leftovers_aside
+from nightdesk.runs.profile_paths import ProfilePaths
 from nightdesk.store.changes import Changed
 from nightdesk.system.paths import DEFAULT_PROFILE, visible_folders
 
@@ -43,6 +44,7 @@ def rename_profile(service: Service, request: RenameProfile) -> ProfileInfo:
         move_profile(desk, profile.name, name)
         desk.settings.renamed(profile, name)
         desk.catalog.follow_rename()
+        ProfilePaths(desk, request.name, name).follow_rename()
         for entry in desk.catalog.entries():
             for key in ("after", "context_from"):
                 links = list(getattr(entry.job, key, ()))
