@@ -1,13 +1,13 @@
 """Notepads, spending, model drift, MCP servers and skills."""
 
 import shlex
-import sys
 
 from nightdesk.api import setup_requests
 from nightdesk.api.views import Usage
 from nightdesk.api.wording import cost_words, job_label, month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
+from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.jobs.fields import convert
@@ -36,7 +36,7 @@ def notepad(session: Session, options: Options) -> None:
     elif action == "get":
         session.show({"key": key, "value": notes[key]}, lambda _: notes[key])
     else:
-        value = sys.stdin.read(100_000) if value == "-" else value
+        value = read_stdin() if value == "-" else value
         session.call(setup_requests.WriteNotepad(options.job, key, value, session.profile))
         session.show({"key": key, "value": value}, lambda _: "")
 

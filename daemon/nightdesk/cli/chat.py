@@ -13,6 +13,7 @@ from nightdesk.cli import console
 from nightdesk.cli.approvals import describe_action
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
+from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
 from nightdesk.errors import UserError
 from nightdesk.runs.chat_records import Message, Said
@@ -60,7 +61,7 @@ class Terminal:
     def converse(self, text: str | None) -> int:
         session = self._session
         if text == "-" or (text is None and not sys.stdin.isatty()):
-            text = sys.stdin.read(100_000).strip() or None
+            text = read_stdin().strip() or None
         if text is None and not (self._attended or self._chat):
             raise WrongUsage("give TEXT, or run it in a terminal")
         if text and self._chat:

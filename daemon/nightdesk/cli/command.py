@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from nightdesk.cli.session import Session
+from nightdesk.cli.single_flags import refuse_repeats
 from nightdesk.errors import did_you_mean
 
 Options = argparse.Namespace
@@ -55,6 +56,7 @@ def command(name: str, *arguments: Argument, examples: Sequence[str] = ()) -> Ca
 def parser_for(name: str) -> argparse.ArgumentParser:
     found = REGISTERED[name]
     parser = _parser(name, found.action.__doc__ or "", found.examples)
+    refuse_repeats(parser)
     for add in found.arguments:
         add(parser)
     parser.add_argument("--profile", metavar="NAME", help="the profile, if not the default one")

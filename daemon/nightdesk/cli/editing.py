@@ -11,6 +11,7 @@ from nightdesk.cli.console import remark
 from nightdesk.cli.external_editor import edit_in_terminal
 from nightdesk.cli.jobs import announce, naming_a_broken_file
 from nightdesk.cli.session import Session
+from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
 from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.fields import FIELDS, Typed, as_typed
@@ -111,6 +112,8 @@ def edit(session: Session, options: Options) -> None:
 
     With nothing to change, open the file in $EDITOR.
     """
+    if options.words is not None and options.text is not None:
+        raise WrongUsage("TEXT and --text are the same thing. Give one of them")
     settings, text = _settings(options), _text(options.text if options.words is None else options.words)
     if settings or text is not None:
         with naming_a_broken_file(session, options.job):
@@ -147,4 +150,4 @@ def _settings(options: Options) -> dict[str, Typed]:
 
 
 def _text(given: str | None) -> str | None:
-    return sys.stdin.read() if given == "-" else given
+    return read_stdin() if given == "-" else given

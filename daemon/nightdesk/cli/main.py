@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from nightdesk import __version__
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.errors import UserError, did_you_mean, from_os_error
 
 # The name, its module and its summary.
 COMMANDS = {
@@ -123,7 +123,11 @@ def _run(arguments: list[str]) -> int:
         return run_command(name, COMMANDS[name][1], arguments)
     except UserError as error:
         report_error(error, as_json="--json" in arguments)
-        return 1
+    except BrokenPipeError:
+        raise  # the reader has seen enough, which is no failure
+    except OSError as error:
+        report_error(from_os_error(error, "use a file"), as_json="--json" in arguments)
+    return 1
 
 
 def _take_command(arguments: list[str]) -> str | None:

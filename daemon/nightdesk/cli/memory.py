@@ -1,6 +1,5 @@
 """Memory, proposals and dreams."""
 
-import sys
 from datetime import date
 
 from nightdesk.api import bot_requests as requests
@@ -11,6 +10,7 @@ from nightdesk.cli.command import Options, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.external_editor import edit_in_terminal
 from nightdesk.cli.session import Session
+from nightdesk.cli.stdin import read_stdin
 from nightdesk.memory.records import MEMORY, SOUL
 from nightdesk.runs.records import Reason, Status
 
@@ -41,7 +41,7 @@ def edit(session: Session, options: Options) -> None:
     if options.text is None:
         edit_in_terminal(session, found.path, "--text")
     else:
-        text = sys.stdin.read(1_000_000) if options.text == "-" else options.text
+        text = read_stdin() if options.text == "-" else options.text
         saved = session.call(requests.WriteMemory(found.name, found.text, text, session.profile))
         session.show(saved, lambda _: f"Saved {saved.path}")
 

@@ -7,6 +7,7 @@ from nightdesk.api.views import ProviderInfo
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import remark
 from nightdesk.cli.session import Session
+from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
 from nightdesk.profiles.providers import PRESETS
 
@@ -104,8 +105,8 @@ def set_key(session: Session, options: Options) -> None:
     """
     from getpass import getpass
 
-    value = getpass(f"Key for {options.name} (not shown): ") if sys.stdin.isatty() else sys.stdin.read(100_000)
-    kind = session.call(setup_requests.SetKey(options.name, value.removeprefix("\ufeff")))
+    value = getpass(f"Key for {options.name} (not shown): ") if sys.stdin.isatty() else read_stdin()
+    kind = session.call(setup_requests.SetKey(options.name, value))
     use = "" if kind == "provider" else f" Give it to a job with: --secret {options.name}"
     session.show({"name": options.name, "kind": kind}, lambda _: f"Stored in the keyring.{use}")
 

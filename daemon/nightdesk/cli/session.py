@@ -9,7 +9,7 @@ from nightdesk.api.client import Client, NotRunning
 from nightdesk.api.requests import Answer, Needs, Request
 from nightdesk.api.views import Owner
 from nightdesk.cli import console
-from nightdesk.errors import UserError
+from nightdesk.errors import UserError, from_os_error
 from nightdesk.system.paths import Home
 
 Shown = TypeVar("Shown")
@@ -25,10 +25,7 @@ class Session:
 
     def call(self, request: Request[Answer]) -> Answer:
         if self._connected() is None and request.needs is Needs.DAEMON:
-            from nightdesk.api.launch import start_daemon
-
-            if start_daemon(self.home, Owner.INDEPENDENT):
-                console.remark("Started the daemon. Stop it with: nightdesk daemon stop")
+            self._start_daemon()
             self._client = Client(self.home)
         if self._client:
             return self._client.call(request)
@@ -53,6 +50,16 @@ class Session:
         with suppress(NotRunning):
             self._client = self._client or Client(self.home)
         return self._client
+
+    def _start_daemon(self) -> None:
+        from nightdesk.api.launch import start_daemon
+
+        try:
+            started = start_daemon(self.home, Owner.INDEPENDENT)
+        except OSError as error:
+            raise from_os_error(error, "start the daemon") from error
+        if started:
+            console.remark("Started the daemon. Stop it with: nightdesk daemon stop")
 
     def _write_here(self, request: Request[Answer]) -> Answer:
         from nightdesk.api.service.dispatch import explained
