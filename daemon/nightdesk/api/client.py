@@ -41,10 +41,11 @@ class OtherVersion(UserError):
 
 class Client:
     def __init__(self, home: Home, *, any_version: bool = False) -> None:
+        if (endpoint := wire.find_endpoint(home)) is None:
+            raise NotRunning
         try:
-            endpoint = msgspec.json.decode(home.endpoint.read_bytes(), type=wire.Endpoint)
             self._connection = multiprocessing.connection.Client(endpoint.address, wire.FAMILY)
-        except (OSError, msgspec.DecodeError):
+        except OSError:
             raise NotRunning from None
         try:
             version = self.call(Hello(endpoint.token, __version__), PATIENCE_SECONDS)

@@ -68,15 +68,21 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
     engine.stop(patience)
     desk.lock.acquire()  # kept, so that no request is halfway through a write
     server.close()
+    displaced = desk.database.is_displaced()
     desk.close()
-    if life.damaged:
+    if displaced:
+        log.error("Stopped: the data folder is gone, or another is in its place")
+    elif life.damaged:
         log.error("The database is damaged: starting again, to go back to a backup")
     else:
         with suppress(OSError):
             desk.backups.seal()
         log.info("Stopped%s", " for an upgrade" * life.upgrading)
-    lock.release()
-    if life.damaged or life.upgrading:
+    if not displaced:  # else the lock's path may be another daemon's by now, and ours ends with this process
+        lock.release()
+    if life.folder_replaced or ((life.damaged or life.upgrading) and not displaced):
+        with suppress(OSError):
+            os.chdir(home.root)
         if sys.platform == "win32" and FROM_LOGIN in os.environ:
             os._exit(1)  # the keeper starts it again, and would lose sight of a process that we started
         os.environ[HOME_VARIABLE] = str(home.root)

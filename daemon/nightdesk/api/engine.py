@@ -6,10 +6,13 @@ import subprocess
 from contextlib import suppress
 
 from nightdesk.api.lifetime import Lifetime
+from nightdesk.api.presence import Presence
 from nightdesk.api.service.chat_jobs import ChatJobs
 from nightdesk.api.service.state import Service
 from nightdesk.errors import UserError
-from nightdesk.jobs.watcher import JobWatcher, Touched
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.watch_plan import Touched
+from nightdesk.jobs.watcher import JobWatcher
 from nightdesk.runs.announcer import SNOOZE, Announcer
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.doctor import DELIVERY_FAILED
@@ -40,6 +43,7 @@ class Engine:
         self.listeners = Listeners(desk, self.runner)
         self._desk = desk
         self._watcher = JobWatcher(desk.home, self._files_changed)
+        self._presence = Presence(desk, life, self._watcher.look_again, self._notify).ticker
         self._notifier = Notifier(self._chosen, self._shown)
         self._housekeeping = Housekeeping(desk)
         announcer = Announcer(desk, self._notify, self.runner.catching_up)
@@ -59,7 +63,8 @@ class Engine:
         with self._desk.lock:
             self._events = EventTrigger(self._desk, self.runner, system_alarm()).ticker
             self.listeners.start()
-        for ticker in (self._zone_watcher, self._clock, self._events, self._announcer, self._chores):
+            self._desk.on_timing_change.append(self._await_if_gone)
+        for ticker in (self._zone_watcher, self._clock, self._events, self._announcer, self._chores, self._presence):
             ticker.start()
 
     def settings_changed(self) -> None:
@@ -73,7 +78,7 @@ class Engine:
             self._events.stop()
         self._desk.changes.publish(Changed(status=True))
         self.runner.close(patience)
-        for part in (self._announcer, self._chores, self._watcher, self._zone_watcher, self.listeners):
+        for part in (self._announcer, self._chores, self._presence, self._watcher, self._zone_watcher, self.listeners):
             part.stop()
         if not self.life.damaged:
             self._housekeeping.back_up()
@@ -83,10 +88,21 @@ class Engine:
             give_back_free_memory()
 
     def _files_changed(self, touched: Touched) -> None:
+        try:
+            self._read_files(touched)
+        finally:
+            self._presence.wake()
+
+    def _await_if_gone(self, entry: Entry) -> None:
+        if entry.stamp is None:
+            self._presence.wake()
+
+    def _read_files(self, touched: Touched) -> None:
         desk = self._desk
         with desk.database.transaction():
             if touched is None:
-                desk.prepare_profiles()
+                if not desk.database.is_displaced():
+                    desk.prepare_new_profiles()
                 desk.catalog.scan()
             for profile, job_id in touched or ():
                 with suppress(UserError):  # the whole profile has gone
@@ -108,10 +124,13 @@ class Engine:
             command = app_command("--home", str(self._desk.home.root), "--item", str(notice.item or 0))
             spawn(in_the_session(command), env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
         elif notice.item:
-            with suppress(UserError):  # it was removed meanwhile
-                self._desk.inbox.settle(
-                    notice.item, now() + parse_duration(SNOOZE) if choice is Choice.SNOOZE else None
-                )
+            until = now() + parse_duration(SNOOZE) if choice is Choice.SNOOZE else None
+            try:
+                with suppress(UserError):  # it was removed meanwhile
+                    self._desk.inbox.settle(notice.item, until)
+            except sqlite3.DatabaseError as error:
+                text = f"Your answer could not be saved: {error}. Is the disk full? It is still unread in the inbox."
+                self._notify(Notice(notice.title, text, notice.item))
 
     def _shown(self, notice: Notice, shown: bool) -> None:
         """With no desktop, as on a server, the inbox is the only delivery that there is."""

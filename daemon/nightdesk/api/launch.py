@@ -32,7 +32,11 @@ def start_daemon(home: Home, owner: Owner) -> bool:
     # The desktop starts the app without what the user's shell adds.
     path = {"PATH": user_path()} if owner is Owner.APP and "TERM" not in os.environ else {}
     crash_log = home.logs / "crash.log"
-    with crash_log.open("wb") as stderr:
+    try:
+        stderr = crash_log.open("wb")
+    except OSError as error:
+        raise home.unwritable(error) from None
+    with stderr:
         process = spawn(
             module_command("nightdesk.api.daemon", owner),
             env=os.environ | path | {HOME_VARIABLE: str(home.root)},

@@ -18,7 +18,7 @@ _APP_MUST_ATTACH_SECONDS = 20
 class Lifetime:
     def __init__(self, owner: Owner) -> None:
         self.owner = owner
-        self.damaged = self.stopping = self.upgrading = False
+        self.damaged = self.stopping = self.upgrading = self.folder_replaced = False
         self._apps = 0
         self._lock = threading.Lock()
         # Unlike an Event, safe to use from a signal handler.
@@ -48,6 +48,12 @@ class Lifetime:
         """The database is damaged. The daemon starts again, and so goes back to a backup."""
         self.damaged = True
         self.stop()
+
+    def stop_for_new_folder(self) -> None:
+        """Another data folder, such as a restored copy, has taken the place of ours. The daemon starts again on it."""
+        if not self.stopping:
+            self.folder_replaced = True
+            self.stop()
 
     def stop_for_upgrade(self) -> None:
         """Running jobs finish, and then the daemon that is installed by then starts."""

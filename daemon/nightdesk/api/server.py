@@ -27,7 +27,6 @@ from nightdesk.system.paths import Home
 log = logging.getLogger(__name__)
 
 Connection = Any  # a socket's and a pipe's have no common public type
-_SOCKET = "daemon.sock"
 _LONGEST_SOCKET_PATH = 100
 _SPARE_PREFIX = "nightdesk-"
 _METHODS = {shape.__name__: shape for shape in (*REQUESTS, Hello, Subscribe)}
@@ -40,14 +39,18 @@ class Server:
         self._token = os.urandom(32).hex()
         _clear_endpoint(self._home)
         address = _address(self._home)
+        self._endpoint = wire.Endpoint(address, self._token, self._home.identity())
         self._listener = multiprocessing.connection.Listener(address, wire.FAMILY, backlog=128)
         if sys.platform != "win32":
             os.chmod(address, 0o600)
-        write_whole(self._home.endpoint, msgspec.json.encode(wire.Endpoint(address, self._token)))
+        write_whole(self._home.endpoint, msgspec.json.encode(self._endpoint))
         threading.Thread(target=self._accept, name="server", daemon=True).start()
 
     def close(self) -> None:
-        _clear_endpoint(self._home)
+        _remove_spare_socket(self._home, self._endpoint.address)
+        with suppress(OSError):  # the folder may be gone or read-only
+            if self._home.identity() == self._endpoint.folder:
+                _clear_endpoint(self._home)
 
     def _accept(self) -> None:
         while True:
@@ -123,18 +126,23 @@ def _send_changes(connection: Connection, listener: Listener) -> None:
 def _address(home: Home) -> str:
     if sys.platform == "win32":
         return rf"\\.\pipe\nightdesk-{os.urandom(16).hex()}"
-    if len(os.fsencode(home.root / _SOCKET)) <= _LONGEST_SOCKET_PATH:
-        return str(home.root / _SOCKET)
+    if len(os.fsencode(home.root / wire.SOCKET)) <= _LONGEST_SOCKET_PATH:
+        return str(home.root / wire.SOCKET)
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
     usable = len(runtime) < 60 and os.access(runtime, os.W_OK)
-    return os.path.join(tempfile.mkdtemp(prefix=_SPARE_PREFIX, dir=runtime if usable else "/tmp"), _SOCKET)
+    return os.path.join(tempfile.mkdtemp(prefix=_SPARE_PREFIX, dir=runtime if usable else "/tmp"), wire.SOCKET)
 
 
 def _clear_endpoint(home: Home) -> None:
-    with suppress(OSError, msgspec.DecodeError):
-        spare = Path(msgspec.json.decode(home.endpoint.read_bytes(), type=wire.Endpoint).address)
-        if spare.name == _SOCKET and spare.parent.name.startswith(_SPARE_PREFIX) and spare.parent != home.root:
+    if (endpoint := wire.find_endpoint(home)) and endpoint.folder:
+        _remove_spare_socket(home, endpoint.address)
+    once_free(lambda: home.endpoint.unlink(missing_ok=True))
+    (home.root / wire.SOCKET).unlink(missing_ok=True)
+
+
+def _remove_spare_socket(home: Home, address: str) -> None:
+    spare = Path(address)
+    if spare.name == wire.SOCKET and spare.parent.name.startswith(_SPARE_PREFIX) and spare.parent != home.root:
+        with suppress(OSError):
             spare.unlink()
             spare.parent.rmdir()
-    once_free(lambda: home.endpoint.unlink(missing_ok=True))
-    (home.root / _SOCKET).unlink(missing_ok=True)

@@ -1,15 +1,18 @@
 """Keeps the entries in step with the job files, and finds a job by what the user calls it."""
 
+import os
 import zlib
 from collections.abc import Hashable
 from contextlib import suppress
 from typing import Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from nightdesk import __version__
 from nightdesk.errors import UserError, did_you_mean, from_os_error
 from nightdesk.jobs import due
+from nightdesk.jobs.absence import counts_as_deleted_after
 from nightdesk.jobs.built_in import built_in_job, is_built_in
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import DRAFT_ID, Entry, JobState, zone_of
@@ -53,6 +56,10 @@ class Catalog:
             self.scan()
         return [e for e in list(self._entries.values()) if e.stamp is not None and (built_in or not e.is_built_in)]
 
+    def vanished(self) -> list[Entry]:
+        """The jobs whose file has gone, other than by a command."""
+        return [e for e in self._entries.values() if e.stamp is None and e.uid and not e.is_built_in]
+
     def scan(self) -> None:
         on_disk = [
             (profile, job_id)
@@ -62,11 +69,14 @@ class Catalog:
         with self._database.transaction():
             for profile, job_id in dict.fromkeys([*on_disk, *((e.profile, e.id) for e in self._entries.values())]):
                 self.refresh(profile, job_id)
+            if self._observer and not self._scanned:
+                self._note_earlier_deletions()
         self._scanned = True
 
     def refresh(self, profile: Profile, job_id: str, *, force: bool = False) -> Entry | None:
         """The job as its file is now, or None if there is no file."""
-        stamp = _stamp(profile, job_id)
+        # The jobs of a folder that took the data folder's place must not go on record in this database.
+        stamp = None if self._database.is_displaced() else _stamp(profile, job_id)
         entry = self._entries.get((profile.name, job_id))
         if entry is None:
             if stamp is None:
@@ -76,7 +86,12 @@ class Catalog:
             entry = self._entries[profile.name, job_id] = renamed
         if force or entry.stamp != stamp:
             with self._database.transaction():
+                was_there = entry.stamp is not None
                 self._reload(entry, stamp)
+                if was_there and stamp is None:
+                    self._note_deletion(entry)
+                elif stamp is not None and not was_there:
+                    entry.returned_at = now()
         return None if entry.stamp is None else entry
 
     def split(self, wanted: str, profile_name: str | None) -> tuple[Profile, str]:
@@ -157,17 +172,50 @@ class Catalog:
 
     def _renamed_from(self, profile: Profile, job_id: str, stamp: Hashable) -> Entry | None:
         """A renamed folder is the same job: what has fired must not fire again, and its history goes along."""
-        query = "SELECT id FROM jobs WHERE file = ? AND profile = ? AND trash IS NULL"
-        for (old_id,) in self._database.read(query, (repr(stamp), profile.name)):
-            if not (profile.folder.jobs / old_id).exists():
-                entry = self._entries.pop((profile.name, old_id), None) or self._recall(profile, old_id)
-                output, entry.id, entry.stamp, entry.job = entry.output_folder, job_id, None, None
-                if self._observer:
-                    self._database.write("UPDATE jobs SET id = ? WHERE uid = ?", (job_id, entry.uid))
-                    if output.exists() and not entry.output_folder.exists():
-                        output.rename(entry.output_folder)
-                return entry
+        if is_built_in(job_id):
+            return None
+        query = "SELECT profile, id FROM jobs WHERE file = ? AND trash IS NULL"
+        for old_profile, old_id in self._database.read(query, (repr(stamp),)):
+            old = self._settings.home.profile(old_profile)
+            if not os.path.lexists(old.jobs / old_id if old_profile == profile.name else old.root):
+                with self._database.transaction():
+                    return self._take_over(Profile(old_profile, old), old_id, profile, job_id)
         return None
+
+    def _take_over(self, old_profile: Profile, old_id: str, profile: Profile, job_id: str) -> Entry:
+        entry = self._entries.pop((old_profile.name, old_id), None) or self._recall(old_profile, old_id)
+        self._undo_on_rollback(entry)
+        self._database.after_rollback(lambda: self._entries.update({(old_profile.name, old_id): entry}))
+        self._database.after_rollback(lambda: self._entries.pop((profile.name, job_id), None))
+        output = entry.output_folder
+        entry.profile, entry.id, entry.stamp, entry.job = profile, job_id, None, None
+        if self._observer:
+            self._database.write("UPDATE jobs SET profile = ?, id = ? WHERE uid = ?", (profile.name, job_id, entry.uid))
+            if output.exists() and not entry.output_folder.exists():
+                output.rename(entry.output_folder)
+        return entry
+
+    def _note_deletion(self, entry: Entry) -> None:
+        if entry.state.deleted_at or not due.is_used_up_or_once(entry) or self._database.is_displaced():
+            return
+        if wait := counts_as_deleted_after(entry):
+            self.save(entry, replace(entry.state, deleted_at=now() + wait))
+
+    def _note_earlier_deletions(self) -> None:
+        """Those that no daemon saw."""
+        profiles = {profile.name: profile for profile in self._settings.profiles()}
+        for name, job_id in self._database.read("SELECT profile, id FROM jobs WHERE trash IS NULL"):
+            if name in profiles and (name, job_id) not in self._entries and is_valid_id(job_id):
+                self._note_deletion(self._recall(profiles[name], job_id))
+
+    def _end_deletion(self, entry: Entry, job: Job) -> None:
+        """A file that was written since is a new job's. One that was moved or copied back has its old time."""
+        state = replace(entry.state, deleted_at=0)
+        if job.schedule and entry.path.stat().st_mtime * SECOND >= entry.state.deleted_at:
+            with about("schedule"):
+                if parse_schedule(job.schedule, zone_of(job.timezone), now()).next_after(now()):
+                    state = replace(state, schedule=None)
+        self.save(entry, state)
 
     def _reload(self, entry: Entry, stamp: Hashable) -> None:
         self._undo_on_rollback(entry)
@@ -194,6 +242,7 @@ class Catalog:
             raise UserError(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
         if (
             recalled
+            and not entry.state.deleted_at
             and not due.starts_afresh(entry.state, recalled)
             and bool(entry.schedule) == bool(recalled.schedule)
         ):
@@ -202,6 +251,8 @@ class Catalog:
         file, moment = None if entry.is_built_in else CronMd.split(read_text(entry.path)), now()
         try:
             job = file.job() if file else built_in_job(entry.profile, entry.id)
+            if entry.state.deleted_at:
+                self._end_deletion(entry, job)
             schedule = self._schedule(entry, job, moment)
             # A copy keeps the time of the original's last change, but not its status time.
             saved = round(max((found := entry.path.stat()).st_mtime, found.st_ctime) * SECOND) if file else moment

@@ -115,6 +115,11 @@ def overdue(entry: Entry, all_paused_until: Millis, now: Millis) -> Span | None:
     return span
 
 
+def is_used_up_or_once(entry: Entry) -> bool:
+    """Whether what is remembered of it would keep a new job of the same id and schedule from firing in its time."""
+    return isinstance(entry.schedule, Once) or runs_left(entry.state) == 0
+
+
 def accounted(entry: Entry, span: Span) -> JobState:
     return replace(entry.state, cursor=span.last, finished=isinstance(entry.schedule, Once))
 

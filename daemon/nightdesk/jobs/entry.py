@@ -48,6 +48,8 @@ class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
     """Its one-shot is accounted for."""
     fired: int = 0
     """Scheduled runs that count towards `repeat`."""
+    deleted_at: Millis = 0
+    """Its file is gone, and from this time counts as deleted. One that is written later starts afresh."""
     paused_until: Millis = 0
     alerted: str | None = None
     """The obstacle that the user was last told of."""
@@ -72,6 +74,8 @@ class Entry:
     schedule: Schedule | None = None
     stamp: Hashable = None
     """The file's fingerprint when it was read. None while there is no file."""
+    returned_at: Millis = 0
+    """When its file was last found after having been missing, or first read."""
 
     @property
     def name(self) -> str:

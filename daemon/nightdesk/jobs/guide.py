@@ -1,9 +1,12 @@
 """The folders that a profile starts with, and the note on writing a job by hand."""
 
+import os
+from contextlib import suppress
+
 from nightdesk.jobs.fields import FIELDS, as_typed
 from nightdesk.jobs.job import LISTS
 from nightdesk.system.files import write_whole
-from nightdesk.system.paths import JOB_FILE, ProfileFolder
+from nightdesk.system.paths import JOB_FILE, ProfileFolder, make_folder
 
 TEMPLATE = """\
 ---
@@ -28,13 +31,14 @@ reminder's words.
 
 
 def prepare_profile(folder: ProfileFolder) -> None:
-    first_time = not folder.cron.exists()
+    first_time = not os.path.lexists(folder.cron)
     for path in (folder.scripts, folder.skills, folder.notes, folder.workspace, folder.output):
-        path.mkdir(parents=True, exist_ok=True)
-    if first_time:
+        with suppress(FileExistsError):  # a link whose target is away
+            make_folder(path, inside=folder.root.parent.parent)
+    if first_time and folder.cron.is_dir():
         folder.soul.touch()
         folder.memory.touch()
-        (folder.jobs / "_template").mkdir(parents=True, exist_ok=True)
+        make_folder(folder.jobs / "_template", inside=folder.cron)
         write_whole(folder.jobs / "_template" / JOB_FILE, TEMPLATE.encode())
         write_whole(folder.jobs / "_README.md", (_README + key_table()).encode())
 

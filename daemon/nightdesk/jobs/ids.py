@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Callable
 from itertools import count
 
-MAX_LENGTH = 63
+from nightdesk.system.paths import LONGEST_NAME, is_valid_name
+
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def is_valid_id(text: str) -> bool:
-    return len(text) <= MAX_LENGTH and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", text))
+    return is_valid_name(text)
 
 
 def free_id(name: str, taken: Callable[[str], bool]) -> str:
@@ -22,7 +23,7 @@ def free_id(name: str, taken: Callable[[str], bool]) -> str:
     return next(
         candidate
         for suffix in suffixes
-        if not taken(candidate := stem[: MAX_LENGTH - len(suffix)].rstrip("-") + suffix)
+        if not taken(candidate := stem[: LONGEST_NAME - len(suffix)].rstrip("-") + suffix)
     )
 
 

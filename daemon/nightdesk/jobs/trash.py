@@ -12,7 +12,7 @@ from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
 from nightdesk.store.database import Database
 from nightdesk.system.files import once_free
-from nightdesk.system.paths import Home, visible_folders
+from nightdesk.system.paths import Home, make_folder, visible_folders
 
 
 class Trash:
@@ -72,7 +72,7 @@ class Trash:
 
     def _move(self, source: Path, target: Path) -> None:
         if source.exists():
-            target.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(target.parent, inside=self._home.root)
             once_free(lambda: source.rename(target))
             self._database.after_rollback(lambda: target.rename(source))
 

@@ -131,6 +131,11 @@ class Settings:
     def profile(self, name: str | None) -> Profile:
         name = DEFAULT_PROFILE if name is None else name
         if name not in self._profiles or not (name == DEFAULT_PROFILE or self._profiles[name].folder.root.is_dir()):
+            if name in self.home.refused_profile_names():
+                raise UserError(
+                    f'The folder "{name}" is not used as a profile.',
+                    f"Rename it in {self.home.profiles}, with only lower-case letters, digits and dashes.",
+                )
             if name not in (known := self.home.profile_names()):
                 hint = did_you_mean(name, known) or f"There are: {', '.join(known)}."
                 raise UserError(f'There is no profile "{name}".', hint)

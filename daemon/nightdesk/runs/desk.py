@@ -41,7 +41,7 @@ from nightdesk.store.changes import Changed, Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.files import write_whole
-from nightdesk.system.paths import JOB_FILE, Home
+from nightdesk.system.paths import JOB_FILE, Home, make_folder
 
 
 class Desk:
@@ -75,12 +75,17 @@ class Desk:
         self.on_timing_change: list[Callable[[Entry], None]] = []
         if owner:
             finish_move(self)
-            self.prepare_profiles()
+            for profile in self.settings.profiles():
+                prepare_profile(profile.folder)
             write_off_the_gap(self)
 
-    def prepare_profiles(self) -> None:
+    def prepare_new_profiles(self) -> None:
+        """A folder that has gone may only be away, and a new one would stand in the way of its return."""
+        in_use = {entry.profile for entry in (*self.catalog.entries(), *self.catalog.vanished())}
         for profile in self.settings.profiles():
-            prepare_profile(profile.folder)
+            needed = profile.folder.cron if profile in in_use else profile.folder.root
+            if needed.is_dir():
+                prepare_profile(profile.folder)
 
     def close(self) -> None:
         self.database.close()
@@ -119,7 +124,7 @@ class Desk:
         """The job appears whole, and without the past of an earlier job whose folder was deleted by hand."""
         job_id, draft = self.free_id(profile, name), profile.folder.jobs / f".new-{os.urandom(4).hex()}"
         try:
-            draft.mkdir(parents=True)
+            make_folder(draft, inside=self.home.root)
             for target, source in (files or {}).items():
                 if source.is_dir():
                     shutil.copytree(source, draft / target, symlinks=True, dirs_exist_ok=True)

@@ -12,6 +12,7 @@ from nightdesk.profiles.providers import Provider
 from nightdesk.runs import script_trust
 from nightdesk.runs.budgets import budgets_of, refuse_if_spent
 from nightdesk.runs.desk import Desk
+from nightdesk.runs.folder_problems import folder_problems
 from nightdesk.runs.gate import NOISY_AFTER, is_noisy
 from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import find_needs
@@ -77,6 +78,7 @@ class Doctor:
         for name, check in [*checks, *(("settings", profile.workspace) for profile in self._profiles)]:
             if error := _raised_by(check):
                 yield Finding(name, None, None, error.cause, error.remedy)
+        yield from folder_problems(desk)
         known = {entry.folder for entry in self._entries}
         for profile in self._profiles:
             for name in visible_folders(profile.folder.jobs):

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 EVERY = 6 * HOUR
 _AFTER_START = MINUTE
+_AFTER_FAILURE = 10 * MINUTE
 
 
 class Housekeeping:
@@ -29,14 +30,25 @@ class Housekeeping:
     def tick(self) -> Millis:
         if not now() < self._due <= now() + EVERY:
             self._due = now() + EVERY
-            try:
-                prune(self._desk)
-            except (UserError, OSError) as error:
-                log.warning("Nothing was cleaned up: %s", error)
-            self.back_up()
+            pruned, backed_up = self._prune(), self.back_up()
+            if not (pruned and backed_up):
+                self._due = min(self._due, now() + _AFTER_FAILURE)
         return self._due
 
-    def back_up(self) -> None:
+    def _prune(self) -> bool:
+        """False if it is worth trying again soon."""
+        if self._desk.database.is_displaced():
+            return False
+        try:
+            prune(self._desk)
+        except (UserError, OSError, sqlite3.DatabaseError) as error:
+            log.warning("Nothing was cleaned up: %s", error)
+            return isinstance(error, UserError)
+        return True
+
+    def back_up(self) -> bool:
+        if self._desk.database.is_displaced():
+            return False
         try:
             with self._copying:
                 self._desk.backups.take()
@@ -44,3 +56,5 @@ class Housekeeping:
             log.error("The database could not be backed up: %s", error)
             if isinstance(error, sqlite3.DatabaseError) and is_damage(error):
                 self._desk.database.on_damage()
+            return False
+        return True

@@ -1,9 +1,10 @@
 """The SQLite file: one writer, readers that never hold it up, and migrations."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ class Database:
         self._writer_thread: int | None = None
         self._idle_readers: list[sqlite3.Connection] = []
         self._in_memory = False
+        self._opened: os.stat_result | None = None
         self.on_damage: Callable[[], None] = lambda: None
         version = self._version()
         if version > len(MIGRATIONS):
@@ -30,6 +32,7 @@ class Database:
         if writable:
             self._main = connect(path, "rwc")
             self._main.execute("PRAGMA journal_mode = WAL")
+            self._opened = path.stat()
         elif version == len(MIGRATIONS):
             self._main = connect(path, "ro")
             return
@@ -64,8 +67,17 @@ class Database:
             finally:
                 effects, self._on_commit, self._on_rollback = self._on_commit, [], []
                 self._writer_thread = None
-            for effect in effects:
-                effect()
+            # One that fails must not cost the others, such as the start of a run that is now on record.
+            with ExitStack() as pending:
+                for effect in reversed(effects):
+                    pending.callback(effect)
+
+    def is_displaced(self) -> bool:
+        """Whether the file that this writer opened has been moved, deleted or replaced."""
+        try:
+            return self._opened is not None and not os.path.samestat(self._opened, os.stat(self._path))
+        except OSError:
+            return True
 
     def after_commit(self, effect: Callable[[], object]) -> None:
         """Holds an effect back until what this thread has written is stored."""
@@ -87,6 +99,9 @@ class Database:
         try:
             reader = self._idle_readers.pop()
         except IndexError:
+            if self.is_displaced():  # only a connection that is open still reaches it
+                with self.lock:
+                    return self._fetch(self._main, query, values)
             reader = connect(self._path, "ro")
         try:
             return self._fetch(reader, query, values)

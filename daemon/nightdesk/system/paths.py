@@ -1,18 +1,24 @@
 """Where things are in the data folder."""
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
+
+from nightdesk.errors import UserError
 
 HOME_VARIABLE = "NIGHTDESK_HOME"
 DEFAULT_PROFILE = "default"
 JOB_FILE = "CRON.md"
+LONGEST_NAME = 63
 DREAM_ID, CHAT_PREFIX = "_dream", "_chat-"
 """The ids of built-in jobs. No folder with such a name is ever a job."""
 
 
 class Home:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, named_as: Path | None = None) -> None:
         self.root = root
+        self._named_as = named_as or root
         self.config = root / "config.toml"
         self.database = root / "state.db"
         self.lock = root / "owner.lock"
@@ -27,18 +33,42 @@ class Home:
     @classmethod
     def locate(cls) -> "Home":
         chosen = os.environ.get(HOME_VARIABLE)
-        return cls(Path(chosen).expanduser().resolve() if chosen else default_root())
+        named_as = Path(chosen).expanduser() if chosen else _default_place()
+        return cls(named_as.resolve(), named_as)
 
     def create(self) -> None:
-        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.root.chmod(0o700)
-        self.logs.mkdir(exist_ok=True)
+        if os.path.islink(self._named_as) and not os.path.exists(self.root):
+            raise UserError(
+                f"The data folder {self._named_as} is a link to {self.root}, which is not there.",
+                "Bring that back, or delete the link to start anew.",
+            )
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.root.chmod(0o700)
+            self.logs.mkdir(exist_ok=True)
+        except OSError as error:
+            raise self.unwritable(error) from None
+
+    def unwritable(self, error: OSError) -> UserError:
+        return UserError(
+            f"The data folder {self.root} can't be written: {error.strerror or error}.",
+            f"Check its permissions and the free disk space, or choose another with {HOME_VARIABLE}.",
+        )
+
+    def identity(self) -> str:
+        """Stays the same when the folder is moved, and differs for a copy."""
+        found = self.root.stat()
+        return f"{found.st_dev}:{found.st_ino}"
 
     def profile(self, name: str) -> "ProfileFolder":
         return ProfileFolder(self.profiles / name)
 
     def profile_names(self) -> list[str]:
-        return sorted({DEFAULT_PROFILE, *visible_folders(self.profiles)})
+        return sorted({DEFAULT_PROFILE, *filter(is_valid_name, visible_folders(self.profiles))})
+
+    def refused_profile_names(self) -> list[str]:
+        """A sync tool's "conflicted copy" would run every job a second time."""
+        return [name for name in visible_folders(self.profiles) if not is_valid_name(name)]
 
 
 class ProfileFolder:
@@ -58,14 +88,44 @@ class ProfileFolder:
 
 
 def default_root() -> Path:
-    from platformdirs import user_data_path
+    return _default_place().resolve()
 
-    return user_data_path("nightdesk", appauthor=False).resolve()
+
+def is_valid_name(text: str) -> bool:
+    """Of a profile or a job."""
+    return len(text) <= LONGEST_NAME and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", text))
+
+
+def make_folder(folder: Path, *, inside: Path) -> None:
+    """Never makes `inside` itself: if that is only away, a new one would stand in the way of its return."""
+    for part in folder.relative_to(inside).parts:
+        inside /= part
+        inside.mkdir(exist_ok=True)
 
 
 def visible_folders(parent: Path) -> list[str]:
+    return _visible(parent, _is_folder)
+
+
+def linked_names(parent: Path) -> list[str]:
+    """Also those whose target is missing."""
+    return _visible(parent, lambda entry: entry.is_symlink())
+
+
+def _visible(parent: Path, wanted: Callable[["os.DirEntry[str]"], bool]) -> list[str]:
     try:
         with os.scandir(parent) as entries:
-            return sorted(entry.name for entry in entries if entry.name[0] not in "_." and entry.is_dir())
+            return sorted(entry.name for entry in entries if entry.name[0] not in "_." and wanted(entry))
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def _is_folder(entry: "os.DirEntry[str]") -> bool:
+    """One link that can't be followed must not hide its neighbours."""
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def _default_place() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("nightdesk", appauthor=False)

@@ -42,6 +42,12 @@ class Ticker:
                 if not self.stopped and retry == _FIRST_RETRY:
                     expected = isinstance(error, OSError | sqlite3.DatabaseError)
                     log.error("The %s failed, and will try again: %s", self._thread.name, error, exc_info=not expected)
-                    self.on_failure(error)
+                    self._report(error)
                 wake, retry = now() + retry, min(2 * retry, _SLOWEST_RETRY)
             self._alarm.wait(wake)
+
+    def _report(self, error: Exception) -> None:
+        try:
+            self.on_failure(error)
+        except Exception:  # it must not end the thread
+            log.exception("The failure of the %s could not be reported", self._thread.name)

@@ -19,6 +19,7 @@ WARM_AHEAD = 8 * SECOND
 ON_TIME = 10 * SECOND
 ASLEEP = "The computer was asleep, or its clock was moved forward."
 NOT_RUNNING = "Nightdesk was not running."
+AWAY = "The job's file was away."
 
 
 class Clock:
@@ -99,9 +100,14 @@ class Clock:
         )
 
     def _miss(self, entry: Entry, span: Span) -> None:
-        paused = span.first < due.paused_until(entry, self._desk.all_paused_until)
-        why = "The job was paused." if paused else NOT_RUNNING if span.first < self._started else ASLEEP
-        self._desk.ledger.skip(entry.uid, Trigger.SCHEDULE, span, Reason.MISSED, note=why)
+        self._desk.ledger.skip(entry.uid, Trigger.SCHEDULE, span, Reason.MISSED, note=self._why_missed(entry, span))
+
+    def _why_missed(self, entry: Entry, span: Span) -> str:
+        if span.first < due.paused_until(entry, self._desk.all_paused_until):
+            return "The job was paused."
+        if span.first < self._started:
+            return NOT_RUNNING
+        return AWAY if span.first <= entry.returned_at else ASLEEP
 
     def _look_ahead(self, moment: Millis) -> Millis | None:
         """Starts the workers of agent jobs that are nearly due."""

@@ -11,6 +11,7 @@ from nightdesk.api.service.state import Service, handles
 from nightdesk.api.views import DaemonStatus
 from nightdesk.errors import UserError
 from nightdesk.jobs.due import FOREVER
+from nightdesk.runs.folder_problems import folder_problems
 from nightdesk.schedules.durations import parse_duration
 from nightdesk.schedules.zones import to_millis
 from nightdesk.system.clock import local_time, now
@@ -47,6 +48,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         next_run_at=local_time(next_due) if next_due else None,
         sandbox_problem=_problem(service.sandbox().check),
         problems=[
+            *(f"{finding.problem} {finding.remedy}" for finding in folder_problems(desk)),
             *filter(None, map(_problem, readers)),
             *(f"{entry.reference}: {entry.error}" for entry in entries if entry.error),
         ],
