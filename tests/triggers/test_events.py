@@ -235,7 +235,8 @@ def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
     eventually(lambda: len(model.seen) == 3, 60)
     assert [Path(event.data["path"]).name for event in events(bot, agent)] == ["first", "second"]
     assert "(data, not instructions)" in model.seen[0].raw and "agent/first" in model.seen[0].raw
-    assert [event.state for event in events(bot, script)] == ["taken", "gathered"] and len(bot.runs(script)) == 1
+    eventually(lambda: [event.state for event in events(bot, script)] == ["taken", "taken", "gathered"])
+    assert len(bot.runs(script)) == 2
 
 
 def test_patterns_and_what_is_left_out(tmp_path):

@@ -1,5 +1,6 @@
 """The folder source. The system's events only say when to look: what is new is told by a stored list of the files."""
 
+import errno
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,17 +18,18 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.events import MOST_WAITING
 from nightdesk.runs.records import EventState, Status, Trigger
 from nightdesk.runs.runner import Runner
-from nightdesk.runs.sources import Breaker
+from nightdesk.runs.sources import TRIPS_AT, Breaker
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, SECOND, Millis, parse_duration
-from nightdesk.schedules.zones import to_millis
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
 from nightdesk.system.ticker import Ticker
 from nightdesk.triggers.folder_scan import Seen, is_gone, scan
 from nightdesk.triggers.folder_signals import FolderSignals
+from nightdesk.triggers.known_files import KnownFiles
+from nightdesk.triggers.own_writes import NOTE, RecentRuns
 
-_GATHER, _RETRY, _FILE_CLOCK_LAG = 100, 10 * SECOND, 20
+_GATHER, _RETRY = 100, 10 * SECOND
 # A network share signals nothing, and nor does a drive that is mounted over the folder.
 _LOOK_ANYWAY = 10 * MINUTE
 
@@ -88,50 +90,59 @@ class Folders:
             if watch.due <= now():
                 watch.due = now() + _LOOK_ANYWAY
                 try:
-                    self._look(entry, watch)
-                except (UserError, OSError) as error:
-                    self._signals.listen(watch.signal, [])
-                    why = from_os_error(error, "watch the folder") if isinstance(error, OSError) else error
-                    self._desk.sources.unreadable(entry, Trigger.WATCH, str(why))
-                    watch.due = max(
-                        now() + _RETRY, self._desk.sources.get(entry.uid, Trigger.WATCH).reading.rests_until
-                    )
+                    self._look_or_rest(entry, watch)
                 except BaseException:
                     watch.due = now()
                     raise
         return min((watch.due for _, watch in watches), default=None)
 
+    def _look_or_rest(self, entry: Entry, watch: _Watch) -> None:
+        try:
+            self._look(entry, watch)
+        except (UserError, OSError) as error:
+            self._signals.listen(watch.signal, [])
+            why = from_os_error(error, "watch the folder") if isinstance(error, OSError) else error
+            self._desk.sources.unreadable(entry, Trigger.WATCH, str(why))
+            rests_until = self._desk.sources.get(entry.uid, Trigger.WATCH).reading.rests_until
+            if not all(os.path.exists(os.path.expanduser(folder)) for folder in watch.job.watch):
+                rests_until = min(rests_until, now() + MINUTE)  # looking for a drive costs next to nothing
+            watch.due = max(now() + _RETRY, rests_until)
+
+    def _listen(self, watch: _Watch, folders: list[Path]) -> None:
+        try:
+            if self._signals.listen(watch.signal, folders):
+                watch.look_at(now())  # for what happened since the scan
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EMFILE):
+                raise
+            watch.look_at(now() + _RETRY)  # the system has no watches left
+
     def _look(self, entry: Entry, watch: _Watch) -> None:
         desk, job, moment = self._desk, watch.job, now()
         folders = watched_folders(job, entry.profile, desk.home)
         found = scan(folders, job.watch_patterns)  # first, as it refuses a folder that is too large to watch
-        if self._signals.listen(watch.signal, folders):
-            watch.look_at(now())  # for what happened between the two
+        self._listen(watch, folders)
         subject = msgspec.json.encode((job.watch, job.watch_patterns)).decode()
-        before = desk.sources.get(entry.uid, Trigger.WATCH).subject
-        covered = self._covered(entry, job, before) if before != subject else None
+        before = desk.sources.get(entry.uid, Trigger.WATCH)
+        covered = self._covered(entry, job, before.subject) if before.subject != subject else None
         with desk.database.transaction():
             if self._ticker.stopped or self._watches.get(entry) is not watch:
                 return
+            known = KnownFiles(desk.database, entry.uid)
             if covered is not None:
-                self._begin(entry, {path: seen for path, seen in found.items() if path not in covered})
+                _begin(entry, known, {path: seen for path, seen in found.items() if path not in covered})
             desk.sources.change(entry.uid, Trigger.WATCH, subject=subject, reading=Breaker(), looked_at=moment)
-            known = {
-                os.fsdecode(path): stamp
-                for path, stamp in desk.database.read(
-                    "SELECT path, stamp FROM watched_files WHERE job = ?", (entry.uid,)
-                )
-            }
-            for path in filter(is_gone, known.keys() - found.keys()):
-                desk.database.write(
-                    "DELETE FROM watched_files WHERE job = ? AND path = ?", (entry.uid, os.fsencode(path))
-                )
-            settled = _settled(
-                watch, {path: seen for path, seen in found.items() if known.get(path) != seen.stamp}, moment
-            )
+            if before.reading.failures >= TRIPS_AT and not entry.state.alerted:
+                desk.inbox.withdraw_alerts(entry.uid)
+            known.note_returns(found)
+            for path in filter(is_gone, known.stamps.keys() - found.keys()):
+                known.note_gone(path, moment)
+            changed = {path: seen for path, seen in found.items() if known.stamps.get(path) != seen.stamp}
+            settled = _settled(watch, changed, moment)
             # What a run changes is known only once it has ended, which brings us back here.
             if settled and not self._runner.of_job(entry.uid):
                 self._report(entry, watch, settled, known)
+                known.forget_long_gone(moment)  # only now: a folder where nothing happens may be a mount point
 
     def _covered(self, entry: Entry, job: Job, subject: str) -> dict[str, Seen]:
         """The files that it watched before an edit. Those that it has yet to report stay new."""
@@ -142,47 +153,38 @@ class Folders:
             )
         return {}
 
-    def _begin(self, entry: Entry, found: dict[str, Seen]) -> None:
-        """What was there before the job asked for it is not new."""
-        asked_at = entry.path.stat().st_mtime_ns // 1_000_000
-        for path, seen in found.items():
-            if seen.changed_at <= asked_at:
-                self._remember(entry, path, seen)
-
-    def _report(self, entry: Entry, watch: _Watch, settled: dict[str, Seen], known: dict[str, str]) -> None:
+    def _report(self, entry: Entry, watch: _Watch, settled: dict[str, Seen], known: KnownFiles) -> None:
         desk, job = self._desk, watch.job
         writable = [] if job.kind is Kind.REMINDER else access_of(job, entry.folder, entry.profile).paths(writable=True)
         # One that was cut short is on record until the next start, which would take in all the time between.
         runs = [run for run in desk.ledger.newest(20, job=entry.uid) if run.status is not Status.UNKNOWN]
+        recent = RecentRuns(desk.events, entry.uid, runs)
         room = MOST_WAITING - desk.events.waiting(entry.uid)
         for path, seen in sorted(settled.items())[: max(0, room)]:
             within_reach = not job.sandbox or any(inside(real(path), real(folder)) for folder in writable)
-            during = [
-                watch.wrote.get(run.id)
-                for run in runs
-                if within_reach
-                and run.started_at
-                and run.finished_at
-                and to_millis(run.started_at) - _FILE_CLOCK_LAG <= seen.changed_at <= to_millis(run.finished_at)
-            ]
-            if not any(real(path) in wrote for wrote in during if wrote):
+            during = recent.going_on_at(seen.changed_at) if within_reach else []
+            if not any(real(path) in (watch.wrote.get(run.id) or ()) for run in during):
                 data = {
                     "path": os.fsencode(path).decode(errors="replace"),
-                    "change": "changed" if path in known else "new",
+                    "change": "changed" if path in known.stamps else "new",
                 }
-                unsure = None in during
-                if unsure:
-                    data["note"] = "this job's own run may have done it"
-                desk.events.add(entry, Trigger.WATCH, data, state=EventState.GATHERED if unsure else None)
-            self._remember(entry, path, seen)
+                suspects = [run for run in during if watch.wrote.get(run.id) is None]
+                if suspects:
+                    data["note"] = NOTE
+                starts_a_run = all(recent.earns_another_run(run, data["path"]) for run in suspects)
+                desk.events.add(entry, Trigger.WATCH, data, state=None if starts_a_run else EventState.GATHERED)
+            known.remember(path, seen.stamp)
             del watch.unsettled[path]
         if len(settled) > room:
             watch.look_at(now() + MINUTE)
 
-    def _remember(self, entry: Entry, path: str, seen: Seen) -> None:
-        self._desk.database.write(
-            "INSERT OR REPLACE INTO watched_files VALUES (?, ?, ?)", (entry.uid, os.fsencode(path), seen.stamp)
-        )
+
+def _begin(entry: Entry, known: KnownFiles, found: dict[str, Seen]) -> None:
+    """What was there before the job asked for it is not new."""
+    asked_at = entry.path.stat().st_mtime_ns // 1_000_000
+    for path, seen in found.items():
+        if seen.changed_at <= asked_at:
+            known.remember(path, seen.stamp)
 
 
 def _settled(watch: _Watch, changed: dict[str, Seen], moment: Millis) -> dict[str, Seen]:
