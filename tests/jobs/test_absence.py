@@ -63,6 +63,16 @@ def test_the_daemon_starts_while_the_target_of_a_linked_profile_is_away(lab):
     eventually(lambda: names(lab) == ["Note"])
 
 
+def test_a_job_that_is_away_when_its_leader_ends_follows_afterwards(live):
+    live.create("First", name="leader", kind="reminder")
+    linked_job(live, "folder", "---\nkind: reminder\nafter: leader\n---\nSecond\n")
+    eventually(lambda: len(names(live)) == 2)
+    with away(live, PLACES["target"](live)):
+        eventually(lambda: len(names(live)) == 1)
+        live.run("leader")
+    assert live.finished("note").status == "completed"
+
+
 def test_a_job_that_is_deleted_by_hand_is_not_waited_for(live):
     path = live.write_job("note", reminder())
     eventually(lambda: names(live))

@@ -84,6 +84,33 @@ def test_a_job_that_always_writes_a_new_file_stops_after_one_more_run(live, exit
     assert len(live.runs(job)) == 2
 
 
+def test_files_that_keep_coming_are_taken_by_a_job_that_has_run_without_writing(live):
+    workspace = live.profile.workspace
+    job = watch(live, workspace / "in", command="touch started; until [ -e go ]; do sleep 0.05; done; rm go")
+    (workspace / "go").touch()
+    live.run(job)
+    (workspace / "started").unlink()
+    time.sleep(0.05)
+    (workspace / "in" / "first").touch()
+    for name in ("second", "third"):
+        eventually((workspace / "started").exists)
+        (workspace / "started").unlink()
+        (workspace / "in" / name).touch()
+        (workspace / "go").touch()
+    eventually(lambda: len(live.runs(job)) == 4)
+    assert reported(live) == ["first", "second", "third"]
+
+
+def test_a_job_that_begins_to_write_each_time_stops_after_five_more_runs(live):
+    job = watch(live, live.profile.workspace / "in", command="if [ -e in/first ]; then mktemp -p in; fi")
+    live.run(job)
+    time.sleep(0.05)
+    (live.profile.workspace / "in" / "first").touch()
+    eventually(lambda: len(reported(live)) == 7, 40)
+    come_to_rest(live)
+    assert len(live.runs(job)) == 7
+
+
 def test_a_file_that_every_run_writes_costs_one_more_run_only_once(live):
     job = watch(live, live.profile.workspace / "in", command="date >> in/log")
     for count, name in ((3, "first"), (5, "second")):

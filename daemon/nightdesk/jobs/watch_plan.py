@@ -72,7 +72,8 @@ class WatchPlan:
     def _add_folder(self, folder: Path) -> None:
         """Only the folder above hears that it was moved or replaced."""
         self._places[folder] = None
-        self.outer.add(folder.parent)
+        if sys.platform == "linux":  # macOS would wake us for all that happens below it, and Windows hold it open
+            self.outer.add(folder.parent)
 
     def _add_links(self, job: JobKey, targets: list[Path]) -> None:
         self._links[job] = targets

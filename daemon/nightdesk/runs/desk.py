@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from nightdesk.errors import UserError
 from nightdesk.jobs import due
+from nightdesk.jobs.absence import counts_as_deleted_after
 from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.guide import prepare_profile
@@ -205,7 +206,7 @@ class Desk:
             self.changed(entry)
             return
         self.followers.discard(entry)
-        if entry.state.after and entry.stamp is not None:
+        if entry.state.after and (entry.stamp is not None or self._is_only_away(entry)):
             self.followers.add(entry)
         if entry.job and self.on_timing_change:  # a change, and not the daemon's start
             self.sources.wake(entry.uid)
@@ -220,6 +221,10 @@ class Desk:
         if entry.stamp is not None:
             self.catalog.save(entry, replace(entry.state, file_broken=entry.job is None))
         self.changed(entry)
+
+    def _is_only_away(self, entry: Entry) -> bool:
+        """Its events then wait for it."""
+        return entry in self.catalog.vanished() and counts_as_deleted_after(entry) is None
 
     def _mention_lost_one_shot(self, entry: Entry) -> None:
         last = self.ledger.newest(1, job=entry.uid)

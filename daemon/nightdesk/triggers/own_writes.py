@@ -1,21 +1,25 @@
 """A file that changed during a run may be the job's own work or somebody's drop. No system says which.
 
 So it gets one more run. What changes during that run only waits for the next, or a job could set itself off for ever.
+A job that is known not to write there each time gets a few more.
 """
 
+from itertools import pairwise, takewhile
+
 from nightdesk.runs.events import MOST_GATHERED, Events
-from nightdesk.runs.records import Event, EventState, Run, Trigger
+from nightdesk.runs.records import Event, EventState, Run, Status, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.zones import to_millis
 
 NOTE = "this job's own run may have done it"
+MOST_EXTRA_RUNS = 5
 _FILE_CLOCK_LAG = 20
 
 
 class RecentRuns:
     def __init__(self, events: Events, job: int, newest_first: list[Run]) -> None:
         self._events, self._job, self._runs = events, job, newest_first
-        self._verdicts: dict[int, tuple[bool, set[str]]] = {}
+        self._by_run: dict[int, list[Event]] = {}
 
     def going_on_at(self, moment: Millis) -> list[Run]:
         return [
@@ -28,17 +32,29 @@ class RecentRuns:
 
     def earns_another_run(self, run: Run, path: str) -> bool:
         """Not if the file also changed in the run before: then it is a log or a report, written each time."""
-        if run.id not in self._verdicts:
-            taken = self._events.of_run(run.id)
-            doubtful = {event.data["path"] for event in taken if _is_doubtful(event)}
-            self._verdicts[run.id] = self._had_outside_cause(run, taken), doubtful
-        had_outside_cause, doubtful = self._verdicts[run.id]
-        return had_outside_cause and path not in doubtful
+        if any(event.data.get("path") == path for event in self._events_of(run) if _is_doubtful(event)):
+            return False
+        up_to_it = [earlier for earlier in self._runs if earlier.id <= run.id]
+        extra_runs = len(list(takewhile(self._was_extra, up_to_it)))
+        return extra_runs == 0 or (extra_runs < MOST_EXTRA_RUNS and self._has_run_without_writing(up_to_it))
 
-    def _had_outside_cause(self, run: Run, taken: list[Event]) -> bool:
-        if run.trigger is not Trigger.WATCH:
-            return True
-        return not all(map(_is_doubtful, taken or self._arrived_for(run)))
+    def _was_extra(self, run: Run) -> bool:
+        """Whether nothing started it but what changed during another run."""
+        return run.trigger is Trigger.WATCH and all(map(_is_doubtful, self._events_of(run)))
+
+    def _has_run_without_writing(self, runs: list[Run]) -> bool:
+        """What changed during a run goes to the next, so that one's events tell."""
+        return any(
+            earlier.status is Status.COMPLETED
+            and later.trigger is Trigger.WATCH
+            and not any(map(_is_doubtful, self._events_of(later)))
+            for later, earlier in pairwise(runs)
+        )
+
+    def _events_of(self, run: Run) -> list[Event]:
+        if run.id not in self._by_run:
+            self._by_run[run.id] = self._events.of_run(run.id) or self._arrived_for(run)
+        return self._by_run[run.id]
 
     def _arrived_for(self, run: Run) -> list[Event]:
         """A run that failed has given its events back, so they are told by their time."""
