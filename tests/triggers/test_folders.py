@@ -53,6 +53,18 @@ def test_the_files_of_a_drive_that_was_unmounted_at_one_start_are_not_new(live, 
     assert eventually(lambda: reported(live)) == ["new"]
 
 
+def test_the_files_of_a_drive_that_was_unmounted_when_the_job_was_made_are_not_new(live):
+    (drive := live.user_home / "drive").mkdir()
+    (drive / "old").touch()
+    with away(live, drive):
+        watch(live, drive, "New", kind="reminder")
+        live.cli("daemon", "stop")
+        drive.rmdir()
+    (drive / "new").touch()
+    live.start()
+    assert eventually(lambda: reported(live)) == ["new"]
+
+
 def test_the_same_file_that_is_put_there_again_later_is_new(live):
     watch(live, drop := live.user_home / "drop", "New", kind="reminder")
     (drop / "scan").touch()

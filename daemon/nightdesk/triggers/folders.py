@@ -27,6 +27,7 @@ from nightdesk.system.ticker import Ticker
 from nightdesk.triggers.folder_scan import Seen, is_gone, scan
 from nightdesk.triggers.folder_signals import FolderSignals
 from nightdesk.triggers.known_files import KnownFiles
+from nightdesk.triggers.mount_points import MountPoints, identities
 from nightdesk.triggers.own_writes import NOTE, RecentRuns
 
 _GATHER, _RETRY = 100, 10 * SECOND
@@ -120,6 +121,7 @@ class Folders:
     def _look(self, entry: Entry, watch: _Watch) -> None:
         desk, job, moment = self._desk, watch.job, now()
         folders = watched_folders(job, entry.profile, desk.home)
+        identity_of = identities(folders)
         found = scan(folders, job.watch_patterns)  # first, as it refuses a folder that is too large to watch
         self._listen(watch, folders)
         subject = msgspec.json.encode((job.watch, job.watch_patterns)).decode()
@@ -129,8 +131,13 @@ class Folders:
             if self._ticker.stopped or self._watches.get(entry) is not watch:
                 return
             known = KnownFiles(desk.database, entry.uid)
+            mount_points = MountPoints(desk.database, entry.uid, identity_of)
             if covered is not None:
-                _begin(entry, known, {path: seen for path, seen in found.items() if path not in covered})
+                asked_at = entry.path.stat().st_mtime_ns // 1_000_000
+                _begin(known, {path: seen for path, seen in found.items() if path not in covered}, asked_at)
+                mount_points.note_empty(found, asked_at)
+            for path, seen in mount_points.take_old_files(found).items():
+                known.remember(path, seen.stamp)
             desk.sources.change(entry.uid, Trigger.WATCH, subject=subject, reading=Breaker(), looked_at=moment)
             if before.reading.failures >= TRIPS_AT and not entry.state.alerted:
                 desk.inbox.withdraw_alerts(entry.uid)
@@ -179,9 +186,8 @@ class Folders:
             watch.look_at(now() + MINUTE)
 
 
-def _begin(entry: Entry, known: KnownFiles, found: dict[str, Seen]) -> None:
+def _begin(known: KnownFiles, found: dict[str, Seen], asked_at: Millis) -> None:
     """What was there before the job asked for it is not new."""
-    asked_at = entry.path.stat().st_mtime_ns // 1_000_000
     for path, seen in found.items():
         if seen.changed_at <= asked_at:
             known.remember(path, seen.stamp)
