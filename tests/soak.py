@@ -92,7 +92,7 @@ def _check(lab, job, step, first, paused, faults, totals):
         effects = len(marks.read_text().split()) if marks.exists() else 0
     faults["doubled"] += max(0, effects - len(completed) - unknown)
     faults["lost"] += max(0, len(completed) - effects)
-    faults["lost"] += sum(Path(run.output_path).read_text().strip() not in ("done", "Hi") for run in completed)
+    faults["lost"] += sum(lab.call(requests.GetOutput(run.id)).text.strip() not in ("done", "Hi") for run in completed)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from nightdesk.agent import conversation, models
-from nightdesk.agent.prompt import is_silent
 from nightdesk.agent.protocol import ModelChoice, Task
 from nightdesk.api.requests import GetTranscript, RunJob
 from nightdesk.api.setup_requests import AddProvider
@@ -157,8 +156,8 @@ def test_a_loop_is_stopped_by_a_limit_and_a_huge_result_is_shortened(agent, mode
 @pytest.mark.parametrize(
     ("script", "status", "silent", "words"),
     [
-        ([Call("list_files"), Say("")], "completed", True, ""),
-        ([Say("")], "failed", False, "empty reply"),
+        ([Call("list_files"), Say(""), Say("")], "completed", True, ""),
+        ([Say(""), Say("")], "failed", False, "empty reply"),
         ([Say("All quiet.\n**[SILENT]**")], "completed", True, ""),
         ([Say("Half a sent", cut=True)], "completed", False, "cut off"),
         ([Refuse(404, "no such model")], "failed", False, "answered 404: no such model"),
@@ -169,15 +168,6 @@ def test_how_a_conversation_ends(agent, model, script, status, silent, words):
     run, _ = agent.run(agent.create("Check"))
     assert (run.status, run.silent, len(model.seen)) == (status, silent, len(script))
     assert words in f"{run.error} {run.note}" and len(agent.inbox()) == (not silent)
-
-
-@pytest.mark.parametrize(
-    ("reply", "silent"),
-    [("[SILENT]", True), ("[SILENT", True), ("_[silent]_\nwhy", True), ("I will not be [SILENT] now", False),
-     ("Silent", False), ("a\n[SILENT]\nb", False)],
-)  # fmt: skip
-def test_the_silent_marker(reply, silent):
-    assert is_silent(reply) is silent
 
 
 def test_a_scripts_output_goes_into_the_prompt_and_its_failure_spends_nothing(agent, model):

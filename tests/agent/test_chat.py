@@ -113,7 +113,7 @@ def test_a_reply_streams_without_a_key_and_can_be_stopped(lab, model):
     reply.go_on.set()
     assert [message.text for message in settled(lab, chat).messages] == ["Is it [redacted]?", "It is", "Stopped."]
     assert lab.cli("chat", "Again", "--resume", chat).stdout == "It is [redacted].\n  " + (
-        "The server reported no token counts, so they are estimated.\n"
+        "The provider gave no token counts for a request, so its tokens and cost are estimated.\n"
     )
     assert "was stopped" in model.seen[-1].raw and files_holding(lab.home.root, KEY) == []
 

@@ -105,15 +105,17 @@ def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_res
     sim.ask(requests.CreateJob({"name": "job"}, "Hi"))
     entry, budgets = sim.desk.catalog.find("job", None), Budgets(sim.desk)
     run = ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False)
-    budgets.spend(run, entry.job, NOTHING, Spent(1, 20_000_000, None, 20_000_000, 20_000_000))
+    budgets.settle(
+        run, entry.job, budgets.account(run, entry.job), NOTHING, Spent(1, 20_000_000, None, 20_000_000, 20_000_000)
+    )
     with pytest.raises(Skip, match="--monthly-tokens"):
-        budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
-    budgets.reserve(run, entry.job, Reserve(1, None, remote=False))
+        budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
+    budgets.reserve(run, entry.job, Reserve(1, None, remote=False, once_sent=NOTHING))
     sim.set_clock("2037-02-01T00:00+01:00")
-    budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
+    budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
     sim.ask(requests.EditJob("job", {"max_cost": "1"}))
     with pytest.raises(Skip, match="price is unknown"):
-        budgets.reserve(run, entry.job, Reserve(1, None, remote=True))
+        budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
 
 
 def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
@@ -133,7 +135,7 @@ def test_two_jobs_of_one_name_are_each_warned_once_of_their_budgets(sim):
         runs.append(ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False))
     for cost in (9, 0.1):
         for run in runs:
-            budgets.spend(run, run.entry.job, NOTHING, Spent(1, 100, cost))
+            budgets.settle(run, run.entry.job, budgets.account(run, run.entry.job), NOTHING, Spent(1, 100, cost))
     assert sum("Digest" in item.summary for item in sim.ask(requests.ListInbox())) == 2
 
 

@@ -53,7 +53,7 @@ def test_a_script_beside_the_job_can_work_in_that_folder_read_only(live):
 
 
 def test_odd_bytes_stdin_and_a_flood_are_all_a_success(live):
-    assert live.script(r"cat; printf 'a\xff'")[1] == "a\ufffd"
+    assert live.script(r"cat; printf 'a\xff'")[1] == "aÿ"
     run, output = live.script("echo first; head -c 50000000 /dev/zero | tr '\\0' x; echo last")
     assert run.status == "completed" and len(output) < 6 * 2**20
     assert output.startswith("first") and output.endswith("last\n") and "bytes left out]" in output

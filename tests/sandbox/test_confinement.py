@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from nightdesk.errors import UserError
-from tests.support.model_server import LoopbackServer, QuietHandler, Say
+from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
 
 
 def decoy(path, text="DECOY"):
@@ -62,14 +62,19 @@ def test_a_toolchain_on_path_runs_without_showing_its_neighbours(lab):
     assert lab.script("tool; ls -A ~ ~/.local | grep -v :")[1].split() == ["works", ".local", "bin", "lib"]
 
 
-def test_what_git_and_later_runs_obey_stays_read_only(live):
-    repository = live.user_home / "repo"
+def agents_shell(bot, model, command, **settings):
+    model.script = [Call("shell", command=command), lambda seen: Say(seen.body["messages"][-1]["content"])]
+    return bot.run(bot.create("Work.", **settings))
+
+
+def test_what_git_and_later_runs_obey_stays_read_only(bot, model):
+    repository = bot.user_home / "repo"
     subprocess.run(["git", "init", "-q", repository], check=True)
     decoy(repository / "AGENTS.md", "rules")
     attempts = ["touch .git/hooks/pre-commit", "git config a.b c", "mv .git .old", "echo x > AGENTS.md", "rm AGENTS.md"]
     command = "; ".join(f"{{ {attempt}; }} 2>/dev/null && echo '{attempt}'" for attempt in attempts)
     commit = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm x && echo committed"
-    assert live.script(f"{command}; {commit}", workdir=str(repository))[1] == "committed\n"
+    assert agents_shell(bot, model, f"{command}; {commit}", workdir=str(repository))[1] == "committed\n"
 
 
 def test_a_link_that_a_run_plants_grants_nothing(live):
@@ -141,16 +146,20 @@ def test_without_a_sandbox_that_passes_no_script_runs_but_reminders_and_tool_fre
     assert {tool["function"]["name"] for tool in model.seen[0].body["tools"]} == {"notepad", "memory", "fail"}
 
 
-def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(live):
-    nested = live.profile.workspace / "project"
+def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(bot, model):
+    nested = bot.profile.workspace / "project"
     subprocess.run(["git", "init", "-q", nested], check=True)
-    run, output = live.script("echo obey > AGENTS.md; git init -q; touch project/.git/hooks/pre-commit || echo guarded")
+    run, output = agents_shell(
+        bot, model, "echo obey > AGENTS.md; git init -q; touch project/.git/hooks/pre-commit || echo guarded"
+    )
     assert output == "guarded\n" and "AGENTS.md" in run.note and ".git/hooks" in run.note
-    assert not any((live.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
-    assert next(live.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
-    (other := live.user_home / "other").mkdir()
+    assert not any((bot.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
+    assert next(bot.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
+    (other := bot.user_home / "other").mkdir()
     subprocess.run(["git", "init", "-q", other / "sub"], check=True)
-    live.script("echo gitdir: e > .git; echo ../e > sub/.git/commondir; touch sub/AGENTS.md", workdir=str(other))
+    agents_shell(
+        bot, model, "echo gitdir: e > .git; echo ../e > sub/.git/commondir; touch sub/AGENTS.md", workdir=str(other)
+    )
     assert not any((other / name).exists() for name in (".git", "sub/.git/commondir", "sub/AGENTS.md"))
 
 

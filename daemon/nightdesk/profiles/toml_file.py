@@ -45,7 +45,7 @@ class TomlFile(Generic[Settings]):
                 section[key] = value
         text = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in before else "\n")
         settings = self._parse(text)
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.parent.mkdir(exist_ok=True)
         write_whole(self.path, text.encode())
         return settings
 

@@ -1,7 +1,6 @@
 """Puts an outcome on record: its file, then its ledger row and inbox item together."""
 
 from itertools import count
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,9 +13,10 @@ from nightdesk.runs.desk import Desk
 from nightdesk.runs.events import MOST_FAILURES
 from nightdesk.runs.gate import mark_seen
 from nightdesk.runs.records import SOURCES, ActionState, ItemKind, Outcome, Reason, Status
-from nightdesk.runs.room import once_there_is_room
+from nightdesk.runs.room import await_folder, once_there_is_room
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import write_whole
+from nightdesk.system.paths import make_folder
 
 
 def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
@@ -25,7 +25,7 @@ def save_output(entry: Entry, outcome: Outcome) -> tuple[Outcome, str | None]:
         return outcome, None
     text = "\n\n".join(filter(None, (outcome.text.rstrip(), outcome.error))) + "\n" if outcome.error else outcome.text
     try:
-        return outcome, once_there_is_room(lambda: _write(entry.output_folder, text + footer(outcome.note)))
+        return outcome, once_there_is_room(lambda: _write(entry, text + footer(outcome.note)))
     except OSError as error:
         failure = str(from_os_error(error, "save the result"))
         return replace(outcome, status=Status.FAILED, silent=False, error=f"{failure}\n{text}", text=""), None
@@ -36,10 +36,12 @@ def footer(note: str | None) -> str:
     return f"\n\n---\nNote: {note}\n" if note else ""
 
 
-def _write(folder: Path, text: str) -> str:
+def _write(entry: Entry, text: str) -> str:
+    folder = entry.output_folder
     stem = f"{local_time(now()):%Y-%m-%d_%H-%M-%S}"
     names = (f"{stem}_{number}.md" if number > 1 else f"{stem}.md" for number in count(1))
-    folder.mkdir(parents=True, exist_ok=True)
+    await_folder(entry.profile.folder.cron)
+    make_folder(folder, inside=entry.profile.folder.cron)
     name = next(name for name in names if not (folder / name).exists())
     write_whole(folder / name, text.encode(errors="replace"))
     return name

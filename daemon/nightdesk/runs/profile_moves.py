@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from nightdesk.system.files import once_free
-from nightdesk.system.paths import Home
+from nightdesk.system.paths import Home, make_folder
 
 if TYPE_CHECKING:
     from nightdesk.runs.desk import Desk
@@ -22,7 +22,7 @@ _FACT, _WITH_ITS_PROFILE = "moving_profile", "with its profile"
 def move_profile(desk: "Desk", old: str, new: str) -> None:
     desk.database.set_fact(_FACT, msgspec.json.encode((old, new)).decode())
     try:
-        _places(desk.home, new)[0].parent.mkdir(parents=True, exist_ok=True)
+        make_folder(_places(desk.home, new)[0].parent, inside=desk.home.root)
         once_free(lambda: _places(desk.home, old)[0].rename(_places(desk.home, new)[0]))
     finally:
         finish_move(desk)

@@ -5,12 +5,13 @@ import logging
 import sqlite3
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
 Saved = TypeVar("Saved")
-_RETRY_SECONDS = 0.5
+_RETRY_SECONDS, _LONGEST_AWAY_SECONDS = 0.5, 60
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NO_ROOM_IN_SQLITE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
@@ -27,6 +28,13 @@ def once_there_is_room(save: Callable[[], Saved]) -> Saved:
             if not waited:
                 log.error("A run waits until it can be saved: %s", error)
         waited = True
+        time.sleep(_RETRY_SECONDS)
+
+
+def await_folder(folder: Path) -> None:
+    """For one that may only be away. It gives up after a minute."""
+    deadline = time.monotonic() + _LONGEST_AWAY_SECONDS
+    while not folder.is_dir() and time.monotonic() < deadline:
         time.sleep(_RETRY_SECONDS)
 
 

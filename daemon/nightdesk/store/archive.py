@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from nightdesk.errors import UserError
 from nightdesk.store.archive_links import could_be_planted, stands_for_its_target
 from nightdesk.store.backups import RESTORED_UNTIL, RESTORED_WHY, snapshot
-from nightdesk.system.paths import Home
+from nightdesk.system.paths import Home, make_folder
 
 _UNTIL_OPENED = 2**62
 _TRIES, _PAUSE_SECONDS = 4, 0.05
@@ -36,7 +36,7 @@ def write_archive(home: Home, target: Path, writable_by_runs: Sequence[Path]) ->
     if target.resolve().is_relative_to(home.root):
         raise UserError("The archive can't be inside the data folder.", "Choose a place outside it.")
     partial = target.with_name(f".{target.name}.partial")
-    home.scratch.mkdir(parents=True, exist_ok=True)
+    make_folder(home.scratch, inside=home.root)
     try:
         with (
             TemporaryDirectory(dir=home.scratch) as scratch,

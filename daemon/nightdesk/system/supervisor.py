@@ -40,8 +40,7 @@ def main(options: dict[str, Any], command: list[str]) -> int:
         return 127
     threading.Thread(target=_end_when_abandoned, args=(child,), daemon=True).start()
     code = child.wait()
-    if code == 0 and _left_running(child):
-        print(LEFT_RUNNING, file=sys.stderr)
+    cut_short = code == 0 and _left_running(child)
     _kill_group(child)
     while orphans := _adopted():
         for pid in orphans:
@@ -51,6 +50,8 @@ def main(options: dict[str, Any], command: list[str]) -> int:
         import shutil
 
         shutil.rmtree(options["remove"], ignore_errors=True)
+    if cut_short:
+        print(LEFT_RUNNING, file=sys.stderr)  # last, since it fails if the daemon has gone
     return code if code >= 0 else 128 - code
 
 
