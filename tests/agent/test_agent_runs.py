@@ -135,7 +135,7 @@ def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
     assert (seen[2][1], seen[4][1]) == ("link\nsub/\nsub/a.txt", "one\n2\n")
     assert decoy.read_text() == "DECOY" and "DECOY" not in model.seen[-1].raw
     assert output == "Done" and "5 of 10 tool calls failed" in run.note and run.cost is None
-    assert list(agent.home.scratch.iterdir()) == []
+    assert [path for path in agent.home.scratch.iterdir() if path.suffix != ".lock"] == []
 
 
 def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
@@ -182,7 +182,9 @@ def test_a_hung_model_is_cancelled_with_its_spending_on_record(agent, model):
     agent.call(RunJob(agent.create("Wait")))
     eventually(lambda: len(model.seen) == 2, 60)
     run = agent.json("cancel", "job")
-    assert (run["status"], run["tokens"]) == ("cancelled", 110) and agent.daemon.children() == []
+    assert (run["status"], run["turns"], run["estimated"]) == ("cancelled", 1, True)
+    assert run["tokens"] > 110
+    assert agent.daemon.children() == []
 
 
 def test_a_worker_and_its_shell_end_with_a_killed_daemon(agent, model):

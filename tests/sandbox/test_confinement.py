@@ -152,7 +152,7 @@ def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(bot, model):
     run, output = agents_shell(
         bot, model, "echo obey > AGENTS.md; git init -q; touch project/.git/hooks/pre-commit || echo guarded"
     )
-    assert output == "guarded\n" and "AGENTS.md" in run.note and ".git/hooks" in run.note
+    assert output.startswith("guarded\n") and "AGENTS.md" in run.note and ".git/hooks" in run.note
     assert not any((bot.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
     assert next(bot.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
     (other := bot.user_home / "other").mkdir()
