@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from nightdesk.api.shared import Home, app_command, become, has_display
-from nightdesk_desktop.single_instance import SingleInstance
+from nightdesk_desktop.shell.single_instance import SingleInstance
 
 
 def main() -> int:
@@ -35,7 +35,7 @@ def main() -> int:
     if not instance.claim():
         return 0 if options.tray or instance.ask_first_to_open(options.item) else 1
 
-    from nightdesk_desktop.app import App
+    from nightdesk_desktop.shell.app import App
 
     app = App(home)
     instance.asked_to_open.connect(app.open)

@@ -4,8 +4,8 @@ import sys
 import psutil
 
 from nightdesk.api import requests
-from nightdesk_desktop import link
-from nightdesk_desktop.link import Health
+from nightdesk_desktop.connection import link
+from nightdesk_desktop.connection.link import Health
 from tests.support.lab import eventually, is_alive
 
 HELD = "until [ -e go ]; do sleep 0.05; done; echo finished"

@@ -2,7 +2,7 @@ import signal
 
 from PySide6.QtWidgets import QMenu
 
-from nightdesk_desktop.tray import MOST_ENTRIES
+from nightdesk_desktop.shell.tray import MOST_ENTRIES
 from tests.support.lab import eventually, is_alive
 
 

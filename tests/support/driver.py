@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QMenu, QTextBrowser, QWidget
 
-from nightdesk_desktop.app import App
+from nightdesk_desktop.shell.app import App
 
 
 class Driver:

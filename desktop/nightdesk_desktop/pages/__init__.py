@@ -1,1 +1,1 @@
-"""The window's pages, a module each."""
+"""The window's pages, a module each. A part of one page is named after it: `settings_tools`, `usage_chart`."""

@@ -10,12 +10,12 @@ from nightdesk.api import requests
 from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.widgets.asking import action_view, answer_button
+from nightdesk_desktop.widgets.approval_view import action_view, answer_button
 from nightdesk_desktop.widgets.basics import STRETCH, Elided, Label, Part, card, clear, column, frame, row, scrolling
 from nightdesk_desktop.widgets.notices import Empty
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _MOST_SHOWN = 15
 _HEADINGS = {

@@ -14,20 +14,20 @@ from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import Chat, Message
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.dialogs.provider import ProviderDialog
+from nightdesk_desktop.dialogs.question import ask
+from nightdesk_desktop.pages.chat_messages import message_view
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.pages.provider_dialog import ProviderDialog
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
-from nightdesk_desktop.widgets.asking import action_view
+from nightdesk_desktop.widgets.approval_view import action_view
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, column, frame, remark, row, scrolling
-from nightdesk_desktop.widgets.dialogs import ask
-from nightdesk_desktop.widgets.messages import message_view
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _FOLLOW_MS, _FIRST_SHOWN = 50, 30
 _EXAMPLE = "On weekday mornings at 9, tell me what is still open in my notes"

@@ -11,10 +11,10 @@ from nightdesk.api.shared import Kind, Run, Typed
 from nightdesk.api.views import DraftCheck, JobDetail, State, Template
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
-from nightdesk_desktop.pages.job_form import TEXT, JobForm
+from nightdesk_desktop.dialogs.provider import ProviderDialog
+from nightdesk_desktop.dialogs.question import ask
+from nightdesk_desktop.pages.editor_form import TEXT, JobForm
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.pages.provider_dialog import ProviderDialog
 from nightdesk_desktop.theme import MARGIN
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -28,12 +28,12 @@ from nightdesk_desktop.widgets.basics import (
     scrolling,
     shortcut,
 )
-from nightdesk_desktop.widgets.dialogs import ask
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.run_view import RunView
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _CHECK_AFTER_MS = 150
 _NO_PAGE = "Paste the address of the page to watch."

@@ -12,6 +12,7 @@ from nightdesk.api import wording
 from nightdesk.api.event_requests import SourceInfo, WebhookInfo
 from nightdesk.api.shared import Event
 from nightdesk_desktop import words
+from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -26,11 +27,10 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
-from nightdesk_desktop.widgets.dialogs import ask
 from nightdesk_desktop.widgets.inputs import SpinBox
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _MOST_SHOWN = 12
 

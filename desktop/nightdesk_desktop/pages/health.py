@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from nightdesk.api import requests
 from nightdesk.api.shared import Finding, Incident, IncidentState
 from nightdesk_desktop import words
-from nightdesk_desktop.link import Health
+from nightdesk_desktop.connection.link import Health
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -24,7 +24,7 @@ from nightdesk_desktop.widgets.basics import (
 )
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _MOST_SHOWN = 12
 _LOOKS = {

@@ -10,7 +10,6 @@ from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState, InboxFilter, InboxItem, ItemKind, Kind
 from nightdesk.api.views import JobInfo
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -29,9 +28,10 @@ from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _PAGE = 100
 _SHOWN = {

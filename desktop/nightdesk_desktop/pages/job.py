@@ -9,8 +9,7 @@ from nightdesk.api import requests, setup_requests, wording
 from nightdesk.api.shared import Kind, Run, Status
 from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
-from nightdesk_desktop.pages.notepad import NotepadDialog
+from nightdesk_desktop.dialogs.notepad import NotepadDialog
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
@@ -27,13 +26,14 @@ from nightdesk_desktop.widgets.basics import (
     row,
     shortcut,
 )
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path
 from nightdesk_desktop.widgets.notices import Banner, Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _PAGE = 100
 _LOOKS = {

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QHeaderView, QStackedWidget, QStyledItemDelegate, 
 from nightdesk.api.shared import Status
 from nightdesk.api.views import JobInfo, State
 from nightdesk_desktop import icons, theme, words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, frame, line_edit, pop_up, row, shortcut
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.rows import ROOT, Index
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 NAME, STATE, SCHEDULE, NEXT_RUN, RECENT = range(5)
 _HEADINGS = ("Name", "State", "Schedule", "Next run", "Recent")

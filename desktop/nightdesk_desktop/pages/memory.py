@@ -14,9 +14,9 @@ from nightdesk.api.bot_requests import DreamInfo, MemoryFile, ProposalInfo
 from nightdesk.api.setup_requests import SettleDrift
 from nightdesk.api.shared import DREAM_ID, MEMORY, SOUL
 from nightdesk_desktop import words
+from nightdesk_desktop.dialogs.reword_proposal import RewordDialog
 from nightdesk_desktop.pages.memory_editor import MemoryEditor
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.pages.provider_dialog import WorkingDialog
 from nightdesk_desktop.theme import MARGIN
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -30,12 +30,12 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
-from nightdesk_desktop.widgets.inputs import ComboBox, TextInput
+from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.text_view import Style, excerpt
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _MOST_SHOWN = 12
 _TABS = {
@@ -46,19 +46,6 @@ _TABS = {
     "Dreams": "A dream works the notes, chats and proposals into the memory. With nothing new, it costs nothing.",
 }
 _VERBS = {"add": "remember this", "replace": "change an entry", "remove": "forget this", "note": "note this"}
-
-
-class RewordDialog(WorkingDialog):
-    def __init__(self, page: Page, proposal: ProposalInfo) -> None:
-        super().__init__(page, "Accept it in your own words", page.link)
-        self._proposal, self._text = proposal, TextInput("Entry", "", 3)
-        self._text.set_value(proposal.text)
-        self.go.retitle("Accept")
-        self.lay_out(self._text, self.progress, buttons=[self.go])
-
-    def proceed(self) -> None:
-        request = requests.SettleProposal(self._proposal.id, True, str(self._text.value()))
-        self.work("Saving…", request, lambda _: self.accept())
 
 
 class MemoryPage(Page):
@@ -155,7 +142,7 @@ class MemoryPage(Page):
         source = Elided(f"Run {proposal.run}  ·  {words.moment(proposal.created_at)}", "hint")
         buttons = [Button("Reject", partial(self.link.ask, settle(False)))]
         if proposal.problem is None:
-            buttons.append(Button("Edit…", lambda: RewordDialog(self, proposal).open()))
+            buttons.append(Button("Edit…", lambda: RewordDialog(self, self.link, proposal).open()))
             buttons.append(Button("Accept", partial(self.link.ask, settle(True)), role="primary"))
         text = proposal.difference or f"“{proposal.text}”\n{proposal.problem or 'It is remembered already.'}"
         heading = Elided(f"“{name}” wants to {_VERBS[proposal.action]}", "strong")

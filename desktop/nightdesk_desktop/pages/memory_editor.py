@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from nightdesk.api import bot_requests as requests
 from nightdesk.api.bot_requests import MemoryFile
 from nightdesk.errors import UserError
-from nightdesk_desktop.job_actions import Action, open_locally
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.widgets.basics import Button, Label, column, row, shortcut
-from nightdesk_desktop.widgets.dialogs import ask
+from nightdesk_desktop.widgets.files import open_locally
 from nightdesk_desktop.widgets.notices import Banner
+from nightdesk_desktop.widgets.ui_action import Action
 
 
 class MemoryEditor(QWidget):

@@ -11,7 +11,7 @@ from nightdesk_desktop.theme import MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.basics import column
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 
 class Page(QWidget):

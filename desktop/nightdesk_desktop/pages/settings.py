@@ -11,12 +11,11 @@ from nightdesk.api import requests
 from nightdesk.api.views import Backup, Owner, Preferences
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action, open_locally
-from nightdesk_desktop.link import Health
+from nightdesk_desktop.connection.link import Health
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.pages.profile_card import ProfileCard
-from nightdesk_desktop.pages.providers import ProvidersCard
-from nightdesk_desktop.pages.tools import ToolsCard
+from nightdesk_desktop.pages.settings_profile import ProfileCard
+from nightdesk_desktop.pages.settings_providers import ProvidersCard
+from nightdesk_desktop.pages.settings_tools import ToolsCard
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Button,
@@ -30,12 +29,13 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.inputs import SpinBox
 from nightdesk_desktop.widgets.notices import Banner, Empty
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 
 class SettingsPage(Page):

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy
 from nightdesk.api.requests import ListTemplates
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import Template
-from nightdesk_desktop.pages.import_dialog import ImportDialog
+from nightdesk_desktop.dialogs.import_jobs import ImportDialog
+from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.pages.page import Page
-from nightdesk_desktop.pages.provider_dialog import ProviderDialog
 from nightdesk_desktop.theme import GAP, WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -31,7 +31,7 @@ from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 
 class Tile(Button):

@@ -10,6 +10,7 @@ from nightdesk.api import setup_requests, wording
 from nightdesk.api.shared import as_typed, dollars
 from nightdesk.api.views import Usage
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.usage_chart import DAYS, SERIES, Chart
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Elided,
@@ -22,11 +23,10 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
-from nightdesk_desktop.widgets.chart import DAYS, SERIES, Chart
 from nightdesk_desktop.widgets.inputs import ComboBox
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _MOST_LISTED = 20
 

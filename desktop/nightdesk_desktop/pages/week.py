@@ -16,14 +16,14 @@ from PySide6.QtWidgets import (
 from nightdesk.api.requests import GetAgenda
 from nightdesk.api.views import AgendaDay, AgendaSlot
 from nightdesk_desktop import icons, theme, words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Label, column, frame, row, set_role
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Index
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 
 class DayColumn(QListWidget):

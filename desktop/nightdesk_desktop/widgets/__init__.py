@@ -1,1 +1,1 @@
-"""Parts that several pages use."""
+"""Parts that several pages or dialogs use."""

@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 )
 
 from nightdesk_desktop import icons, words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
+from nightdesk_desktop.widgets.ui_action import Action
 
 STRETCH = None
 Part = QWidget | QLayout | int | None

@@ -9,7 +9,6 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPlainTextEdit, QSpinBox, QWidget
 
 from nightdesk.api.shared import Field, Form, Typed, as_typed
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Button,
@@ -21,7 +20,8 @@ from nightdesk_desktop.widgets.basics import (
     remark,
     row,
 )
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path
+from nightdesk_desktop.widgets.ui_action import Action
 
 _CHOICES = {
     "xhigh": "Very high",

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.theme import GAP, MARGIN
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, clear, column, row, set_role
+from nightdesk_desktop.widgets.ui_action import Action
 
 _LOOKS = {"warn": ("alert", "warn"), "bad": ("failure", "bad"), "info": ("shield", "accent")}
 

@@ -9,7 +9,7 @@ from nightdesk.api.requests import CreateJob, ReadReminder
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import JobDetail, Reading
 from nightdesk.errors import UserError
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import Button, column, line_edit, remark, row
 
 _READ_AFTER_MS = 120

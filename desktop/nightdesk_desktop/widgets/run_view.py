@@ -14,12 +14,12 @@ from nightdesk.api.shared import ActionState, Kind, Run, Status
 from nightdesk.api.views import Chunk
 from nightdesk.errors import UserError, from_os_error
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action, open_locally
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
+from nightdesk_desktop.widgets.ui_action import Action
 
 _RESULT, _PLAIN, _CHANGES, _TRANSCRIPT, _NOTE = range(5)
 _BANNER_LINES, _BANNER_CHARACTERS = 4, 500

@@ -4,11 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from nightdesk.api.setup_requests import EditProfile
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import open_locally
-from nightdesk_desktop.link import Link
-from nightdesk_desktop.mirror import Mirror
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.widgets.basics import Button, Elided, Label, column, remark, row
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path, open_locally
 
 
 class WorkspaceRow(QWidget):

@@ -15,8 +15,8 @@ from nightdesk.api.shared import DEFAULT_PROFILE, InboxItem, Kind
 from nightdesk.api.views import JobDetail, Template
 from nightdesk.errors import from_os_error
 from nightdesk_desktop import theme, words
-from nightdesk_desktop.job_actions import Action
-from nightdesk_desktop.link import Health
+from nightdesk_desktop.connection.link import Health
+from nightdesk_desktop.dialogs.dialog import Dialog
 from nightdesk_desktop.pages.approvals import ApprovalsPage
 from nightdesk_desktop.pages.chat import ChatPage
 from nightdesk_desktop.pages.editor import EditorPage
@@ -31,14 +31,14 @@ from nightdesk_desktop.pages.settings import SettingsPage
 from nightdesk_desktop.pages.start import StartPage
 from nightdesk_desktop.pages.usage import UsagePage
 from nightdesk_desktop.pages.week import WeekPage
-from nightdesk_desktop.sidebar import Sidebar
+from nightdesk_desktop.shell.sidebar import Sidebar
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, frame, row, shortcut
-from nightdesk_desktop.widgets.dialogs import Dialog
 from nightdesk_desktop.widgets.notices import Banner, Toast
 from nightdesk_desktop.widgets.text_view import Style, TextView
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.app import App
+    from nightdesk_desktop.shell.app import App
 
 SomePage = TypeVar("SomePage", bound=Page)
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from nightdesk.api.requests import SetOwner, Stop
 from nightdesk.api.views import Owner
 from nightdesk_desktop import words
-from nightdesk_desktop.link import Health
-from nightdesk_desktop.widgets.dialogs import ask
+from nightdesk_desktop.connection.link import Health
+from nightdesk_desktop.dialogs.question import ask
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.app import App
+    from nightdesk_desktop.shell.app import App
 
 
 def ask_then_quit(app: "App") -> None:

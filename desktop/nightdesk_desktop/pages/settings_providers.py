@@ -10,13 +10,15 @@ from nightdesk.api.shared import PRESETS
 from nightdesk.api.views import ProviderInfo, ProviderTest
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
-from nightdesk_desktop.link import Link
-from nightdesk_desktop.mirror import Mirror
-from nightdesk_desktop.pages.provider_dialog import KeyDialog, PriceDialog, ProviderDialog
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.key import KeyDialog
+from nightdesk_desktop.dialogs.price import PriceDialog
+from nightdesk_desktop.dialogs.provider import ProviderDialog
+from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, clear, column, menu_button, remark, row
-from nightdesk_desktop.widgets.dialogs import ask
+from nightdesk_desktop.widgets.ui_action import Action
 
 _KEYS = {"keyring": "key in the keyring", "missing": "no key yet", "none": "needs no key"}
 

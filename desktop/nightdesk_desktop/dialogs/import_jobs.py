@@ -6,10 +6,10 @@ from nightdesk.api import wording
 from nightdesk.api.event_requests import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.link import Link
-from nightdesk_desktop.pages.provider_dialog import WorkingDialog
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.widgets.basics import Button, check_box, column, frame, row
-from nightdesk_desktop.widgets.dialogs import choose_path
+from nightdesk_desktop.widgets.files import choose_path
 from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Toast
 from nightdesk_desktop.widgets.text_view import Style, TextView

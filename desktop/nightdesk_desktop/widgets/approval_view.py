@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout
 from nightdesk.api import requests, wording
 from nightdesk.api.shared import Action, ActionState
 from nightdesk.errors import UserError
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import Button, Label, column, row
 from nightdesk_desktop.widgets.text_view import Style, excerpt
 

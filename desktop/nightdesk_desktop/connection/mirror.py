@@ -10,7 +10,7 @@ from nightdesk.api.setup_requests import ListProfiles
 from nightdesk.api.shared import Changed, InboxFilter, InboxItem
 from nightdesk.api.views import DaemonStatus, JobInfo, Owner, ProfileInfo, State
 from nightdesk.api.wording import job_label
-from nightdesk_desktop.link import Health, Link
+from nightdesk_desktop.connection.link import Health, Link
 
 UNREAD_SHOWN = 5
 _GATHER_MS = 40

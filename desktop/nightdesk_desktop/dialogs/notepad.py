@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 from nightdesk.api import setup_requests
 from nightdesk.api.views import JobInfo
 from nightdesk_desktop import words
-from nightdesk_desktop.link import Link
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.dialogs.dialog import Dialog
 from nightdesk_desktop.theme import MARGIN
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, frame, remark, row
-from nightdesk_desktop.widgets.dialogs import Dialog
 from nightdesk_desktop.widgets.inputs import LineInput, TextInput
 
 

@@ -3,21 +3,20 @@
 from functools import partial
 
 from PySide6.QtCore import QTime
-from PySide6.QtWidgets import QFrame, QTimeEdit, QWidget
+from PySide6.QtWidgets import QFrame, QTimeEdit
 
 from nightdesk.api import bot_requests, setup_requests
 from nightdesk.api.shared import DEFAULT_PROFILE
-from nightdesk.api.views import ProfileInfo
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
-from nightdesk_desktop.link import Link
-from nightdesk_desktop.mirror import Mirror
-from nightdesk_desktop.pages.provider_dialog import WorkingDialog
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.profile_name import NameDialog
+from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import Button, Elided, check_box, column, explained, remark, row
-from nightdesk_desktop.widgets.dialogs import ask
-from nightdesk_desktop.widgets.inputs import ComboBox, LineInput
+from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Toast
+from nightdesk_desktop.widgets.ui_action import Action
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
 
 _MODES = {"manual": "Ask before each change", "auto": "Free inside its folders", "bypass": "Chat never asks"}
@@ -29,27 +28,6 @@ _SWITCHES = {
     ),
     "review_proposals": ("Leave every proposal to me", "Dreams don't rule on what jobs want remembered."),
 }
-
-
-class NameDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, link: Link, mirror: Mirror, old: str = "") -> None:
-        super().__init__(parent, f"Rename “{old}”" if old else "New profile", link)
-        self._mirror, self._old = mirror, old
-        hint = "" if old else "A separate bot, with its own model, workspace, memory and jobs."
-        self._name = LineInput("Name", hint, "work")
-        self._name.set_value(old)
-        self.go.retitle("Rename" if old else "Create")
-        self.lay_out(self._name, self.progress, buttons=[self.go])
-
-    def proceed(self) -> None:
-        name = "-".join(self._name.edit.text().lower().split())
-        request = bot_requests.RenameProfile(self._old, name) if self._old else bot_requests.CreateProfile(name)
-        self.work("Saving…", request, self._done)
-
-    def _done(self, profile: ProfileInfo) -> None:
-        self._mirror.profiles[profile.name] = profile
-        self._mirror.choose_profile(profile.name)
-        self.accept()
 
 
 class ProfileCard(QFrame):

@@ -1,27 +1,15 @@
 """What can be done to a job, for the tray, the list and the job's page alike."""
 
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
-
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
+from typing import TYPE_CHECKING
 
 from nightdesk.api import requests
 from nightdesk.api.views import JobInfo, State
+from nightdesk_desktop.widgets.files import open_locally
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.app import App
-
-
-class Action(NamedTuple):
-    title: str
-    icon: str
-    do: Callable[[], object]
-
-
-def open_locally(path: str) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+    from nightdesk_desktop.shell.app import App
 
 
 class JobActions:

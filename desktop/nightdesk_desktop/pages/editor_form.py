@@ -6,10 +6,10 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from nightdesk.api.shared import FIELDS, Form, Group, Kind, Typed, as_typed
-from nightdesk_desktop.job_actions import Action
+from nightdesk_desktop.pages.editor_schedule import ScheduleInput
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
 from nightdesk_desktop.widgets.inputs import Input, LineInput, TextInput, input_for
-from nightdesk_desktop.widgets.schedule_input import ScheduleInput
+from nightdesk_desktop.widgets.ui_action import Action
 
 TEXT = "text"
 _FIRST = {

@@ -1,74 +1,23 @@
 """Connecting a model: the provider and its key, then a model from the server's own list."""
 
-from collections.abc import Callable
+from PySide6.QtWidgets import QWidget
 
-from PySide6.QtWidgets import QLineEdit, QWidget
-
-from nightdesk.api import requests, setup_requests
+from nightdesk.api import setup_requests
 from nightdesk.api.shared import LOCAL_SERVERS, PRESETS
 from nightdesk.api.views import LocalServer, ProfileInfo, ProviderInfo
 from nightdesk.api.wording import job_label
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.link import Link
-from nightdesk_desktop.widgets.basics import Button, Label, check_box, column, frame, remark, row
-from nightdesk_desktop.widgets.dialogs import Dialog, ask
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.dialogs.question import ask
+from nightdesk_desktop.dialogs.working import WorkingDialog
+from nightdesk_desktop.widgets.basics import Button, Label, check_box, column, frame, row
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput
 
-_KEY_HINT = "It goes into your system's keyring, and is never shown again."
 _ABOUT_MODELS = (
     "AI jobs and chat need a model. Make an API key on a provider's website, which charges you for what you use, "
     "or use a model that runs on this computer."
 )
-
-
-class WorkingDialog(Dialog):
-    """Asks the daemon for things that take a while, and stays usable meanwhile."""
-
-    def __init__(self, parent: QWidget, title: str, link: Link) -> None:
-        super().__init__(parent, title)
-        self.link = link
-        self.progress = remark()
-        self.go = Button("", self.proceed, role="primary")
-        self.key = LineInput("Key", _KEY_HINT)
-        self.key.edit.setEchoMode(QLineEdit.EchoMode.Password)
-
-    def proceed(self) -> None:
-        raise NotImplementedError
-
-    def work(
-        self, doing: str, request: requests.Request[requests.Answer], then: Callable[[requests.Answer], object]
-    ) -> None:
-        def done(answer: requests.Answer) -> None:
-            self.go.setEnabled(True)
-            self.progress.say(None)
-            then(answer)
-
-        self.go.setEnabled(False)
-        self.progress.say(doing, "muted")
-        self.link.ask(request, done, failed=self.show_error, asker=self, slow=True)
-
-    def show_error(self, error: UserError) -> None:
-        self.go.setEnabled(True)
-        self.progress.say(words.without_commands(str(error)), "error")
-
-
-class KeyDialog(WorkingDialog):
-    """For a provider's key, or with no provider, a secret for jobs."""
-
-    def __init__(self, parent: QWidget, link: Link, provider: str | None = None) -> None:
-        super().__init__(parent, f"Key for {provider}" if provider else "Store a secret", link)
-        self.name = LineInput(
-            "Name", "A job gets it as a variable, when you list this name in its Secrets.", "API_TOKEN"
-        )
-        self.name.set_value(provider or "")
-        self.go.retitle("Store")
-        self.lay_out(self.name, self.key, self.progress, buttons=[self.go])
-        self.name.setHidden(bool(provider))
-
-    def proceed(self) -> None:
-        request = setup_requests.SetKey(self.name.edit.text().strip(), self.key.edit.text())
-        self.work("Storing it in the keyring…", request, lambda _: self.accept())
 
 
 class ProviderDialog(WorkingDialog):
@@ -189,21 +138,6 @@ class ProviderDialog(WorkingDialog):
         self.model.setFocus()
         self.go.retitle("Test and use")
         self.adjustSize()
-
-
-class PriceDialog(WorkingDialog):
-    def __init__(self, parent: QWidget, link: Link, provider: str, model: str) -> None:
-        super().__init__(parent, f"Price of a model from {provider}", link)
-        self._provider = provider
-        hint = "US dollars for a million tokens. Leave both empty to use the built-in price list."
-        self._fields = [LineInput("Model", ""), LineInput("Input price", ""), LineInput("Output price", hint)]
-        self._fields[0].set_value(model)
-        self.go.retitle("Set")
-        self.lay_out(*self._fields, self.progress, buttons=[self.go])
-
-    def proceed(self) -> None:
-        request = setup_requests.SetPrice(self._provider, *(field.edit.text() for field in self._fields))
-        self.work("Saving…", request, lambda _: self.accept())
 
 
 def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:

@@ -11,14 +11,14 @@ from nightdesk.api.requests import FinishItem, SnoozeItem
 from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier, was_replaced
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Health, Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.icons import app_icon
-from nightdesk_desktop.job_actions import JobActions
-from nightdesk_desktop.link import Health, Link
-from nightdesk_desktop.mirror import Mirror
-from nightdesk_desktop.tray import Tray
+from nightdesk_desktop.pages.job_actions import JobActions
+from nightdesk_desktop.shell.tray import Tray
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.window import Window
+    from nightdesk_desktop.shell.window import Window
 
 _TRAY_MAY_APPEAR_MS = 5000
 
@@ -58,7 +58,7 @@ class App(QObject):
     def open(self, item: int | None = None) -> "Window":
         """With an item, opens the inbox there. 0 is the inbox as a whole."""
         if self.window is None:
-            from nightdesk_desktop.window import Window
+            from nightdesk_desktop.shell.window import Window
 
             self.window = Window(self)
         if item is not None:
@@ -67,7 +67,7 @@ class App(QObject):
         return self.window
 
     def quit(self) -> None:
-        from nightdesk_desktop.quitting import ask_then_quit
+        from nightdesk_desktop.shell.quitting import ask_then_quit
 
         ask_then_quit(self)
 

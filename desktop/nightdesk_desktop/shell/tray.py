@@ -13,11 +13,11 @@ from nightdesk.api.requests import PauseAll, ResumeAll
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import JobInfo, State
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Health
 from nightdesk_desktop.icons import tray_icon
-from nightdesk_desktop.link import Health
 
 if TYPE_CHECKING:
-    from nightdesk_desktop.app import App
+    from nightdesk_desktop.shell.app import App
 
 MOST_ENTRIES = 20
 _NEXT_RUNS = 3

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 from nightdesk.api import wording
 from nightdesk.api.shared import Message, Said
 from nightdesk_desktop import words
-from nightdesk_desktop.job_actions import Action
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, column, frame, row
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
+from nightdesk_desktop.widgets.ui_action import Action
 
 _TOOLS = {
     "create_job": "Scheduling",

@@ -1,0 +1,46 @@
+"""The base of the dialogs that wait for the daemon."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from nightdesk.api import requests
+from nightdesk.errors import UserError
+from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.dialogs.dialog import Dialog
+from nightdesk_desktop.widgets.basics import Button, remark
+from nightdesk_desktop.widgets.inputs import LineInput
+
+_KEY_HINT = "It goes into your system's keyring, and is never shown again."
+
+
+class WorkingDialog(Dialog):
+    """Asks the daemon for things that take a while, and stays usable meanwhile."""
+
+    def __init__(self, parent: QWidget, title: str, link: Link) -> None:
+        super().__init__(parent, title)
+        self.link = link
+        self.progress = remark()
+        self.go = Button("", self.proceed, role="primary")
+        self.key = LineInput("Key", _KEY_HINT)
+        self.key.edit.setEchoMode(QLineEdit.EchoMode.Password)
+
+    def proceed(self) -> None:
+        raise NotImplementedError
+
+    def work(
+        self, doing: str, request: requests.Request[requests.Answer], then: Callable[[requests.Answer], object]
+    ) -> None:
+        def done(answer: requests.Answer) -> None:
+            self.go.setEnabled(True)
+            self.progress.say(None)
+            then(answer)
+
+        self.go.setEnabled(False)
+        self.progress.say(doing, "muted")
+        self.link.ask(request, done, failed=self.show_error, asker=self, slow=True)
+
+    def show_error(self, error: UserError) -> None:
+        self.go.setEnabled(True)
+        self.progress.say(words.without_commands(str(error)), "error")

@@ -1,0 +1,1 @@
+"""What surrounds the pages: the app's lifetime, the tray, and the window with its sidebar."""
