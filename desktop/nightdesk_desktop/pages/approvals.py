@@ -2,20 +2,19 @@
 
 from collections.abc import Hashable
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame
 
 from nightdesk.api import requests
 from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.approval_view import action_view, answer_button
 from nightdesk_desktop.widgets.basics import STRETCH, Elided, Label, Part, card, clear, column, frame, row, scrolling
 from nightdesk_desktop.widgets.notices import Empty
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 _MOST_SHOWN = 15
 _HEADINGS = {
@@ -28,8 +27,8 @@ _HEADINGS = {
 class ApprovalsPage(Page):
     section = "Approvals"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self._cards = column(gap=12)
         self._shown: object = None
         self.lay_out(row(Label("Approvals", "title"), STRETCH), scrolling(column(self._cards, STRETCH)))

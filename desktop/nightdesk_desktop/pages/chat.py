@@ -1,7 +1,6 @@
 """Chat with the profile's bot."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
@@ -14,9 +13,12 @@ from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import Chat, Message
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.pages.chat_messages import message_view
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.approval_view import action_view
@@ -25,9 +27,6 @@ from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 _FOLLOW_MS, _FIRST_SHOWN = 50, 30
 _EXAMPLE = "On weekday mornings at 9, tell me what is still open in my notes"
@@ -54,8 +53,8 @@ class Composer(QPlainTextEdit):
 class ChatPage(Page):
     section = "Chat"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self.chat: int | None = None
         self._after, self._state, self._at_end = 0, ChatState.IDLE, True
         self._offset: int | None = None
@@ -178,7 +177,7 @@ class ChatPage(Page):
 
     def _view(self, message: Message) -> QWidget | None:
         def edit() -> None:
-            self.shell.edit_job(f"{self.link.profile}/{message.job and message.job.id}")
+            self.navigation.edit_job(f"{self.link.profile}/{message.job and message.job.id}")
 
         def undo() -> None:
             assert self.chat
@@ -186,7 +185,7 @@ class ChatPage(Page):
             self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
 
         exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
-        return message_view(message, edit if exists else None, undo, self.shell.show_settings)
+        return message_view(message, edit if exists else None, undo, self.navigation.show_settings)
 
     def _confirm_delete(self) -> None:
         assert self.chat

@@ -1,7 +1,6 @@
 """Making and changing a job. Neither unsaved edits nor a change on disk is ever lost silently."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -11,9 +10,12 @@ from nightdesk.api.shared import Kind, Run, Typed
 from nightdesk.api.views import DraftCheck, JobDetail, State, Template
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.pages.editor_form import TEXT, JobForm
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import MARGIN
 from nightdesk_desktop.widgets.basics import (
@@ -32,9 +34,6 @@ from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.run_view import RunView
 from nightdesk_desktop.widgets.ui_action import Action
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
-
 _CHECK_AFTER_MS = 150
 _NO_PAGE = "Paste the address of the page to watch."
 _NEW = {Kind.REMINDER: "New reminder", Kind.SCRIPT: "New script", Kind.AGENT: "New AI job"}
@@ -52,8 +51,8 @@ def _to_fill_in(template: Template) -> tuple[str, ...]:
 class EditorPage(Page):
     form: JobForm
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self.job: JobDetail | None = None
         self._open = self._submitted = self._needs_page = False
         self._about = remark()
@@ -68,7 +67,7 @@ class EditorPage(Page):
         header = row(self._title, Button("Cancel", self._cancel), self._test, self._save, grow=self._title)
         footer = column(self.conflict, self.problem, self._test_card, self.access)
         footer.setContentsMargins(MARGIN, 8, MARGIN, 16)
-        self.test_view.review.connect(window.show_approvals)
+        self.test_view.review.connect(navigation.show_approvals)
         self.lay_out(header, self._scroll, footer)
         self._checker = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self.refresh_on(self._checker.timeout, self.mirror.settings_changed)
@@ -97,7 +96,7 @@ class EditorPage(Page):
 
     def when_free_to_leave(self, leave: Callable[[], object]) -> None:
         if self.has_unsaved_edits():
-            self.shell.bring_to_front()
+            self.navigation.bring_to_front()
             choices = {"Discard": leave, "Save": lambda: self.save(leave)}
             ask(self, "Save your changes?", "This job has changes that aren't saved.", choices, "Save")
         else:
@@ -117,8 +116,8 @@ class EditorPage(Page):
     def save(self, afterwards: Callable[[], object] | None = None) -> None:
         def saved(job: JobDetail) -> None:
             self._open = False
-            self.shell.job_saved(job, new=self.job is None)
-            self.shell.show_job(job.uid)
+            self.navigation.job_saved(job, new=self.job is None)
+            self.navigation.show_job(job.uid)
             if afterwards:
                 afterwards()
 
@@ -221,7 +220,7 @@ class EditorPage(Page):
             self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
 
     def _cancel(self) -> None:
-        self.shell.show_job(self.job.uid) if self.job else self.shell.show_jobs()
+        self.navigation.show_job(self.job.uid) if self.job else self.navigation.show_jobs()
 
     def _on_jobs_changed(self, uids: set[int]) -> None:
         if self._open and self.job and self.job.uid in uids and self._save.isEnabled():

@@ -2,7 +2,6 @@
 
 import json
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLayout
@@ -12,7 +11,11 @@ from nightdesk.api import wording
 from nightdesk.api.event_requests import SourceInfo, WebhookInfo
 from nightdesk.api.shared import Event
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.question import ask
+from nightdesk_desktop.dialogs.text import show_text
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -29,17 +32,14 @@ from nightdesk_desktop.widgets.basics import (
 )
 from nightdesk_desktop.widgets.inputs import SpinBox
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
-
 _MOST_SHOWN = 12
 
 
 class EventsPage(Page):
     section = "Events"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self._sources, self._events, self._about = Rows(), Rows(), remark()
         self._port, self._port_label = SpinBox("Port", 1, 65535), Label("Port")
         self._on, self._rotate = Button("Turn on", self._turn_on), Button("New token", lambda: self._enable(None))
@@ -114,7 +114,7 @@ class EventsPage(Page):
         if any(facts):
             text.addWidget(Elided("  ·  ".join(filter(None, facts)), "hint"))
         job = self.mirror.job(source.profile, source.job)
-        buttons = [Button("Open job", partial(self.shell.show_job, job.uid))] if job else []
+        buttons = [Button("Open job", partial(self.navigation.show_job, job.uid))] if job else []
         look = ("alert", "warn") if source.problem else ("pause", "muted") if source.paused else ("check", "good")
         return row(column(Glyph(*look), STRETCH), text, *buttons, gap=10, grow=text)
 
@@ -131,6 +131,6 @@ class EventsPage(Page):
             wording.event_fate(event),
         ]
         text = column(Elided(event.summary or "(empty)"), Elided("  ·  ".join(facts), "hint"), gap=2)
-        data = partial(self.shell.show_text, f"Event {event.id}", json.dumps(event.data, indent=2, ensure_ascii=False))
+        data = partial(show_text, self, f"Event {event.id}", json.dumps(event.data, indent=2, ensure_ascii=False))
         replay = Button("Replay", partial(self.link.ask, requests.ReplayEvent(event.id), lambda _: self.refresh()))
         return row(text, Button("Show", data, role="flat"), replay, grow=text)

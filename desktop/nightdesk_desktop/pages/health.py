@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 from nightdesk.api import requests
 from nightdesk.api.shared import Finding, Incident, IncidentState
 from nightdesk_desktop import words
-from nightdesk_desktop.connection.link import Health
+from nightdesk_desktop.connection.link import Health, Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -23,9 +24,6 @@ from nightdesk_desktop.widgets.basics import (
     scrolling,
 )
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
-
 _MOST_SHOWN = 12
 _LOOKS = {
     IncidentState.OPEN: ("failure", "bad"),
@@ -38,8 +36,8 @@ _IN_SETTINGS = ("key", "model", "mcp", "skill", "no_sandbox", "low_disk", "setti
 class HealthPage(Page):
     section = "Health"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self._findings, self._incidents = Rows(), Rows()
         self._findings.show_rows(None, lambda: [Label("Checking…", "muted")])
         hint = Label(
@@ -74,7 +72,7 @@ class HealthPage(Page):
         for finding in findings[:_MOST_SHOWN]:
             name, buttons = self._job_of(finding)
             if finding.id in _IN_SETTINGS:
-                buttons = [Button("Open Settings", self.shell.show_settings)]
+                buttons = [Button("Open Settings", self.navigation.show_settings)]
             problem = Label(words.one_line(words.without_commands(finding.problem), 300), wrap=True)
             text = column(
                 *([Elided(name, "strong")] if name else []),
@@ -109,7 +107,7 @@ class HealthPage(Page):
     def _job_of(self, about: Finding | Incident) -> tuple[str, list[Button]]:
         job = self.mirror.job(about.profile, about.job)
         return (
-            (job.name, [Button("Open job", partial(self.shell.show_job, job.uid))])
+            (job.name, [Button("Open job", partial(self.navigation.show_job, job.uid))])
             if job
             else (self.mirror.name_of(about.profile, about.job or ""), [])
         )

@@ -1,7 +1,6 @@
 """The inbox: results, reminders and alerts."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget
 
@@ -10,6 +9,9 @@ from nightdesk.api.shared import Action as Asked
 from nightdesk.api.shared import ActionState, InboxFilter, InboxItem, ItemKind, Kind
 from nightdesk.api.views import JobInfo
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -29,9 +31,6 @@ from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 _PAGE = 100
 _SHOWN = {
@@ -73,8 +72,8 @@ def _look(item: InboxItem) -> Look:
 class InboxPage(Page):
     section = "Inbox"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self.item: InboxItem | None = None
         self._limit = _PAGE
         self.search = line_edit("Search results", "Search results")
@@ -91,7 +90,7 @@ class InboxPage(Page):
         self._title, self._time = Elided(role="heading"), Elided(role="hint")
         self._snooze = menu_button("Snooze", self._snoozes, "clock", bare=False)
         self._done = Button("Done", self._finish, "check")
-        self._ask = Button("Ask about this", lambda: window.ask_about(self.item) if self.item else None, "chat")
+        self._ask = Button("Ask about this", lambda: navigation.ask_about(self.item) if self.item else None, "chat")
         heading = column(self._title, self._time, gap=2)
         self.run_view = RunView(self.link)
         top = row(heading, self._ask, self._snooze, self._done, menu_button("More", self._more), grow=heading)
@@ -109,7 +108,7 @@ class InboxPage(Page):
         self.empty.say(
             "Nothing here yet",
             "Reminders and the results of your jobs arrive here.",
-            Action("New job", "plus", window.choose_new_job),
+            Action("New job", "plus", navigation.choose_new_job),
         )
         panes = row(side, card(self._reader), gap=12)
         panes.setStretch(0, 2)
@@ -117,7 +116,7 @@ class InboxPage(Page):
         self._stack.addWidget(frame(panes))
         self._stack.addWidget(frame(column(self.empty), "card"))
         self._mark_all = Button("Mark all as read", lambda: self.link.ask(requests.MarkInbox(None)), "check")
-        self.run_view.review.connect(window.show_approvals)
+        self.run_view.review.connect(navigation.show_approvals)
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)
@@ -206,17 +205,17 @@ class InboxPage(Page):
         job = self.mirror.job(item.profile, item.job) if trouble else None
         settings, open_job, again = self._ways_on
         in_settings = trouble and words.points_to_settings(item.summary)
-        settings.become(Action("Open Settings", "", self.shell.show_settings) if in_settings else None)
-        open_job.become(Action("Open job", "", partial(self.shell.show_job, job.uid)) if job else None)
+        settings.become(Action("Open Settings", "", self.navigation.show_settings) if in_settings else None)
+        open_job.become(Action("Open job", "", partial(self.navigation.show_job, job.uid)) if job else None)
         may_run = job and job.manual_run and item.kind is ItemKind.FAILURE
         again.become(Action("Try again", "", partial(self._try_again, job)) if job and may_run else None)
 
     def _try_again(self, job: JobInfo) -> None:
-        self.link.ask(requests.RunJob(job.reference), lambda _: self.shell.show_job(job.uid))
+        self.link.ask(requests.RunJob(job.reference), lambda _: self.navigation.show_job(job.uid))
 
     def _offer_review(self, item: InboxItem, actions: list[Asked]) -> None:
         if any(action.state in (ActionState.PENDING, ActionState.STAGED) for action in actions):
-            self.run_view.note.say("It needs your answer.", Action("Review", "", self.shell.show_approvals))
+            self.run_view.note.say("It needs your answer.", Action("Review", "", self.navigation.show_approvals))
         elif actions and item.kind is ItemKind.NOTICE:
             listing = (f"{action.state.capitalize()}: {action.action}\n{action.detail}" for action in actions)
             self.run_view.show_message(wording.visible("\n\n".join(listing)))
@@ -254,5 +253,5 @@ class InboxPage(Page):
             Action("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
         ]
         if job := self.mirror.job(self.item.profile, self.item.job):
-            actions.append(Action("Go to the job", "jobs", partial(self.shell.show_job, job.uid)))
+            actions.append(Action("Go to the job", "jobs", partial(self.navigation.show_job, job.uid)))
         return actions

@@ -1,15 +1,21 @@
 """One job: what it is, what it may touch, and its history."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget
 
 from nightdesk.api import requests, setup_requests, wording
 from nightdesk.api.shared import Kind, Run, Status
 from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
+from nightdesk.errors import from_os_error
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.notepad import NotepadDialog
+from nightdesk_desktop.dialogs.text import show_text
+from nightdesk_desktop.pages.job_actions import JobActions
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
@@ -27,13 +33,10 @@ from nightdesk_desktop.widgets.basics import (
     shortcut,
 )
 from nightdesk_desktop.widgets.files import choose_path
-from nightdesk_desktop.widgets.notices import Banner, Empty
+from nightdesk_desktop.widgets.notices import Banner, Empty, Toast
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 _PAGE = 100
 _LOOKS = {
@@ -56,14 +59,17 @@ def _look(run: Run) -> Look:
 
 
 class JobPage(Page):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._actions = window.app.job_actions
+    def __init__(
+        self, link: Link, mirror: Mirror, navigation: Navigation, job_actions: JobActions, toast: Toast
+    ) -> None:
+        super().__init__(link, mirror, navigation)
+        self._toast = toast
+        self._actions = job_actions
         self.uid, self._limit = 0, _PAGE
         self._title = Elided(role="title")
         self._buttons = [Button("", icon="play"), Button("", icon="pause"), Button("", icon="edit")]
         more = menu_button("More", lambda: self._actions.more(self._job()))
-        back = Button("Back to jobs", window.show_jobs, "back", bare=True)
+        back = Button("Back to jobs", navigation.show_jobs, "back", bare=True)
         self.problem = Banner()
         self._when, self.access, self.spending = Label(wrap=True), Label(wrap=True), Label(wrap=True)
         self._shield = Glyph("shield")
@@ -83,7 +89,7 @@ class JobPage(Page):
         self._why.returnPressed.connect(self._ask_why)
         history = frame(column(self.history, margin=6), "card")
         history.setFixedWidth(244)
-        self._settings = Button("Open Settings", window.show_settings)
+        self._settings = Button("Open Settings", navigation.show_settings)
         self._settings.hide()
         self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
@@ -96,11 +102,11 @@ class JobPage(Page):
             gap=12,
             grow=self._stack,
         )
-        self.run_view.review.connect(window.show_approvals)
+        self.run_view.review.connect(navigation.show_approvals)
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)
-        shortcut(self, "Esc", window.show_jobs)
+        shortcut(self, "Esc", navigation.show_jobs)
         shortcut(self, "Ctrl+R", lambda: self.link.ask(requests.RunJob(self._job().reference)))
         shortcut(self, "Ctrl+E", self._buttons[2].click)
 
@@ -120,7 +126,7 @@ class JobPage(Page):
 
     def refresh(self) -> None:
         if self.uid not in self.mirror.jobs:
-            self.shell.show_jobs()
+            self.navigation.show_jobs()
             return
         job = self._job()
         self._title.setText(job.name)
@@ -171,10 +177,10 @@ class JobPage(Page):
         remedies = []
         if job.changed_script:
             script = job.changed_script
-            remedies.append(Action("Read script", "", lambda: self.shell.show_file(script)))
+            remedies.append(Action("Read script", "", lambda: self._show_script(script)))
             remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
         elif job.active_run and job.state is State.BLOCKED:
-            remedies.append(Action("Approvals", "", self.shell.show_approvals))
+            remedies.append(Action("Approvals", "", self.navigation.show_approvals))
         elif job.drifted:
             remedies.append(
                 Action("Keep the old", "", lambda: self.link.ask(setup_requests.SettleDrift("keep", job.reference)))
@@ -183,7 +189,7 @@ class JobPage(Page):
                 Action("Move to the new", "", lambda: self.link.ask(setup_requests.SettleDrift("move", job.reference)))
             )
         elif job.warning and job.kind is Kind.AGENT:
-            remedies.append(Action("Open Settings", "", self.shell.show_settings))
+            remedies.append(Action("Open Settings", "", self.navigation.show_settings))
         problem = job.error or job.warning
         self.link.drop(self.problem)
         if job.state is State.BLOCKED and not remedies:
@@ -192,6 +198,14 @@ class JobPage(Page):
         self.problem.say(
             problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"
         )
+
+    def _show_script(self, path: str) -> None:
+        """Shown in the app: handing a script to the desktop might run it."""
+        try:
+            with open(path, errors="backslashreplace", encoding="utf-8") as file:
+                show_text(self, Path(path).name, file.read(5_000_000))
+        except OSError as error:
+            self._toast.say(str(from_os_error(error, "read the file")), bad=True)
 
     def _offer_folder(self, job: JobDetail, check: DraftCheck) -> None:
         def use(folder: str) -> None:

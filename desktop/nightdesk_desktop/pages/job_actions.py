@@ -1,21 +1,19 @@
 """What can be done to a job, for the tray, the list and the job's page alike."""
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from nightdesk.api import requests
 from nightdesk.api.views import JobInfo, State
+from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.files import open_locally
 from nightdesk_desktop.widgets.ui_action import Action
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.app import App
-
 
 class JobActions:
-    def __init__(self, app: "App") -> None:
-        self._app = app
-        self._ask = app.link.ask
+    def __init__(self, link: Link, open_editor: Callable[[str], object], say: Callable[[str, Action], object]) -> None:
+        """`open_editor` takes a job's reference. `say` shows a passing message with a button."""
+        self._ask, self._open_editor, self._say = link.ask, open_editor, say
 
     def quick(self, job: JobInfo) -> list[Action]:
         if job.state is State.BROKEN:
@@ -32,7 +30,7 @@ class JobActions:
     def edit(self, job: JobInfo) -> Action:
         if job.state is State.BROKEN:
             return Action("Open file", "edit", lambda: open_locally(job.path))
-        return Action("Edit", "edit", lambda: self._app.open().edit_job(job.reference))
+        return Action("Edit", "edit", lambda: self._open_editor(job.reference))
 
     def more(self, job: JobInfo) -> list[Action]:
         force = Action("Run even if unchanged", "play", lambda: self._ask(requests.RunJob(job.reference, force=True)))
@@ -46,9 +44,9 @@ class JobActions:
     def delete(self, job: JobInfo) -> None:
         def offer_undo(_: object) -> None:
             undo = Action("Undo", "back", lambda: self._ask(requests.RestoreJob(job.reference)))
-            self._app.open().toast.say(f"Moved “{job.name}” to the trash.", undo)
+            self._say(f"Moved “{job.name}” to the trash.", undo)
 
         self._ask(requests.RemoveJob(job.reference), offer_undo, slow=True)
 
     def _duplicate(self, job: JobInfo) -> None:
-        self._ask(requests.DuplicateJob(job.reference), lambda copy: self._app.open().edit_job(copy.reference))
+        self._ask(requests.DuplicateJob(job.reference), lambda copy: self._open_editor(copy.reference))

@@ -1,7 +1,7 @@
 """The list of jobs."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QPoint, QRectF, Qt
 from PySide6.QtGui import QPainter
@@ -10,15 +10,16 @@ from PySide6.QtWidgets import QHeaderView, QStackedWidget, QStyledItemDelegate, 
 from nightdesk.api.shared import Status
 from nightdesk.api.views import JobInfo, State
 from nightdesk_desktop import icons, theme, words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.job_actions import JobActions
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, frame, line_edit, pop_up, row, shortcut
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.rows import ROOT, Index
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 NAME, STATE, SCHEDULE, NEXT_RUN, RECENT = range(5)
 _HEADINGS = ("Name", "State", "Schedule", "Next run", "Recent")
@@ -128,9 +129,9 @@ class _Cells(QStyledItemDelegate):
 
 
 class JobsPage(Page):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._actions = window.app.job_actions
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation, job_actions: JobActions) -> None:
+        super().__init__(link, mirror, navigation)
+        self._actions = job_actions
         self.search = line_edit("Search jobs", "Search")
         self.search.setClearButtonEnabled(True)
         self.search.setFixedWidth(220)
@@ -141,17 +142,22 @@ class JobsPage(Page):
         self._stack.addWidget(self.table)
         self._stack.addWidget(self.empty)
         header = row(
-            Label("Jobs", "title"), STRETCH, self.search, Button("New job", window.choose_new_job, "plus", "primary")
+            Label("Jobs", "title"),
+            STRETCH,
+            self.search,
+            Button("New job", navigation.choose_new_job, "plus", "primary"),
         )
         listing = frame(column(self._stack, margin=4), "card")
-        self.quick_add = QuickAdd(self.link, lambda job: window.job_saved(job, new=True))
+        self.quick_add = QuickAdd(self.link, lambda job: navigation.job_saved(job, new=True))
         self.lay_out(header, column(self.quick_add, listing, gap=12, grow=listing))
         shortcut(self, "Ctrl+K", self.quick_add.edit.setFocus)
         self.setFocusProxy(self.table)
         self.refresh_on(self.mirror.jobs_changed, self.mirror.profile_chosen)
         shortcut(self, "Ctrl+F", self.search.setFocus)
         shortcut(self.table, "Delete", lambda: self._with_selected(self._actions.delete), focused=True)
-        shortcut(self.table, "Return", lambda: self._with_selected(lambda job: window.show_job(job.uid)), focused=True)
+        shortcut(
+            self.table, "Return", lambda: self._with_selected(lambda job: navigation.show_job(job.uid)), focused=True
+        )
 
     def refresh(self) -> None:
         wanted, header = self.search.text().casefold().split(), self.table.horizontalHeader()
@@ -207,7 +213,7 @@ class JobsPage(Page):
             header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
             header.resizeSection(place, size)
         header.sortIndicatorChanged.connect(self.refresh)
-        table.clicked.connect(lambda index: self.shell.show_job(self.model.jobs[index.row()].uid))
+        table.clicked.connect(lambda index: self.navigation.show_job(self.model.jobs[index.row()].uid))
         table.customContextMenuRequested.connect(self._show_menu)
         return table
 

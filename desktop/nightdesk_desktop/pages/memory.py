@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import date
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget
 
@@ -14,8 +13,12 @@ from nightdesk.api.bot_requests import DreamInfo, MemoryFile, ProposalInfo
 from nightdesk.api.setup_requests import SettleDrift
 from nightdesk.api.shared import DREAM_ID, MEMORY, SOUL
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.reword_proposal import RewordDialog
+from nightdesk_desktop.dialogs.text import show_text
 from nightdesk_desktop.pages.memory_editor import MemoryEditor
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import MARGIN
 from nightdesk_desktop.widgets.basics import (
@@ -34,9 +37,6 @@ from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.text_view import Style, excerpt
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
-
 _MOST_SHOWN = 12
 _TABS = {
     "Proposals": "Jobs can only propose what to remember. You decide, or the nightly dream does.",
@@ -51,8 +51,8 @@ _VERBS = {"add": "remember this", "replace": "change an entry", "remove": "forge
 class MemoryPage(Page):
     section = "Memory"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self._tab, self._tabs = "", QButtonGroup(self)
         for title in _TABS:
             button = Button(title, partial(self._choose, title), role="tab")
@@ -185,9 +185,7 @@ class MemoryPage(Page):
         top = row(heading, grow=heading)
         if dream.applied:
             both = f"── Before\n{dream.before}\n── After\n{dream.after}"
-            top.addWidget(
-                Button("Before and after", partial(self.shell.show_text, "Before and after", both), role="flat")
-            )
+            top.addWidget(Button("Before and after", partial(show_text, self, "Before and after", both), role="flat"))
         if dream.applied and not dream.restored:
             top.addWidget(Button("Restore", partial(self.link.ask, requests.RestoreDream(run.id))))
         told = excerpt(words.without_commands(wording.dream_words(dream)), Style.PROSE)

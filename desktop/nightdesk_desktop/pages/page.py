@@ -1,27 +1,25 @@
 """What every page has."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QScrollArea, QWidget
 
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.theme import MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.basics import column
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 
 class Page(QWidget):
     section = "Jobs"
     """The sidebar's entry that it belongs to."""
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
         super().__init__()
-        self.shell = window
-        self.link, self.mirror = window.app.link, window.app.mirror
+        self.link, self.mirror, self.navigation = link, mirror, navigation
 
     def lay_out(self, header: QHBoxLayout, body: QWidget | QLayout, footer: QLayout | None = None) -> None:
         header.setContentsMargins(MARGIN, 20, MARGIN, WIDE_GAP)

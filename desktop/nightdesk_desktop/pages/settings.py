@@ -1,7 +1,7 @@
 """Settings. Each change is saved at once."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QTime
 from PySide6.QtGui import QGuiApplication
@@ -11,7 +11,10 @@ from nightdesk.api import requests
 from nightdesk.api.views import Backup, Owner, Preferences
 from nightdesk.errors import UserError
 from nightdesk_desktop import words
-from nightdesk_desktop.connection.link import Health
+from nightdesk_desktop.connection.link import Health, Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.text import show_text
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.settings_profile import ProfileCard
 from nightdesk_desktop.pages.settings_providers import ProvidersCard
@@ -31,24 +34,22 @@ from nightdesk_desktop.widgets.basics import (
 )
 from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.inputs import SpinBox
-from nightdesk_desktop.widgets.notices import Banner, Empty
+from nightdesk_desktop.widgets.notices import Banner, Empty, Toast
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 
 class SettingsPage(Page):
     section = "Settings"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation, toast: Toast) -> None:
+        super().__init__(link, mirror, navigation)
+        self._toast = toast
         self.problem, self.providers = Banner(), ProvidersCard(self.link, self.mirror)
         self._tools = ToolsCard(self.link)
         self.at_login = check_box("Start at login", partial(self._set, "start_at_login"))
         self._daemon_at_login = check_box("Run jobs from login, without the app", partial(self._set, "daemon_at_login"))
         self.keep_running = check_box("Keep running when I quit", partial(self._set, "keep_running"))
-        self._profile = ProfileCard(self.link, self.mirror, window.toast)
+        self._profile = ProfileCard(self.link, self.mirror, toast)
         self.quiet = check_box("Quiet hours", lambda _: self._set_quiet_hours())
         self.quiet_ends = [self._time("Quiet from", 22), self._time("Quiet until", 7)]
         self.numbers = {
@@ -80,7 +81,7 @@ class SettingsPage(Page):
         tools = row(
             Button(
                 "Show log",
-                lambda: self.link.ask(requests.ReadLog(), lambda log: window.show_text("Log", log, at_end=True)),
+                lambda: self.link.ask(requests.ReadLog(), lambda log: show_text(self, "Log", log, at_end=True)),
             ),
             Button("Back up…", lambda: choose_path(self, "Put the backup in", self._back_up, folder=True)),
             Button("Open data folder", lambda: open_locally(str(self.link.home.root))),
@@ -121,20 +122,20 @@ class SettingsPage(Page):
             self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
 
     def _back_up(self, folder: str) -> None:
-        self.shell.toast.say("Backing up…")
+        self._toast.say("Backing up…")
         self.link.ask(requests.WriteBackup(folder), self._backed_up, slow=True)
 
     def _backed_up(self, backup: Backup) -> None:
         wrote = f"Wrote {words.short_path(backup.path)}."
         if not backup.missing:
-            self.shell.toast.say(f"{wrote} It holds no keys.")
+            self._toast.say(f"{wrote} It holds no keys.")
             return
         first, *others = backup.missing
         # The count comes first, since a long message is cut.
         lacks = f"It lacks {len(backup.missing):,} items, among them" if others else "It lacks"
         listing = "\n".join(f"{gap.path}: {gap.reason}" for gap in backup.missing)
-        copy = Action("Copy the list", "copy", lambda: QGuiApplication.clipboard().setText(listing))
-        self.shell.toast.say(f"{wrote} {lacks} {words.short_path(first.path)}: {first.reason}", copy, bad=True)
+        copy = UiAction("Copy the list", "copy", lambda: QGuiApplication.clipboard().setText(listing))
+        self._toast.say(f"{wrote} {lacks} {words.short_path(first.path)}: {first.reason}", copy, bad=True)
 
     def _time(self, name: str, hour: int) -> QTimeEdit:
         edit = QTimeEdit(QTime(hour, 0))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy
@@ -10,8 +9,11 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy
 from nightdesk.api.requests import ListTemplates
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import Template
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.import_jobs import ImportDialog
 from nightdesk_desktop.dialogs.provider import ProviderDialog
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.theme import GAP, WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
@@ -27,11 +29,9 @@ from nightdesk_desktop.widgets.basics import (
     row,
     scrolling,
 )
+from nightdesk_desktop.widgets.notices import Toast
 from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 
 class Tile(Button):
@@ -51,8 +51,8 @@ class Tile(Button):
 
 
 class StartPage(Page):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation, toast: Toast) -> None:
+        super().__init__(link, mirror, navigation)
         self._title = Label(role="title")
         self.at_login = check_box("Start at login")
         self.at_login.setChecked(True)
@@ -72,11 +72,11 @@ class StartPage(Page):
         why = Label(
             "So that tomorrow's reminder survives a restart. It applies from your first job.", "hint", wrap=True
         )
-        self._first_steps = card(WorkspaceRow(window.app.link, window.app.mirror), column(self.at_login, why, gap=4))
+        self._first_steps = card(WorkspaceRow(link, mirror), column(self.at_login, why, gap=4))
         self._intro = Label(
             "Nightdesk runs things for you on a schedule, and keeps the results on this computer.", "muted", wrap=True
         )
-        self._quick_add = QuickAdd(self.link, lambda job: window.job_saved(job, new=True))
+        self._quick_add = QuickAdd(self.link, lambda job: navigation.job_saved(job, new=True))
         body = column(
             self._intro,
             self._quick_add,
@@ -90,7 +90,7 @@ class StartPage(Page):
             gap=12,
         )
         importing = Button(
-            "Import from another scheduler…", lambda: ImportDialog(self, self.link, window.toast).open(), role="flat"
+            "Import from another scheduler…", lambda: ImportDialog(self, self.link, toast).open(), role="flat"
         )
         self.lay_out(row(self._title, STRETCH, importing), scrolling(body, 900))
         self.refresh_on(self.link.health_changed, self.mirror.status_changed)
@@ -124,7 +124,7 @@ class StartPage(Page):
     def _begin(self, kind: Kind, template: Template | None) -> None:
         if kind is Kind.AGENT and not self.mirror.has_model():
             dialog = ProviderDialog(self, self.link)
-            dialog.accepted.connect(lambda: self.shell.new_job(kind, template))
+            dialog.accepted.connect(lambda: self.navigation.new_job(kind, template))
             dialog.open()
         else:
-            self.shell.new_job(kind, template)
+            self.navigation.new_job(kind, template)

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from nightdesk.api import setup_requests, wording
 from nightdesk.api.shared import as_typed, dollars
 from nightdesk.api.views import Usage
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.usage_chart import DAYS, SERIES, Chart
 from nightdesk_desktop.widgets.basics import (
@@ -25,17 +27,14 @@ from nightdesk_desktop.widgets.basics import (
 )
 from nightdesk_desktop.widgets.inputs import ComboBox
 
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
-
 _MOST_LISTED = 20
 
 
 class UsagePage(Page):
     section = "Usage"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self._month, self._error = Label(role="heading", wrap=True), remark("error")
         self._budget, self._tokens = (
             self._limit("Monthly budget", "monthly_budget"),

@@ -1,7 +1,5 @@
 """What will run in the next seven days."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
@@ -16,14 +14,14 @@ from PySide6.QtWidgets import (
 from nightdesk.api.requests import GetAgenda
 from nightdesk.api.views import AgendaDay, AgendaSlot
 from nightdesk_desktop import icons, theme, words
+from nightdesk_desktop.connection.link import Link
+from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Label, column, frame, row, set_role
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Index
 from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.window import Window
 
 
 class DayColumn(QListWidget):
@@ -92,20 +90,20 @@ class _SlotPainter(QStyledItemDelegate):
 class WeekPage(Page):
     section = "Week"
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation) -> None:
+        super().__init__(link, mirror, navigation)
         self.days = [DayColumn() for _ in range(7)]
         grid = row(gap=0, margin=4)
         for day in self.days:
-            day.clicked.connect(lambda index, day=day: window.show_job(day.slots[index.row()].uid))
-            day.activated.connect(lambda index, day=day: window.show_job(day.slots[index.row()].uid))
+            day.clicked.connect(lambda index, day=day: navigation.show_job(day.slots[index.row()].uid))
+            day.activated.connect(lambda index, day=day: navigation.show_job(day.slots[index.row()].uid))
             grid.addLayout(column(column(day.title, day.date, gap=1, margin=6), day, day.more, gap=4, margin=3), 1)
         set_role(self.days[0].title, "today")
         self.empty, self._stack = Empty("week"), QStackedWidget()
         self.empty.say(
             "Nothing will run this week",
             "Jobs show here when they have a schedule and aren't paused.",
-            Action("New job", "plus", window.choose_new_job),
+            Action("New job", "plus", navigation.choose_new_job),
         )
         self._stack.addWidget(self.empty)
         self._stack.addWidget(frame(grid))

@@ -1,5 +1,6 @@
 """Puts the app together. The window loads only when it is first opened, so the tray alone stays light."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.icons import app_icon
 from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.shell.tray import Tray
+from nightdesk_desktop.widgets.ui_action import Action
 
 if TYPE_CHECKING:
     from nightdesk_desktop.shell.window import Window
@@ -32,8 +34,8 @@ class App(QObject):
         super().__init__()
         self.link = Link(home, self)
         self.mirror = Mirror(self.link)
-        self.job_actions = JobActions(self)
-        self.tray = Tray(self)
+        self.job_actions = JobActions(self.link, self._edit_job, self._say)
+        self.tray = Tray(self.link, self.mirror, self.job_actions, self.open, self.quit, self)
         self.window: Window | None = None
         self._notifier = Notifier(self._chosen.emit, self._tried.emit)
         self._balloon = Notice("", "")
@@ -60,7 +62,7 @@ class App(QObject):
         if self.window is None:
             from nightdesk_desktop.shell.window import Window
 
-            self.window = Window(self)
+            self.window = Window(self.link, self.mirror, self.job_actions, self.quit)
         if item is not None:
             self.window.show_inbox(item or None)
         self.window.bring_to_front()
@@ -69,7 +71,7 @@ class App(QObject):
     def quit(self) -> None:
         from nightdesk_desktop.shell.quitting import ask_then_quit
 
-        ask_then_quit(self)
+        self._when_free_to_leave(lambda: ask_then_quit(self.link, self.mirror, self.open, self.close))
 
     def close(self) -> None:
         """Ends the app, and with it a daemon that it owns."""
@@ -85,13 +87,25 @@ class App(QObject):
         elif notice.item:
             self.link.ask(SnoozeItem(notice.item) if choice == Choice.SNOOZE else FinishItem(notice.item))
 
+    def _edit_job(self, reference: str) -> None:
+        self.open().edit_job(reference)
+
+    def _say(self, text: str, action: Action) -> None:
+        self.open().toast.say(text, action)
+
+    def _when_free_to_leave(self, leave: Callable[[], object]) -> None:
+        if self.window:
+            self.window.when_free_to_leave(leave)
+        else:
+            leave()
+
     def _make_way_for_upgrade(self) -> None:
         def restart() -> None:
             self.outdated, self.was_open = True, bool(self.window and self.window.isVisible())
             self.close()
 
         if self.link.health is Health.OTHER_VERSION and was_replaced():
-            self.window.when_free_to_leave(restart) if self.window else restart()
+            self._when_free_to_leave(restart)
 
     def _notify(self, news: Changed) -> None:
         for notice in news.notices:

@@ -5,56 +5,71 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from nightdesk.api.requests import PauseAll, ResumeAll
 from nightdesk.api.shared import Kind
 from nightdesk.api.views import JobInfo, State
 from nightdesk_desktop import words
-from nightdesk_desktop.connection.link import Health
+from nightdesk_desktop.connection.link import Health, Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.icons import tray_icon
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.app import App
+from nightdesk_desktop.pages.job_actions import JobActions
+from nightdesk_desktop.pages.navigation import Navigation
 
 MOST_ENTRIES = 20
 _NEXT_RUNS = 3
 _MORNING = time(6)
 
 
+class OpenWindow(Protocol):
+    def __call__(self, item: int | None = None) -> Navigation:
+        """Brings the window up, at an inbox item if one is given."""
+
+
 class Tray(QSystemTrayIcon):
-    def __init__(self, app: "App") -> None:
-        super().__init__(app)
+    def __init__(
+        self,
+        link: Link,
+        mirror: Mirror,
+        job_actions: JobActions,
+        open_window: OpenWindow,
+        quit_app: Callable[[], object],
+        parent: QObject,
+    ) -> None:
+        super().__init__(parent)
         self.state = ""
         self.menu = QMenu()
-        self._app = app
+        self._link, self._mirror, self._job_actions = link, mirror, job_actions
+        self._open_window, self._quit_app = open_window, quit_app
         self.menu.aboutToShow.connect(self.fill_menu)
         self.activated.connect(self._on_activated)
-        for signal in (app.link.health_changed, app.mirror.jobs_changed, app.mirror.status_changed):
+        for signal in (link.health_changed, mirror.jobs_changed, mirror.status_changed):
             signal.connect(self._show_state)
         self._show_state()
         self.setContextMenu(self.menu)
 
     def fill_menu(self) -> None:
-        app, menu = self._app, self.menu
+        link, menu = self._link, self.menu
         _empty(menu)
         menu.addAction(words.for_menu(self._summary()[1])).setEnabled(False)
-        if app.link.health is Health.UP:
+        if link.health is Health.UP:
             self._add_news()
             self._add_controls()
-        elif app.link.health is Health.DOWN:
-            _add(menu, "Start", app.link.start)
-        elif app.link.health is Health.OTHER_VERSION:
-            _add(menu, "Restart", app.link.restart)
+        elif link.health is Health.DOWN:
+            _add(menu, "Start", link.start)
+        elif link.health is Health.OTHER_VERSION:
+            _add(menu, "Restart", link.restart)
         menu.addSeparator()
-        _add(menu, "Open Nightdesk", app.open)
-        _add(menu, "Quit", app.quit)
+        _add(menu, "Open Nightdesk", self._open_window)
+        _add(menu, "Quit", self._quit_app)
 
     def _summary(self) -> tuple[str, str]:
         """The icon's state, and a line about it."""
-        link, mirror = self._app.link, self._app.mirror
+        link, mirror = self._link, self._mirror
         status, running = mirror.status, mirror.running()
         if link.health is not Health.UP or status is None:
             return "down", "Starting…" if link.health in (Health.CONNECTING, Health.UP) else "Jobs are not running"
@@ -85,18 +100,18 @@ class Tray(QSystemTrayIcon):
                 self.fill_menu()  # for panels that show a menu without saying so first
 
     def _add_news(self) -> None:
-        app, menu, mirror = self._app, self.menu, self._app.mirror
+        menu, mirror = self.menu, self._mirror
         if mirror.status and mirror.status.approvals:
             _add(
                 menu,
                 f"{words.counted(mirror.status.approvals, 'approval')} waiting…",
-                lambda: app.open().show_approvals(),
+                lambda: self._open_window().show_approvals(),
             )
         if mirror.status and mirror.unread:
             menu.addSeparator()
             menu.addAction(f"{mirror.status.unread:,} unread").setEnabled(False)
             for item in mirror.unread:
-                _add(menu, words.for_menu(f"{item.title}: {item.summary}"), partial(app.open, item.id))
+                _add(menu, words.for_menu(f"{item.title}: {item.summary}"), partial(self._open_window, item.id))
         if upcoming := mirror.upcoming()[:_NEXT_RUNS]:
             menu.addSeparator()
             menu.addAction("Next").setEnabled(False)
@@ -105,20 +120,20 @@ class Tray(QSystemTrayIcon):
                 _add(menu, title, partial(self._show_job, job))
 
     def _add_controls(self) -> None:
-        app, menu = self._app, self.menu
+        link, mirror, menu = self._link, self._mirror, self.menu
         menu.addSeparator()
-        if app.mirror.jobs:
-            self._add_jobs(menu, "Jobs", sorted(app.mirror.jobs.values(), key=lambda job: job.name.casefold()))
-        if app.mirror.status and app.mirror.status.paused:
-            _add(menu, "Resume all", lambda: app.link.ask(ResumeAll()))
+        if mirror.jobs:
+            self._add_jobs(menu, "Jobs", sorted(mirror.jobs.values(), key=lambda job: job.name.casefold()))
+        if mirror.status and mirror.status.paused:
+            _add(menu, "Resume all", lambda: link.ask(ResumeAll()))
         else:
             pause = menu.addMenu("Pause all")
-            _add(pause, "For an hour", lambda: app.link.ask(PauseAll("1h")))
-            _add(pause, "Until tomorrow", lambda: app.link.ask(PauseAll(until=_tomorrow_morning())))
-            _add(pause, "Until I resume", lambda: app.link.ask(PauseAll()))
+            _add(pause, "For an hour", lambda: link.ask(PauseAll("1h")))
+            _add(pause, "Until tomorrow", lambda: link.ask(PauseAll(until=_tomorrow_morning())))
+            _add(pause, "Until I resume", lambda: link.ask(PauseAll()))
         menu.addSeparator()
-        _add(menu, "New reminder…", lambda: app.open().new_job(Kind.REMINDER))
-        _add(menu, "New job…", lambda: app.open().choose_new_job())
+        _add(menu, "New reminder…", lambda: self._open_window().new_job(Kind.REMINDER))
+        _add(menu, "New job…", lambda: self._open_window().choose_new_job())
 
     def _add_jobs(self, parent: QMenu, title: str, jobs: list[JobInfo]) -> None:
         """Many jobs are split into ranges of the alphabet, each filled only when it opens."""
@@ -138,17 +153,17 @@ class Tray(QSystemTrayIcon):
         menu.aboutToShow.connect(fill)
 
     def _add_job(self, menu: QMenu, job: JobInfo) -> None:
-        for action in self._app.job_actions.quick(job):
+        for action in self._job_actions.quick(job):
             _add(menu, action.title, action.do)
         _add(menu, "Open", partial(self._show_job, job))
 
     def _show_job(self, job: JobInfo) -> None:
-        self._app.open().show_job(job.uid)
+        self._open_window().show_job(job.uid)
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         # On macOS a click opens the menu.
         if reason is QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":
-            self._app.open()
+            self._open_window()
 
 
 def _tomorrow_morning() -> datetime:

@@ -1,8 +1,7 @@
 """The window: a sidebar, a banner about the daemon, and one page at a time."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
@@ -10,13 +9,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from nightdesk.api import requests
 from nightdesk.api.bot_requests import OpenChat
-from nightdesk.api.client import ConnectionLost, NotRunning
-from nightdesk.api.shared import DEFAULT_PROFILE, InboxItem, Kind
+from nightdesk.api.client import NotRunning
+from nightdesk.api.shared import InboxItem, Kind
 from nightdesk.api.views import JobDetail, Template
-from nightdesk.errors import from_os_error
 from nightdesk_desktop import theme, words
-from nightdesk_desktop.connection.link import Health
-from nightdesk_desktop.dialogs.dialog import Dialog
+from nightdesk_desktop.connection.link import Health, Link
+from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.pages.approvals import ApprovalsPage
 from nightdesk_desktop.pages.chat import ChatPage
 from nightdesk_desktop.pages.editor import EditorPage
@@ -24,6 +22,7 @@ from nightdesk_desktop.pages.events import EventsPage
 from nightdesk_desktop.pages.health import HealthPage
 from nightdesk_desktop.pages.inbox import InboxPage
 from nightdesk_desktop.pages.job import JobPage
+from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.pages.jobs import JobsPage
 from nightdesk_desktop.pages.memory import MemoryPage
 from nightdesk_desktop.pages.page import Page
@@ -32,29 +31,26 @@ from nightdesk_desktop.pages.start import StartPage
 from nightdesk_desktop.pages.usage import UsagePage
 from nightdesk_desktop.pages.week import WeekPage
 from nightdesk_desktop.shell.sidebar import Sidebar
-from nightdesk_desktop.widgets.basics import STRETCH, Button, column, frame, row, shortcut
-from nightdesk_desktop.widgets.notices import Banner, Toast
-from nightdesk_desktop.widgets.text_view import Style, TextView
-from nightdesk_desktop.widgets.ui_action import Action
-
-if TYPE_CHECKING:
-    from nightdesk_desktop.shell.app import App
+from nightdesk_desktop.shell.status_banner import StatusBanner
+from nightdesk_desktop.widgets.basics import Button, column, frame, row, shortcut
+from nightdesk_desktop.widgets.notices import Toast
+from nightdesk_desktop.widgets.text_view import TextView
 
 SomePage = TypeVar("SomePage", bound=Page)
 
 
 class Window(QWidget):
-    """Closing it only hides it."""
+    """Closing it only hides it. Pages know it only as their `Navigation`."""
 
-    def __init__(self, app: "App") -> None:
+    def __init__(self, link: Link, mirror: Mirror, job_actions: JobActions, quit_app: Callable[[], object]) -> None:
         super().__init__()
-        self.app = app
+        self._link, self._mirror, self._job_actions = link, mirror, job_actions
         self._pages: dict[type[Page], Page] = {}
         self._choosing = False
         # Not at once: the worker that this starts would slow the window's own drawing.
         self._attend = QTimer(self, singleShot=True, interval=700)
         self._attend.timeout.connect(self._say_whether_open)
-        for signal in (app.link.health_changed, app.mirror.settings_changed):
+        for signal in (link.health_changed, mirror.settings_changed):
             signal.connect(self._attend.start)
         self.setWindowTitle("Nightdesk")
         self.setMinimumSize(960, 560)
@@ -74,7 +70,7 @@ class Window(QWidget):
                 "Settings": self.show_settings,
             }
         )
-        self.banner, self._stack = Banner(), QStackedWidget()
+        self.banner, self._stack = StatusBanner(link, mirror, self.choose_profile), QStackedWidget()
         margins = column(self.banner)
         margins.setContentsMargins(theme.MARGIN, 14, theme.MARGIN, 0)
         self._banner_frame = frame(margins)
@@ -85,15 +81,15 @@ class Window(QWidget):
             "Ctrl+Shift+N": lambda: self.new_job(Kind.REMINDER),
             "Ctrl+,": self.show_settings,
             "Ctrl+W": self.close,
-            "Ctrl+Q": app.quit,
+            "Ctrl+Q": quit_app,
         }.items():
             shortcut(self, keys, do)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_scheme)
-        for signal in (app.link.health_changed, app.mirror.status_changed):
+        for signal in (link.health_changed, mirror.status_changed):
             signal.connect(self._show_status)
-        for signal in (app.mirror.jobs_changed, app.mirror.profile_chosen):
+        for signal in (mirror.jobs_changed, mirror.profile_chosen):
             signal.connect(self._swap_welcome)
-        app.link.health_changed.connect(self._drop_stale_complaint)
+        link.health_changed.connect(self._drop_stale_complaint)
         self.sidebar.profiles.textActivated.connect(self.choose_profile)
         self._show_status()
         self.show_jobs()
@@ -105,8 +101,20 @@ class Window(QWidget):
     def page(self, shape: type[SomePage]) -> SomePage:
         """Pages are made when first needed."""
         if shape not in self._pages:
-            self._pages[shape] = shape(self)
+            self._pages[shape] = self._make_page(shape)
         return cast(SomePage, self._pages[shape])
+
+    def _make_page(self, shape: type[Page]) -> Page:
+        link, mirror = self._link, self._mirror
+        if shape is JobsPage:
+            return JobsPage(link, mirror, self, self._job_actions)
+        if shape is JobPage:
+            return JobPage(link, mirror, self, self._job_actions, self.toast)
+        if shape is StartPage:
+            return StartPage(link, mirror, self, self.toast)
+        if shape is SettingsPage:
+            return SettingsPage(link, mirror, self, self.toast)
+        return shape(link, mirror, self)
 
     def go(self, shape: type[SomePage], prepare: Callable[[SomePage], object] = lambda _: None) -> None:
         def show() -> None:
@@ -128,7 +136,7 @@ class Window(QWidget):
         self.current.when_free_to_leave(leave) if self.current else leave()
 
     def show_jobs(self) -> None:
-        self.go(StartPage) if self.app.mirror.loaded and not self.app.mirror.own_jobs() else self.go(JobsPage)
+        self.go(StartPage) if self._mirror.loaded and not self._mirror.own_jobs() else self.go(JobsPage)
 
     def show_job(self, uid: int) -> None:
         self.go(JobPage, lambda page: page.set_job(uid))
@@ -140,7 +148,7 @@ class Window(QWidget):
         def switch() -> None:
             if self.current:
                 self.current.left()
-            self.app.mirror.choose_profile(name)
+            self._mirror.choose_profile(name)
             if isinstance(self.current, JobPage | EditorPage):
                 self.show_jobs()
 
@@ -148,9 +156,9 @@ class Window(QWidget):
         self.when_free_to_leave(switch)
 
     def ask_about(self, item: InboxItem) -> None:
-        self.app.mirror.choose_profile(item.profile or self.app.link.profile)
-        request = OpenChat(item.id, self.app.link.profile)
-        self.app.link.ask(request, lambda chat: self.go(ChatPage, lambda page: page.open_chat(chat)))
+        self._mirror.choose_profile(item.profile or self._link.profile)
+        request = OpenChat(item.id, self._link.profile)
+        self._link.ask(request, lambda chat: self.go(ChatPage, lambda page: page.open_chat(chat)))
 
     def show_approvals(self) -> None:
         self.go(ApprovalsPage)
@@ -166,31 +174,16 @@ class Window(QWidget):
         self.go(EditorPage, lambda page: page.start_new(kind, template))
 
     def edit_job(self, reference: str) -> None:
-        self.app.link.ask(
+        self._link.ask(
             requests.ShowJob(reference), lambda job: self.go(EditorPage, lambda page: page.start_editing(job))
         )
 
     def job_saved(self, job: JobDetail, *, new: bool) -> None:
-        mirror = self.app.mirror
+        mirror = self._mirror
         if new and mirror.jobs.keys() <= {job.uid} and StartPage in self._pages:
-            self.app.link.ask(requests.EditPreferences(start_at_login=self.page(StartPage).at_login.isChecked()))
+            self._link.ask(requests.EditPreferences(start_at_login=self.page(StartPage).at_login.isChecked()))
         mirror.jobs.setdefault(job.uid, job)
         self.toast.say(f"Saved. Next run: {words.mid_sentence(job.next_run_at)}." if job.next_run_at else "Saved.")
-
-    def show_text(self, title: str, text: str, *, at_end: bool = False) -> None:
-        dialog, view = Dialog(self, title), TextView(title)
-        dialog.setLayout(column(view, row(STRETCH, Button("Close", dialog.accept)), margin=theme.WIDE_GAP))
-        dialog.resize(780, 480)
-        dialog.open()
-        view.show_text(text, Style.CODE, at_end=at_end)
-
-    def show_file(self, path: str) -> None:
-        """Shown here: handing a script to the desktop might run it."""
-        try:
-            with open(path, errors="backslashreplace", encoding="utf-8") as file:
-                self.show_text(Path(path).name, file.read(5_000_000))
-        except OSError as error:
-            self.toast.say(str(from_os_error(error, "read the file")), bad=True)
 
     def bring_to_front(self) -> None:
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
@@ -213,11 +206,11 @@ class Window(QWidget):
         self._attend.start()
 
     def _say_whether_open(self) -> None:
-        job = self.app.mirror.jobs.get(self.current.uid) if isinstance(self.current, JobPage) else None
+        job = self._mirror.jobs.get(self.current.uid) if isinstance(self.current, JobPage) else None
         request = requests.Attend(
-            self.isVisible() and not self.isMinimized(), self.app.link.profile, job.reference if job else None
+            self.isVisible() and not self.isMinimized(), self._link.profile, job.reference if job else None
         )
-        self.app.link.load(request, lambda _: None, self._attend)
+        self._link.load(request, lambda _: None, self._attend)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toast.place()
@@ -226,11 +219,11 @@ class Window(QWidget):
         self.use_scheme(dark=theme.system_is_dark())
 
     def _drop_stale_complaint(self) -> None:
-        if self.app.link.health is Health.UP and self.toast.label.text() == words.for_app(str(NotRunning())):
+        if self._link.health is Health.UP and self.toast.label.text() == words.for_app(str(NotRunning())):
             self.toast.hide()
 
     def _swap_welcome(self) -> None:
-        wanted = JobsPage if self.app.mirror.own_jobs() else StartPage
+        wanted = JobsPage if self._mirror.own_jobs() else StartPage
         if (
             isinstance(self.current, JobsPage | StartPage)
             and not isinstance(self.current, wanted)
@@ -239,41 +232,10 @@ class Window(QWidget):
             self.show_jobs()
 
     def _show_status(self) -> None:
-        link, status = self.app.link, self.app.mirror.status
+        link, status = self._link, self._mirror.status
         self.sidebar.show_count("Inbox", status.unread if status else 0)
         self.sidebar.show_count("Approvals", status.approvals if status else 0)
         self.sidebar.show_count("Memory", status.proposals.get(link.profile, 0) if status else 0)
-        self.sidebar.show_profiles(list(self.app.mirror.profiles), link.profile)
-        match link.health:
-            case Health.DOWN:
-                why = (
-                    ""
-                    if isinstance(link.trouble, NotRunning | ConnectionLost)
-                    else f" {words.for_app(str(link.trouble))}"
-                )
-                self.banner.say(
-                    f"The background service has stopped, so no job will run.{why}",
-                    Action("Start it", "", link.start),
-                    tone="bad",
-                )
-            case Health.OTHER_VERSION:
-                self.banner.say(
-                    "The background service is from another version of Nightdesk.",
-                    Action("Restart it", "", link.restart),
-                )
-            case Health.NOT_ANSWERING:
-                self.banner.say("The background service is not answering. Still trying…")
-            case Health.CONNECTING if status:
-                self.banner.say("Starting the background service…", tone="info", icon="clock")
-            case Health.UP if status and status.stopping:
-                self.banner.say("The background service is finishing its running jobs, and will then stop.")
-            case Health.UP if self.app.mirror.profiles and self.app.mirror.profile is None:
-                other = Action("Go to the default profile", "", lambda: self.choose_profile(DEFAULT_PROFILE))
-                self.banner.say(f"The profile “{link.profile}” has been renamed or removed.", other)
-            case Health.UP if status and status.paused:
-                until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
-                resume = Action("Resume all", "", lambda: link.ask(requests.ResumeAll()))
-                self.banner.say(f"All jobs are paused{until}.", resume, tone="info", icon="pause")
-            case _:
-                self.banner.say(None)
+        self.sidebar.show_profiles(list(self._mirror.profiles), link.profile)
+        self.banner.refresh()
         self._banner_frame.setHidden(self.banner.isHidden())
