@@ -45,7 +45,10 @@ def main() -> int:
     code = application.exec()
     instance.release()
     if app.outdated:
-        become(app_command("--home", str(home.root), *["--tray"] * (not app.was_open)))
+        arguments = ["--home", str(home.root)]
+        if not app.was_open:
+            arguments.append("--tray")
+        become(app_command(*arguments))
     return code
 
 

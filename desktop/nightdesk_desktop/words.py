@@ -25,7 +25,7 @@ STATES = {
 
 def clock_format(*, seconds: bool = False) -> str:
     twelve_hours = "a" in QLocale().timeFormat(QLocale.FormatType.ShortFormat).lower()
-    return ("h:mm{} AP" if twelve_hours else "HH:mm{}").format(":ss" * seconds)
+    return ("h:mm{} AP" if twelve_hours else "HH:mm{}").format(":ss" if seconds else "")
 
 
 def clock(moment: datetime, *, seconds: bool = False) -> str:

@@ -18,7 +18,7 @@ _GATHER_MS = 40
 
 class Mirror(QObject):
     jobs_changed = Signal(object)
-    """With the uids of those that changed."""
+    """Carries the uids of the jobs that changed."""
     inbox_changed = Signal()
     events_changed = Signal()
     settings_changed = Signal()
@@ -86,7 +86,7 @@ class Mirror(QObject):
 
     def _catch_up(self) -> None:
         if self._fetching:
-            return  # it goes on when the answer is in
+            return  # _fetch_jobs restarts the timer when its answer arrives
         news, self._pending = self._pending, Changed()
         if news.jobs:
             self._fetch_jobs(news.jobs)

@@ -96,6 +96,7 @@ def _described(job: ImportedJob) -> str:
     if job.kind is None:
         head = f"✓ {name}: already here" if job.id else f"✗ {name}: left out"
     else:
-        following = f", next {words.mid_sentence(job.next_run_at)}" * bool(job.next_run_at)
-        head = f"✓ {name}: {words.KINDS[job.kind]}{', paused' * (not job.enabled)}. {job.schedule}{following}"
+        following = f", next {words.mid_sentence(job.next_run_at)}" if job.next_run_at else ""
+        paused = "" if job.enabled else ", paused"
+        head = f"✓ {name}: {words.KINDS[job.kind]}{paused}. {job.schedule}{following}"
     return "\n".join([head, *(f"    {words.one_line(note, 400)}" for note in job.notes)])

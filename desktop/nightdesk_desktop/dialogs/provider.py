@@ -141,7 +141,9 @@ class ProviderDialog(WorkingDialog):
 
 
 def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:
-    named = ", ".join(map(job_label, jobs[:8])) + f" and {len(jobs) - 8:,} more" * (len(jobs) > 8)
+    named = ", ".join(map(job_label, jobs[:8]))
+    if len(jobs) > 8:
+        named += f" and {len(jobs) - 8:,} more"
     choices = {
         "Keep the old model": lambda: link.ask(setup_requests.SettleDrift("keep", profile=link.profile)),
         "Move to the new": lambda: link.ask(setup_requests.SettleDrift("move", profile=link.profile)),

@@ -19,7 +19,7 @@ def ask(
         choices[name]()
 
     names = sorted(choices, key=lambda name: name == preferred)
-    buttons = [Button(name, partial(choose, name), role="primary" * (name == preferred)) for name in names]
+    buttons = [Button(name, partial(choose, name), role="primary" if name == preferred else "") for name in names]
     dialog.lay_out(Label(text, wrap=True), buttons=buttons)
     dialog.open()
     buttons[-1].setFocus()

@@ -26,7 +26,7 @@ from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, colu
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _FOLLOW_MS, _FIRST_SHOWN = 50, 30
 _EXAMPLE = "On weekday mornings at 9, tell me what is still open in my notes"
@@ -60,7 +60,7 @@ class ChatPage(Page):
         self._offset: int | None = None
         self._asked: list[Asked] = []
         self.list: RowList[Chat] = RowList("Chats", _look, lambda chat: chat.id)
-        self.list.chosen.connect(lambda chat: self.open_chat(chat.id) if chat.id != self.chat else None)
+        self.list.chosen.connect(self._on_chat_chosen)
         self._side = frame(column(self.list, margin=6), "card")
         self._side.setFixedWidth(220)
         self._messages, self._asks, self._status = column(gap=10), column(), remark("hint")
@@ -70,10 +70,8 @@ class ChatPage(Page):
             column(self._empty, self._messages, self._partial, self._asks, self._status, STRETCH, gap=10)
         )
         self._bar = scroll.verticalScrollBar()
-        self._bar.rangeChanged.connect(lambda _, end: self._bar.setValue(end) if self._at_end else None)
-        self._bar.actionTriggered.connect(
-            lambda: setattr(self, "_at_end", self._bar.sliderPosition() >= self._bar.maximum())
-        )
+        self._bar.rangeChanged.connect(self._keep_at_end)
+        self._bar.actionTriggered.connect(self._on_scrolled)
         self.composer, self._button = Composer(), Button("Send", role="primary")
         self.composer.sent.connect(self._send)
         self.composer.textChanged.connect(self._prepare)
@@ -105,13 +103,24 @@ class ChatPage(Page):
     def refresh(self) -> None:
         self.link.load(requests.ListChats(self.link.profile), self._show_chats, self.list)
         if self.mirror.has_model():
-            example = Action("Try an example", "", lambda: self.composer.setPlainText(_EXAMPLE))
+            example = UiAction("Try an example", "", lambda: self.composer.setPlainText(_EXAMPLE))
             self._empty.say("What can I do for you?", f"For example: “{_EXAMPLE}.”", example)
         else:
-            connect = Action("Connect a model…", "plus", lambda: ProviderDialog(self, self.link).open())
+            connect = UiAction("Connect a model…", "plus", lambda: ProviderDialog(self, self.link).open())
             self._empty.say("Chat needs a model", "Use a key from a provider, or a model on this computer.", connect)
         self._offset = None
         self._follow()
+
+    def _on_chat_chosen(self, chat: Chat) -> None:
+        if chat.id != self.chat:
+            self.open_chat(chat.id)
+
+    def _on_scrolled(self) -> None:
+        self._at_end = self._bar.sliderPosition() >= self._bar.maximum()
+
+    def _keep_at_end(self, _start: int, end: int) -> None:
+        if self._at_end:
+            self._bar.setValue(end)
 
     def _show_chats(self, chats: list[Chat]) -> None:
         self.list.fill(chats)
@@ -171,7 +180,7 @@ class ChatPage(Page):
         self._status.say(_status(news))
         self._empty.setVisible(self.chat is None)
         self._delete.setVisible(self.chat is not None)
-        self._button.become(Action("Send", "", self._send) if idle else Action("Stop", "", self._stop))
+        self._button.become(UiAction("Send", "", self._send) if idle else UiAction("Stop", "", self._stop))
         if news.state is ChatState.WORKING:
             self._next.start()
 

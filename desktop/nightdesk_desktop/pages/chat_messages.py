@@ -12,7 +12,7 @@ from nightdesk_desktop import words
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, column, frame, row
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _TOOLS = {
     "create_job": "Scheduling",
@@ -62,8 +62,8 @@ def message_view(
             return Label(words.without_commands(message.text), "muted", wrap=True)
         case Said.ERROR:
             banner = Banner()
-            ways_on = [Action("Open Settings", "", open_settings)] * words.points_to_settings(message.text)
-            banner.say(words.without_commands(message.text), *ways_on, tone="bad")
+            remedies = [UiAction("Open Settings", "", open_settings)] if words.points_to_settings(message.text) else []
+            banner.say(words.without_commands(message.text), *remedies, tone="bad")
             return banner
     title = Elided(message.title, "strong")
     buttons = [Button("Edit", edit)] if edit else []

@@ -32,7 +32,7 @@ from nightdesk_desktop.widgets.basics import (
 )
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.run_view import RunView
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _CHECK_AFTER_MS = 150
 _NO_PAGE = "Paste the address of the page to watch."
@@ -40,7 +40,7 @@ _NEW = {Kind.REMINDER: "New reminder", Kind.SCRIPT: "New script", Kind.AGENT: "N
 
 
 def _to_fill_in(template: Template) -> tuple[str, ...]:
-    """What makes a template the user's own, which goes above its ready-made text or command."""
+    """The fields that the user must adapt. They go above the template's ready-made text or command."""
     if template.kind is Kind.REMINDER:
         return ()
     if "monitor_url" in template.settings:
@@ -103,7 +103,7 @@ class EditorPage(Page):
             leave()
 
     def left(self) -> None:
-        """A test that nobody can see or stop any more must not go on."""
+        """Cancels a test run that is still going, since the user can no longer see or stop it."""
         self._open = False
         if (run := self.test_view.run) and run.finished_at is None:
             self.link.ask(requests.CancelRun(run.id), failed=lambda _: None, slow=True)
@@ -160,7 +160,7 @@ class EditorPage(Page):
         }
 
     def _refuse_without_page(self) -> bool:
-        """With no page it would be a valid job, which asks the model about nothing at every run."""
+        """A page watcher needs an address. The daemon would accept it without, and call the model at every run."""
         if missing := self._lacks_page():
             self._refused(UserError(_NO_PAGE, field="monitor_url"))
         return missing
@@ -185,7 +185,7 @@ class EditorPage(Page):
             self.problem.say(general[0], tone="bad")
         else:
             self.problem.say(
-                check.warning, Action("Connect a model…", "", lambda: ProviderDialog(self, self.link).open())
+                check.warning, UiAction("Connect a model…", "", lambda: ProviderDialog(self, self.link).open())
             )
         if check.access and self.form.kind is not Kind.REMINDER:
             self.access.say(check.access, tone="warn" if self.form.values()[0].get("sandbox") == "false" else "info")
@@ -220,7 +220,10 @@ class EditorPage(Page):
             self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
 
     def _cancel(self) -> None:
-        self.navigation.show_job(self.job.uid) if self.job else self.navigation.show_jobs()
+        if self.job:
+            self.navigation.show_job(self.job.uid)
+        else:
+            self.navigation.show_jobs()
 
     def _on_jobs_changed(self, uids: set[int]) -> None:
         if self._open and self.job and self.job.uid in uids and self._save.isEnabled():
@@ -231,7 +234,9 @@ class EditorPage(Page):
         if self.job.uid in self.mirror.jobs:
             self.link.load(requests.ShowJob(self.job.reference), self._compare, (self, "disk"))
         else:
-            self.conflict.say("This job's file has been removed.", Action("Keep it as a new job", "", self._become_new))
+            self.conflict.say(
+                "This job's file has been removed.", UiAction("Keep it as a new job", "", self._become_new)
+            )
 
     def _compare(self, on_disk: JobDetail) -> None:
         if not (self._open and self.job and self.job.uid == on_disk.uid):
@@ -245,8 +250,8 @@ class EditorPage(Page):
         else:
             self.conflict.say(
                 "This job was changed outside while you were editing it.",
-                Action("Drop my edits", "", lambda: self.start_editing(on_disk)),
-                Action("Put my edits on top", "", lambda: self._merge(on_disk)),
+                UiAction("Drop my edits", "", lambda: self.start_editing(on_disk)),
+                UiAction("Put my edits on top", "", lambda: self._merge(on_disk)),
             )
 
     def _merge(self, on_disk: JobDetail) -> None:

@@ -9,7 +9,7 @@ from nightdesk.api.shared import FIELDS, Form, Group, Kind, Typed, as_typed
 from nightdesk_desktop.pages.editor_schedule import ScheduleInput
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
 from nightdesk_desktop.widgets.inputs import Input, LineInput, TextInput, input_for
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 TEXT = "text"
 _FIRST = {
@@ -41,7 +41,7 @@ class JobForm(QWidget):
         self._shown_as: dict[str, Typed] = {}
         self.inputs: dict[str, Input] = {}
         self.schedule = ScheduleInput(FIELDS["schedule"])
-        # A watcher is about what it watches.
+        # What a job monitors or listens to is its main point, so those fields are shown first.
         watched = [name for name in settings if FIELDS[name].group in (Group.MONITOR, Group.EVENTS)]
         self._first = tuple(dict.fromkeys((*lead, *watched, *_FIRST[kind])))
         first = card(*map(self._make, self._first), gap=14)
@@ -82,14 +82,14 @@ class JobForm(QWidget):
                 if names := [name for name in FIELDS if name in self._others() and FIELDS[name].group is group]:
                     self._rest.addWidget(card(Label(group, "heading"), *map(self._make, names), gap=14))
         self._rest_frame.show()
-        self._more.become(Action("Fewer options", "up", self._toggle_rest))
+        self._more.become(UiAction("Fewer options", "up", self._toggle_rest))
 
     def _toggle_rest(self) -> None:
         if self._rest_frame.isHidden():
             self.show_rest()
         else:
             self._rest_frame.hide()
-            self._more.become(Action("More options", "down", self._toggle_rest))
+            self._more.become(UiAction("More options", "down", self._toggle_rest))
 
     def _others(self) -> set[str]:
         return (

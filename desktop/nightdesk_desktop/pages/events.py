@@ -1,6 +1,7 @@
 """The webhook, the health of each event source, and recent events."""
 
 import json
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication
@@ -23,6 +24,7 @@ from nightdesk_desktop.widgets.basics import (
     Elided,
     Glyph,
     Label,
+    Part,
     Rows,
     card,
     column,
@@ -94,25 +96,31 @@ class EventsPage(Page):
         shown = sorted(sources, key=lambda source: not source.problem)[:_MOST_SHOWN]
         advice = "A job can also start on a webhook, a new file, a feed or another job. See More options in its editor."
         rest = f"And {len(sources) - len(shown):,} more." if len(sources) > len(shown) else "" if sources else advice
-        self._sources.show_rows(
-            (shown, rest, self.mirror.loaded),
-            lambda: [*map(self._source, shown), *[Label(rest, "muted", wrap=True)] * bool(rest)],
-        )
+
+        def rows() -> Iterator[Part]:
+            yield from map(self._source, shown)
+            if rest:
+                yield Label(rest, "muted", wrap=True)
+
+        self._sources.show_rows((shown, rest, self.mirror.loaded), rows)
 
     def _source(self, source: SourceInfo) -> QLayout:
-        facts = [
-            "Paused" * source.paused,
-            f"Looked {words.mid_sentence(source.looked_at)}" * bool(source.looked_at),
-            f"{words.counted(source.waiting, 'event')} waiting" * bool(source.waiting),
-            f"Rests until {words.mid_sentence(source.rests_until)}" * bool(source.rests_until),
-        ]
+        facts = []
+        if source.paused:
+            facts.append("Paused")
+        if source.looked_at:
+            facts.append(f"Looked {words.mid_sentence(source.looked_at)}")
+        if source.waiting:
+            facts.append(f"{words.counted(source.waiting, 'event')} waiting")
+        if source.rests_until:
+            facts.append(f"Rests until {words.mid_sentence(source.rests_until)}")
         text = column(
             Elided(self.mirror.name_of(source.profile, source.job), "strong"), Elided(source.description), gap=2
         )
         if source.problem:
             text.addWidget(Label(words.without_commands(source.problem), "error", wrap=True))
-        if any(facts):
-            text.addWidget(Elided("  ·  ".join(filter(None, facts)), "hint"))
+        if facts:
+            text.addWidget(Elided("  ·  ".join(facts), "hint"))
         job = self.mirror.job(source.profile, source.job)
         buttons = [Button("Open job", partial(self.navigation.show_job, job.uid))] if job else []
         look = ("alert", "warn") if source.problem else ("pause", "muted") if source.paused else ("check", "good")

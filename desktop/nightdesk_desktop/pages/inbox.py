@@ -30,7 +30,7 @@ from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _PAGE = 100
 _SHOWN = {
@@ -90,14 +90,14 @@ class InboxPage(Page):
         self._title, self._time = Elided(role="heading"), Elided(role="hint")
         self._snooze = menu_button("Snooze", self._snoozes, "clock", bare=False)
         self._done = Button("Done", self._finish, "check")
-        self._ask = Button("Ask about this", lambda: navigation.ask_about(self.item) if self.item else None, "chat")
+        self._ask = Button("Ask about this", self._ask_about_item, "chat")
         heading = column(self._title, self._time, gap=2)
         self.run_view = RunView(self.link)
         top = row(heading, self._ask, self._snooze, self._done, menu_button("More", self._more), grow=heading)
         self._reader, self._nothing_open = QStackedWidget(), Empty("result")
         self._reader.addWidget(self._nothing_open)
-        self._ways_on = [Button("") for _ in range(3)]
-        parts = top, frame(role="rule"), row(*self._ways_on, STRETCH), self.run_view
+        self._remedies = [Button("") for _ in range(3)]
+        parts = top, frame(role="rule"), row(*self._remedies, STRETCH), self.run_view
         self._reader.addWidget(frame(column(*parts, gap=10, grow=self.run_view)))
 
         filters = column(self.search, row(self.shown, self.job), margin=4)
@@ -108,7 +108,7 @@ class InboxPage(Page):
         self.empty.say(
             "Nothing here yet",
             "Reminders and the results of your jobs arrive here.",
-            Action("New job", "plus", navigation.choose_new_job),
+            UiAction("New job", "plus", navigation.choose_new_job),
         )
         panes = row(side, card(self._reader), gap=12)
         panes.setStretch(0, 2)
@@ -120,7 +120,7 @@ class InboxPage(Page):
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)
-        self.mirror.jobs_changed.connect(lambda _: self._offer_ways_on())
+        self.mirror.jobs_changed.connect(lambda _: self._offer_remedies())
         shortcut(self, "Ctrl+F", self.search.setFocus)
 
     def open_item(self, item: int) -> None:
@@ -167,7 +167,7 @@ class InboxPage(Page):
         if self.item and self.list.select(self.item.id):
             self.item = self.list.selected()
             self._show_heading()
-        elif self.shown.currentText() != "Unread":  # there, reading an item takes it off the list
+        elif self.shown.currentText() != "Unread":  # under Unread, the open item leaves the list but stays open
             self.item = None
             self._reader.setCurrentIndex(0)
         if items:
@@ -176,7 +176,7 @@ class InboxPage(Page):
             self._nothing_open.say(
                 "Nothing matches",
                 "Try other words or filters.",
-                Action("Show everything", "close", self._clear_filters),
+                UiAction("Show everything", "close", self._clear_filters),
             )
 
     def _open(self, item: InboxItem) -> None:
@@ -187,7 +187,7 @@ class InboxPage(Page):
         self._show_heading()
         self._reader.setCurrentIndex(1)
         self.run_view.show_message(_summary(item))
-        self._offer_ways_on()
+        self._offer_remedies()
         self.link.drop((self, "run"))
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
             job = self.mirror.job(item.profile, item.job)
@@ -198,24 +198,28 @@ class InboxPage(Page):
         if not item.read:
             self.link.ask(requests.MarkInbox([item.id]))
 
-    def _offer_ways_on(self) -> None:
+    def _offer_remedies(self) -> None:
         if (item := self.item) is None:
             return
         trouble = item.kind in _TONES
         job = self.mirror.job(item.profile, item.job) if trouble else None
-        settings, open_job, again = self._ways_on
+        settings, open_job, again = self._remedies
         in_settings = trouble and words.points_to_settings(item.summary)
-        settings.become(Action("Open Settings", "", self.navigation.show_settings) if in_settings else None)
-        open_job.become(Action("Open job", "", partial(self.navigation.show_job, job.uid)) if job else None)
+        settings.become(UiAction("Open Settings", "", self.navigation.show_settings) if in_settings else None)
+        open_job.become(UiAction("Open job", "", partial(self.navigation.show_job, job.uid)) if job else None)
         may_run = job and job.manual_run and item.kind is ItemKind.FAILURE
-        again.become(Action("Try again", "", partial(self._try_again, job)) if job and may_run else None)
+        again.become(UiAction("Try again", "", partial(self._try_again, job)) if job and may_run else None)
+
+    def _ask_about_item(self) -> None:
+        if self.item:
+            self.navigation.ask_about(self.item)
 
     def _try_again(self, job: JobInfo) -> None:
         self.link.ask(requests.RunJob(job.reference), lambda _: self.navigation.show_job(job.uid))
 
     def _offer_review(self, item: InboxItem, actions: list[Asked]) -> None:
         if any(action.state in (ActionState.PENDING, ActionState.STAGED) for action in actions):
-            self.run_view.note.say("It needs your answer.", Action("Review", "", self.navigation.show_approvals))
+            self.run_view.note.say("It needs your answer.", UiAction("Review", "", self.navigation.show_approvals))
         elif actions and item.kind is ItemKind.NOTICE:
             listing = (f"{action.state.capitalize()}: {action.action}\n{action.detail}" for action in actions)
             self.run_view.show_message(wording.visible("\n\n".join(listing)))
@@ -236,10 +240,10 @@ class InboxPage(Page):
         for button in (self._snooze, self._done):
             button.setVisible(item.kind is ItemKind.REMINDER and not item.done)
 
-    def _snoozes(self) -> list[Action]:
+    def _snoozes(self) -> list[UiAction]:
         assert self.item
         return [
-            Action(title, "clock", partial(self.link.ask, requests.SnoozeItem(self.item.id, until)))
+            UiAction(title, "clock", partial(self.link.ask, requests.SnoozeItem(self.item.id, until)))
             for title, until in _SNOOZES.items()
         ]
 
@@ -247,11 +251,11 @@ class InboxPage(Page):
         assert self.item
         self.link.ask(requests.FinishItem(self.item.id))
 
-    def _more(self) -> list[Action]:
+    def _more(self) -> list[UiAction]:
         assert self.item
         actions = [
-            Action("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
+            UiAction("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
         ]
         if job := self.mirror.job(self.item.profile, self.item.job):
-            actions.append(Action("Go to the job", "jobs", partial(self.navigation.show_job, job.uid)))
+            actions.append(UiAction("Go to the job", "jobs", partial(self.navigation.show_job, job.uid)))
         return actions

@@ -36,7 +36,7 @@ from nightdesk_desktop.widgets.files import choose_path
 from nightdesk_desktop.widgets.notices import Banner, Empty, Toast
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _PAGE = 100
 _LOOKS = {
@@ -177,19 +177,21 @@ class JobPage(Page):
         remedies = []
         if job.changed_script:
             script = job.changed_script
-            remedies.append(Action("Read script", "", lambda: self._show_script(script)))
-            remedies.append(Action("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
+            remedies.append(UiAction("Read script", "", lambda: self._show_script(script)))
+            remedies.append(UiAction("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
         elif job.active_run and job.state is State.BLOCKED:
-            remedies.append(Action("Approvals", "", self.navigation.show_approvals))
+            remedies.append(UiAction("Approvals", "", self.navigation.show_approvals))
         elif job.drifted:
             remedies.append(
-                Action("Keep the old", "", lambda: self.link.ask(setup_requests.SettleDrift("keep", job.reference)))
+                UiAction("Keep the old", "", lambda: self.link.ask(setup_requests.SettleDrift("keep", job.reference)))
             )
             remedies.append(
-                Action("Move to the new", "", lambda: self.link.ask(setup_requests.SettleDrift("move", job.reference)))
+                UiAction(
+                    "Move to the new", "", lambda: self.link.ask(setup_requests.SettleDrift("move", job.reference))
+                )
             )
         elif job.warning and job.kind is Kind.AGENT:
-            remedies.append(Action("Open Settings", "", self.navigation.show_settings))
+            remedies.append(UiAction("Open Settings", "", self.navigation.show_settings))
         problem = job.error or job.warning
         self.link.drop(self.problem)
         if job.state is State.BLOCKED and not remedies:
@@ -212,7 +214,7 @@ class JobPage(Page):
             self.link.ask(requests.EditJob(job.reference, {"workdir": folder}))
 
         if job.uid == self.uid and (problem := check.errors.get("workdir")):
-            choose = Action("Choose folder…", "", lambda: choose_path(self, "The job's folder", use, folder=True))
+            choose = UiAction("Choose folder…", "", lambda: choose_path(self, "The job's folder", use, folder=True))
             self.problem.say(problem, choose)
 
     def _show_runs(self, runs: list[Run]) -> None:

@@ -7,43 +7,50 @@ from nightdesk.api import requests
 from nightdesk.api.views import JobInfo, State
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.files import open_locally
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 
 class JobActions:
-    def __init__(self, link: Link, open_editor: Callable[[str], object], say: Callable[[str, Action], object]) -> None:
+    def __init__(
+        self, link: Link, open_editor: Callable[[str], object], say: Callable[[str, UiAction], object]
+    ) -> None:
         """`open_editor` takes a job's reference. `say` shows a passing message with a button."""
         self._ask, self._open_editor, self._say = link.ask, open_editor, say
 
-    def quick(self, job: JobInfo) -> list[Action]:
+    def quick(self, job: JobInfo) -> list[UiAction]:
         if job.state is State.BROKEN:
             return []
-        actions = [Action("Run now", "play", lambda: self._ask(requests.RunJob(job.reference)))] * job.manual_run
+        actions = []
         if job.active_run:
-            actions = [Action("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True))]
+            actions.append(UiAction("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True)))
+        elif job.manual_run:
+            actions.append(UiAction("Run now", "play", lambda: self._ask(requests.RunJob(job.reference))))
         if not job.enabled or job.paused_alone:
-            actions.append(Action("Resume", "clock", lambda: self._ask(requests.ResumeJob(job.reference))))
+            actions.append(UiAction("Resume", "clock", lambda: self._ask(requests.ResumeJob(job.reference))))
         elif job.state is State.LISTENING or (job.schedule and job.state is not State.FINISHED):
-            actions.append(Action("Pause", "pause", lambda: self._ask(requests.PauseJob(job.reference))))
+            actions.append(UiAction("Pause", "pause", lambda: self._ask(requests.PauseJob(job.reference))))
         return actions
 
-    def edit(self, job: JobInfo) -> Action:
+    def edit(self, job: JobInfo) -> UiAction:
         if job.state is State.BROKEN:
-            return Action("Open file", "edit", lambda: open_locally(job.path))
-        return Action("Edit", "edit", lambda: self._open_editor(job.reference))
+            return UiAction("Open file", "edit", lambda: open_locally(job.path))
+        return UiAction("Edit", "edit", lambda: self._open_editor(job.reference))
 
-    def more(self, job: JobInfo) -> list[Action]:
-        force = Action("Run even if unchanged", "play", lambda: self._ask(requests.RunJob(job.reference, force=True)))
+    def more(self, job: JobInfo) -> list[UiAction]:
+        actions = []
+        if job.monitored and job.manual_run:
+            force = requests.RunJob(job.reference, force=True)
+            actions.append(UiAction("Run even if unchanged", "play", lambda: self._ask(force)))
         return [
-            *[force] * (job.monitored and job.manual_run),
-            Action("Duplicate", "copy", lambda: self._duplicate(job)),
-            Action("Open folder", "folder", lambda: open_locally(os.path.dirname(job.path))),
-            Action("Delete", "trash", lambda: self.delete(job)),
+            *actions,
+            UiAction("Duplicate", "copy", lambda: self._duplicate(job)),
+            UiAction("Open folder", "folder", lambda: open_locally(os.path.dirname(job.path))),
+            UiAction("Delete", "trash", lambda: self.delete(job)),
         ]
 
     def delete(self, job: JobInfo) -> None:
         def offer_undo(_: object) -> None:
-            undo = Action("Undo", "back", lambda: self._ask(requests.RestoreJob(job.reference)))
+            undo = UiAction("Undo", "back", lambda: self._ask(requests.RestoreJob(job.reference)))
             self._say(f"Moved “{job.name}” to the trash.", undo)
 
         self._ask(requests.RemoveJob(job.reference), offer_undo, slow=True)

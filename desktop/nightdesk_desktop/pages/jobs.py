@@ -19,7 +19,7 @@ from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, column, fra
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.quick_add import QuickAdd
 from nightdesk_desktop.widgets.rows import ROOT, Index
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 NAME, STATE, SCHEDULE, NEXT_RUN, RECENT = range(5)
 _HEADINGS = ("Name", "State", "Schedule", "Next run", "Recent")
@@ -47,7 +47,7 @@ _SORT_KEYS: tuple[Callable[[JobInfo], Any], ...] = (
     lambda job: job.next_run_at.timestamp() if job.next_run_at else float("inf"),
     lambda job: -job.recent.count(Status.FAILED),
 )
-# A failure differs in height too, not in colour alone.
+# The colour and height of a recent run's mark. Failures are taller, so that colour is not the only sign.
 _MARKS = {
     Status.COMPLETED: ("good", 10), Status.FAILED: ("bad", 18), Status.UNKNOWN: ("bad", 18),
     Status.WAITING: ("warn", 10), Status.RUNNING: ("accent", 10), Status.CLAIMED: ("accent", 10),
@@ -172,7 +172,7 @@ class JobsPage(Page):
         else:
             self._refill(jobs)
         if wanted:
-            self.empty.say("No job matches", "Try other words.", Action("Clear search", "close", self.search.clear))
+            self.empty.say("No job matches", "Try other words.", UiAction("Clear search", "close", self.search.clear))
         else:
             self.empty.say("Waiting for the daemon", "Your jobs show here once it is running.")
         self._stack.setCurrentWidget(self.table if jobs else self.empty)

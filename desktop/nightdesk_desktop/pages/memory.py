@@ -105,7 +105,7 @@ class MemoryPage(Page):
             self._tab, self._chosen_day = tab, day
             self.refresh()
 
-        self.refresh()  # the tab moves only once the editor has let go
+        self.refresh()  # puts the tab back, as the user may yet stay for unsaved edits
         self.when_free_to_leave(switch)
 
     def _dream_now(self) -> None:
@@ -131,8 +131,10 @@ class MemoryPage(Page):
 
     def _show_proposals(self, proposals: list[ProposalInfo]) -> None:
         def cards() -> list[QFrame]:
-            more = Label(f"{len(proposals) - _MOST_SHOWN} more show as you answer these.", "hint")
-            return [*map(self._proposal, proposals[:_MOST_SHOWN]), *[more] * (len(proposals) > _MOST_SHOWN)]
+            shown = [self._proposal(proposal) for proposal in proposals[:_MOST_SHOWN]]
+            if len(proposals) > _MOST_SHOWN:
+                shown.append(Label(f"{len(proposals) - _MOST_SHOWN} more show as you answer these.", "hint"))
+            return shown
 
         self._fill(proposals, cards, "Nothing is proposed", "When a job wants something remembered, it shows here.")
 

@@ -12,7 +12,7 @@ from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.widgets.basics import Button, Label, column, row, shortcut
 from nightdesk_desktop.widgets.files import open_locally
 from nightdesk_desktop.widgets.notices import Banner
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 
 class MemoryEditor(QWidget):
@@ -25,7 +25,7 @@ class MemoryEditor(QWidget):
         self.edit.setAccessibleName("Text")
         self.edit.textChanged.connect(self._show_count)
         self._save = Button("Save", self.save, role="primary")
-        outside = Button("Open file", lambda: open_locally(self._file.path) if self._file else None, role="flat")
+        outside = Button("Open file", self._open_outside, role="flat")
         self.setLayout(
             column(self._problem, self.edit, row(self._count, outside, self._save, grow=self._count), grow=self.edit)
         )
@@ -64,11 +64,18 @@ class MemoryEditor(QWidget):
         request = requests.WriteMemory(self._name, self._file.text, self._text(), self._profile)
         self._link.ask(request, saved, failed=self._refused)
 
+    def _open_outside(self) -> None:
+        if self._file:
+            open_locally(self._file.path)
+
     def _load(self) -> None:
         self._link.ask(requests.ReadMemory(self._name, self._profile), self._compare, failed=self._refused, topic=self)
 
     def _refused(self, error: UserError) -> None:
-        self._load() if error.field == "revision" else self._problem.say(str(error), tone="bad")
+        if error.field == "revision":
+            self._load()
+        else:
+            self._problem.say(str(error), tone="bad")
 
     def _compare(self, on_disk: MemoryFile) -> None:
         self._loaded(on_disk)
@@ -77,8 +84,8 @@ class MemoryEditor(QWidget):
         if self._is_edited():
             self._problem.say(
                 "This file was changed outside while you were editing it.",
-                Action("Drop my edits", "", lambda: self._use(on_disk)),
-                Action("Put my edits on top", "", lambda: self._merge(on_disk)),
+                UiAction("Drop my edits", "", lambda: self._use(on_disk)),
+                UiAction("Put my edits on top", "", lambda: self._merge(on_disk)),
             )
         else:
             self._use(on_disk)

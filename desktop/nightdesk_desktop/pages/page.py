@@ -36,10 +36,15 @@ class Page(QWidget):
 
     def refresh_soon_on(self, *signals: SignalInstance) -> None:
         """For a page that is costly to refresh: at most once a second, however busy the jobs are."""
+
+        def start_timer(*_: object) -> None:
+            if self.isVisible() and not timer.isActive():
+                timer.start()
+
         timer = QTimer(self, singleShot=True, interval=1000)
         self.refresh_on(timer.timeout)
         for signal in signals:
-            signal.connect(lambda *_: timer.start() if self.isVisible() and not timer.isActive() else None)
+            signal.connect(start_timer)
 
     def left(self) -> None:
         """Another page, or another job on this one, has taken its place."""
@@ -48,6 +53,7 @@ class Page(QWidget):
         """Shows the present state."""
 
     def when_free_to_leave(self, leave: Callable[[], object]) -> None:
+        """Calls `leave`. A page with unsaved edits asks the user first, and may never call it."""
         leave()
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -35,7 +35,7 @@ from nightdesk_desktop.widgets.basics import (
 from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.inputs import SpinBox
 from nightdesk_desktop.widgets.notices import Banner, Empty, Toast
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 
 class SettingsPage(Page):
@@ -98,7 +98,7 @@ class SettingsPage(Page):
             self.problem, self.providers, self._profile, self._tools, general, history, daemon, STRETCH, gap=12
         )
         self._cards, self._unreachable = frame(body), Empty("settings")
-        folder = Action("Open data folder", "folder", lambda: open_locally(str(self.link.home.root)))
+        folder = UiAction("Open data folder", "folder", lambda: open_locally(str(self.link.home.root)))
         self._unreachable.say("Settings can't be shown yet", "They return when the background service answers.", folder)
         self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(column(self._unreachable, self._cards)))
         self.refresh_on(self.mirror.status_changed, self.link.health_changed)
@@ -173,5 +173,5 @@ class SettingsPage(Page):
 
     def _failed(self, error: UserError) -> None:
         self.problem.say(
-            str(error), Action("Open file", "", lambda: open_locally(str(self.link.home.config))), tone="bad"
+            str(error), UiAction("Open file", "", lambda: open_locally(str(self.link.home.config))), tone="bad"
         )

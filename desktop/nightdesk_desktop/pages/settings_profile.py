@@ -16,7 +16,7 @@ from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import Button, Elided, check_box, column, explained, remark, row
 from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Toast
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 from nightdesk_desktop.widgets.workspace import WorkspaceRow
 
 _MODES = {"manual": "Ask before each change", "auto": "Free inside its folders", "bypass": "Chat never asks"}
@@ -92,11 +92,15 @@ class ProfileCard(QFrame):
     def _confirm_removal(self) -> None:
         def removed(_: object) -> None:
             self._mirror.choose_profile(DEFAULT_PROFILE)
-            undo = Action("Undo", "back", partial(self._link.ask, bot_requests.RestoreProfile(name)))
+            undo = UiAction("Undo", "back", partial(self._link.ask, bot_requests.RestoreProfile(name)))
             self._toast.say(f"Moved the profile “{name}” to the trash.", undo)
 
         name, jobs = self._link.profile, [f"“{words.one_line(job.name)}”" for job in self._mirror.own_jobs()]
-        named = ", ".join(jobs[:12]) + f" and {len(jobs) - 12:,} more" * (len(jobs) > 12)
-        text = "Its memory, chats and results go to the trash." + f" These jobs stop, and go too: {named}." * bool(jobs)
+        named = ", ".join(jobs[:12])
+        if len(jobs) > 12:
+            named += f" and {len(jobs) - 12:,} more"
+        text = "Its memory, chats and results go to the trash."
+        if jobs:
+            text += f" These jobs stop, and go too: {named}."
         remove = partial(self._link.ask, bot_requests.RemoveProfile(name), removed, slow=True)
         ask(self, f"Remove the profile “{name}”?", text, {"Remove": remove})

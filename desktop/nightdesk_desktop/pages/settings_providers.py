@@ -18,7 +18,7 @@ from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Label, clear, column, menu_button, remark, row
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _KEYS = {"keyring": "key in the keyring", "missing": "no key yet", "none": "needs no key"}
 
@@ -81,23 +81,25 @@ class ProvidersCard(QFrame):
             button.setAccessibleName(f"{button.accessibleName().rstrip('…')}: {provider.name}")
         return row(text, *buttons, grow=text)
 
-    def _more(self, provider: ProviderInfo) -> list[Action]:
+    def _more(self, provider: ProviderInfo) -> list[UiAction]:
         name, stored = provider.name, provider.key == "keyring"
         actions = [
-            Action("Replace key…" if stored else "Add key…", "edit", lambda: KeyDialog(self, self._link, name).open())
+            UiAction("Replace key…" if stored else "Add key…", "edit", lambda: KeyDialog(self, self._link, name).open())
         ]
         if stored:
             actions.append(
-                Action(
+                UiAction(
                     "Remove key", "close", partial(self._remove, f"the key for {name}", setup_requests.RemoveKey(name))
                 )
             )
         profile = self._mirror.profile
         model = profile.model if profile and profile.provider == name else None
-        actions.append(Action("Set a price…", "usage", lambda: PriceDialog(self, self._link, name, model or "").open()))
+        actions.append(
+            UiAction("Set a price…", "usage", lambda: PriceDialog(self, self._link, name, model or "").open())
+        )
         return [
             *actions,
-            Action("Remove provider", "trash", partial(self._remove, name, setup_requests.RemoveProvider(name))),
+            UiAction("Remove provider", "trash", partial(self._remove, name, setup_requests.RemoveProvider(name))),
         ]
 
     def _remove(self, what: str, request: requests.Request[Any]) -> None:

@@ -21,9 +21,7 @@ class ToolsCard(QFrame):
         self.setProperty("role", "card")
         self._link, self._rows = link, column(gap=10)
         self._tools: Tools | None = None
-        folder = Button(
-            "Open skills folder", lambda: open_locally(self._tools.skills_folder) if self._tools else None, role="flat"
-        )
+        folder = Button("Open skills folder", self._open_skills_folder, role="flat")
         add = Button("Add an MCP server…", lambda: ServerDialog(self, link).open(), "plus")
         about = Label("An AI job gets the ones that you name in its editor, under More options.", "muted", wrap=True)
         self.setLayout(
@@ -57,6 +55,10 @@ class ToolsCard(QFrame):
             self._rows.addLayout(
                 column(Elided(skill.name, "strong"), Elided(f"Skill  ·  {skill.description}", "hint"), gap=2)
             )
+
+    def _open_skills_folder(self) -> None:
+        if self._tools:
+            open_locally(self._tools.skills_folder)
 
     def _remove(self, name: str) -> None:
         remove = partial(self._link.ask, setup_requests.SetMcpServer(name, None, self._link.profile))

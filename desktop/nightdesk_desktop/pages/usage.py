@@ -109,7 +109,7 @@ class UsagePage(Page):
             costs[day.job] = costs.get(day.job, 0) + (day.cost or 0)
             tokens[day.job] += day.tokens
             unpriced[day.job] += day.unpriced_tokens
-        ranking = sorted(costs, key=lambda job: (costs[job] * by_cost, tokens[job]), reverse=True)
+        ranking = sorted(costs, key=lambda job: (costs[job] if by_cost else 0, tokens[job]), reverse=True)
         values = [
             (day.day, names.get(day.job, day.job), (day.cost or 0) if by_cost else day.tokens) for day in usage.days
         ]

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from nightdesk_desktop import theme, words
 
 DAYS = 31
-# Told apart with any colour vision, on both grounds. The last is for all further jobs.
+# Colours that colour-blind users can tell apart, in the light and dark themes. All further jobs share the last.
 SERIES = ("#5b61e0", "#e69f00", "#1ba3a3", "#cc79a7", "#56b4e9", "#8a8a99")
 
 

@@ -21,7 +21,7 @@ from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.widgets.basics import STRETCH, Label, column, frame, row, set_role
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Index
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 
 class DayColumn(QListWidget):
@@ -45,9 +45,9 @@ class DayColumn(QListWidget):
             self.clear()
             self.slots = day.slots
             for slot in day.slots:
-                text = f"{slot.name}, {words.clock(slot.at)}" + f", then {slot.count - 1:,} more times" * (
-                    slot.count > 1
-                )
+                text = f"{slot.name}, {words.clock(slot.at)}"
+                if slot.count > 1:
+                    text += f", then {slot.count - 1:,} more times"
                 QListWidgetItem(text, self).setToolTip(words.for_tooltip(text))
 
 
@@ -103,7 +103,7 @@ class WeekPage(Page):
         self.empty.say(
             "Nothing will run this week",
             "Jobs show here when they have a schedule and aren't paused.",
-            Action("New job", "plus", navigation.choose_new_job),
+            UiAction("New job", "plus", navigation.choose_new_job),
         )
         self._stack.addWidget(self.empty)
         self._stack.addWidget(frame(grid))

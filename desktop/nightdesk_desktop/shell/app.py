@@ -17,7 +17,7 @@ from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.icons import app_icon
 from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.shell.tray import Tray
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 if TYPE_CHECKING:
     from nightdesk_desktop.shell.window import Window
@@ -52,7 +52,7 @@ class App(QObject):
         self.link.start()
         self.tray.show()
         if in_tray:
-            # At login the panel may start after us.
+            # At login the desktop's tray may appear later than the app, so wait before giving up on it.
             QTimer.singleShot(_TRAY_MAY_APPEAR_MS, self, self._open_if_no_tray)
         else:
             self.open(item)
@@ -90,7 +90,7 @@ class App(QObject):
     def _edit_job(self, reference: str) -> None:
         self.open().edit_job(reference)
 
-    def _say(self, text: str, action: Action) -> None:
+    def _say(self, text: str, action: UiAction) -> None:
         self.open().toast.say(text, action)
 
     def _when_free_to_leave(self, leave: Callable[[], object]) -> None:
@@ -114,7 +114,7 @@ class App(QObject):
             )
 
     def _fall_back(self, notice: Notice, shown: bool) -> None:
-        """Where the desktop has no notification service."""
+        """Shows the notice in the tray or the window, if the desktop's notification service could not."""
         if shown:
             return
         self._balloon = notice

@@ -24,7 +24,9 @@ def ask_then_quit(
     consequences = []
     choices: dict[str, Callable[[], object]] = {}
     if running:
-        names = ", ".join(f"“{words.one_line(job.name)}”" for job in running[:3]) + "…" * (len(running) > 3)
+        names = ", ".join(f"“{words.one_line(job.name)}”" for job in running[:3])
+        if len(running) > 3:
+            names += "…"
         consequences.append(f"{words.counted(len(running), 'running job')} will be stopped: {names}.")
         choices["Wait, then quit"] = lambda: _wait_then_quit(link, open_window, close_app)
     if upcoming:

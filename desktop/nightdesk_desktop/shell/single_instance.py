@@ -23,7 +23,7 @@ class SingleInstance(QObject):
         home.create()
         self._name = f"nightdesk-app-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]}"
         self._lock = QLockFile(str(home.root / "app.lock"))
-        self._lock.setStaleLockTime(0)  # stale only once its process has gone
+        self._lock.setStaleLockTime(0)  # a lock never expires by age, only when its process ends
         self._server = QLocalServer(self)
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
         self._server.newConnection.connect(self._hear)
@@ -40,7 +40,7 @@ class SingleInstance(QObject):
         self._lock.unlock()
 
     def end_first(self) -> bool:
-        """Returns once it has gone."""
+        """Asks the running app to quit, and waits until it has."""
         return self._tell_first("quit") and self._lock.tryLock(_PATIENCE_SECONDS * 1000)
 
     def ask_first_to_open(self, item: int | None) -> bool:
@@ -53,7 +53,7 @@ class SingleInstance(QObject):
             if socket.waitForConnected(500):
                 socket.write(f"{words}\n".encode())
                 return socket.waitForBytesWritten(1000)
-            time.sleep(0.05)  # it may be starting
+            time.sleep(0.05)  # the first app may not be listening yet
         return False
 
     def _hear(self) -> None:
@@ -61,9 +61,10 @@ class SingleInstance(QObject):
 
         def read() -> None:
             line = bytes(socket.readLine(32).data()).strip()
-            self.asked_to_quit.emit() if line == b"quit" else self.asked_to_open.emit(
-                int(line) if line.isdigit() else None
-            )
+            if line == b"quit":
+                self.asked_to_quit.emit()
+            else:
+                self.asked_to_open.emit(int(line) if line.isdigit() else None)
 
         socket.readyRead.connect(read)
         socket.disconnected.connect(socket.deleteLater)

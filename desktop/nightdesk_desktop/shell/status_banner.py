@@ -9,7 +9,7 @@ from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.widgets.notices import Banner
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 
 class StatusBanner(Banner):
@@ -28,13 +28,13 @@ class StatusBanner(Banner):
                 )
                 self.say(
                     f"The background service has stopped, so no job will run.{why}",
-                    Action("Start it", "", link.start),
+                    UiAction("Start it", "", link.start),
                     tone="bad",
                 )
             case Health.OTHER_VERSION:
                 self.say(
                     "The background service is from another version of Nightdesk.",
-                    Action("Restart it", "", link.restart),
+                    UiAction("Restart it", "", link.restart),
                 )
             case Health.NOT_ANSWERING:
                 self.say("The background service is not answering. Still trying…")
@@ -43,11 +43,11 @@ class StatusBanner(Banner):
             case Health.UP if status and status.stopping:
                 self.say("The background service is finishing its running jobs, and will then stop.")
             case Health.UP if mirror.profiles and mirror.profile is None:
-                other = Action("Go to the default profile", "", lambda: self._choose_profile(DEFAULT_PROFILE))
+                other = UiAction("Go to the default profile", "", lambda: self._choose_profile(DEFAULT_PROFILE))
                 self.say(f"The profile “{link.profile}” has been renamed or removed.", other)
             case Health.UP if status and status.paused:
                 until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
-                resume = Action("Resume all", "", lambda: link.ask(requests.ResumeAll()))
+                resume = UiAction("Resume all", "", lambda: link.ask(requests.ResumeAll()))
                 self.say(f"All jobs are paused{until}.", resume, tone="info", icon="pause")
             case _:
                 self.say(None)

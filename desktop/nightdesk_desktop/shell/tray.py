@@ -97,7 +97,7 @@ class Tray(QSystemTrayIcon):
             self.state = state
             self.setIcon(tray_icon(state))
             if not self.menu.isVisible():
-                self.fill_menu()  # for panels that show a menu without saying so first
+                self.fill_menu()  # some panels show the menu without emitting aboutToShow
 
     def _add_news(self) -> None:
         menu, mirror = self.menu, self._mirror

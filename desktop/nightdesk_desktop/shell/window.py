@@ -46,12 +46,12 @@ class Window(QWidget):
         super().__init__()
         self._link, self._mirror, self._job_actions = link, mirror, job_actions
         self._pages: dict[type[Page], Page] = {}
-        self._choosing = False
-        # Not at once: the worker that this starts would slow the window's own drawing.
-        self._attend = QTimer(self, singleShot=True, interval=700)
-        self._attend.timeout.connect(self._say_whether_open)
+        self._choosing_new_job = False
+        # Told that the window is open, the daemon starts a spare worker. The delay lets the window draw first.
+        self._presence_timer = QTimer(self, singleShot=True, interval=700)
+        self._presence_timer.timeout.connect(self._report_presence)
         for signal in (link.health_changed, mirror.settings_changed):
-            signal.connect(self._attend.start)
+            signal.connect(self._presence_timer.start)
         self.setWindowTitle("Nightdesk")
         self.setMinimumSize(960, 560)
         self.resize(self.screen().availableSize().boundedTo(QSize(1100, 720)))
@@ -89,7 +89,7 @@ class Window(QWidget):
             signal.connect(self._show_status)
         for signal in (mirror.jobs_changed, mirror.profile_chosen):
             signal.connect(self._swap_welcome)
-        link.health_changed.connect(self._drop_stale_complaint)
+        link.health_changed.connect(self._hide_not_running_toast)
         self.sidebar.profiles.textActivated.connect(self.choose_profile)
         self._show_status()
         self.show_jobs()
@@ -127,22 +127,32 @@ class Window(QWidget):
             self._stack.setCurrentWidget(page)
             self.sidebar.mark(cast(Page, self.current).section)
             page.setFocus()
-            self._attend.start()
+            self._presence_timer.start()
 
-        self._choosing = False
+        self._choosing_new_job = False
         self.when_free_to_leave(show)
 
     def when_free_to_leave(self, leave: Callable[[], object]) -> None:
-        self.current.when_free_to_leave(leave) if self.current else leave()
+        if self.current:
+            self.current.when_free_to_leave(leave)
+        else:
+            leave()
 
     def show_jobs(self) -> None:
-        self.go(StartPage) if self._mirror.loaded and not self._mirror.own_jobs() else self.go(JobsPage)
+        if self._mirror.loaded and not self._mirror.own_jobs():
+            self.go(StartPage)
+        else:
+            self.go(JobsPage)
 
     def show_job(self, uid: int) -> None:
         self.go(JobPage, lambda page: page.set_job(uid))
 
     def show_inbox(self, item: int | None = None) -> None:
-        self.go(InboxPage, lambda page: page.open_item(item) if item else None)
+        def prepare(page: InboxPage) -> None:
+            if item:
+                page.open_item(item)
+
+        self.go(InboxPage, prepare)
 
     def choose_profile(self, name: str) -> None:
         def switch() -> None:
@@ -152,7 +162,7 @@ class Window(QWidget):
             if isinstance(self.current, JobPage | EditorPage):
                 self.show_jobs()
 
-        self._show_status()  # the box shows the new one only once the page has let go
+        self._show_status()  # puts the profile box back, as the user may yet stay for unsaved edits
         self.when_free_to_leave(switch)
 
     def ask_about(self, item: InboxItem) -> None:
@@ -168,7 +178,7 @@ class Window(QWidget):
 
     def choose_new_job(self) -> None:
         self.go(StartPage)
-        self._choosing = True
+        self._choosing_new_job = True
 
     def new_job(self, kind: Kind, template: Template | None = None) -> None:
         self.go(EditorPage, lambda page: page.start_new(kind, template))
@@ -200,17 +210,17 @@ class Window(QWidget):
             view.retint()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._attend.start()
+        self._presence_timer.start()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._attend.start()
+        self._presence_timer.start()
 
-    def _say_whether_open(self) -> None:
+    def _report_presence(self) -> None:
         job = self._mirror.jobs.get(self.current.uid) if isinstance(self.current, JobPage) else None
         request = requests.Attend(
             self.isVisible() and not self.isMinimized(), self._link.profile, job.reference if job else None
         )
-        self._link.load(request, lambda _: None, self._attend)
+        self._link.load(request, lambda _: None, self._presence_timer)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.toast.place()
@@ -218,16 +228,17 @@ class Window(QWidget):
     def _follow_system_scheme(self) -> None:
         self.use_scheme(dark=theme.system_is_dark())
 
-    def _drop_stale_complaint(self) -> None:
+    def _hide_not_running_toast(self) -> None:
         if self._link.health is Health.UP and self.toast.label.text() == words.for_app(str(NotRunning())):
             self.toast.hide()
 
     def _swap_welcome(self) -> None:
+        """The welcome takes the place of the list while the profile has no jobs."""
         wanted = JobsPage if self._mirror.own_jobs() else StartPage
         if (
             isinstance(self.current, JobsPage | StartPage)
             and not isinstance(self.current, wanted)
-            and not self._choosing
+            and not self._choosing_new_job
         ):
             self.show_jobs()
 

@@ -26,7 +26,7 @@ def action_view(link: Link, action: Action, alike: list[Action]) -> QLayout:
         buttons = [button("Deny", [action], "deny"), *always, button("Approve once", [action], "once", "primary")]
     else:
         buttons = [button("Dismiss", alike, "deny"), button("Allow from now on", alike, "always")]
-    prefix = "“Always”: " * (action.state is ActionState.PENDING)
+    prefix = "“Always”: " if action.state is ActionState.PENDING else ""
     offer = Label(prefix + wording.visible(action.offer) if action.offer else "", "hint", wrap=True)
     parts.addLayout(row(offer, *buttons, grow=offer))
     return parts

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from nightdesk_desktop import icons, words
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 STRETCH = None
 Part = QWidget | QLayout | int | None
@@ -164,13 +164,13 @@ class Button(QPushButton):
         self.setProperty("role", role or ("flat" if bare else ""))
         self.setIconSize(QSize(icons.SIZE, icons.SIZE))
         self.setAutoDefault(False)
-        # The focus ring is for the keyboard.
+        # A click gives no focus, so the focus ring shows only for those who use the keyboard.
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.clicked.connect(self._run)
         self.retitle(title)
         self.retint()
 
-    def become(self, action: Action | None) -> None:
+    def become(self, action: UiAction | None) -> None:
         self.setHidden(action is None)
         if action:
             self._do, self._icon = action.do, action.icon
@@ -180,7 +180,8 @@ class Button(QPushButton):
     def retitle(self, title: str) -> None:
         self.setAccessibleName(title)
         self.setToolTip(words.for_tooltip(title) if self._bare else "")
-        self.setText("" if self._bare else " " * bool(self._icon) + title.replace("&", "&&"))
+        gap_after_icon = " " if self._icon else ""
+        self.setText("" if self._bare else gap_after_icon + title.replace("&", "&&"))
 
     def retint(self) -> None:
         if self._icon:
@@ -206,7 +207,7 @@ def line_edit(name: str, placeholder: str = "") -> QLineEdit:
     return edit
 
 
-def pop_up(parent: QWidget, actions: Iterable[Action | None]) -> QMenu:
+def pop_up(parent: QWidget, actions: Iterable[UiAction | None]) -> QMenu:
     """A menu that deletes itself. None is a separator."""
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -220,7 +221,7 @@ def pop_up(parent: QWidget, actions: Iterable[Action | None]) -> QMenu:
 
 
 def menu_button(
-    title: str, actions: Callable[[], Iterable[Action | None]], icon: str = "more", *, bare: bool = True
+    title: str, actions: Callable[[], Iterable[UiAction | None]], icon: str = "more", *, bare: bool = True
 ) -> Button:
     def show() -> None:
         pop_up(button, actions()).popup(button.mapToGlobal(button.rect().bottomLeft()))
@@ -240,7 +241,7 @@ def explained(box: QCheckBox, hint: str) -> QLayout:
 
 
 class Rows(QFrame):
-    """Rebuilding the same rows would take the keyboard's focus away. New ones are laid out once, off screen."""
+    """A column of rows, rebuilt only when its content changes, because rebuilding loses the keyboard's focus."""
 
     def __init__(self, gap: int = 14) -> None:
         super().__init__()

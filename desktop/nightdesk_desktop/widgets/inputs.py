@@ -21,7 +21,7 @@ from nightdesk_desktop.widgets.basics import (
     row,
 )
 from nightdesk_desktop.widgets.files import choose_path
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _CHOICES = {
     "xhigh": "Very high",
@@ -54,7 +54,7 @@ _HINTS = {
 
 
 class ComboBox(QComboBox):
-    """Scrolling a page past it must not change it."""
+    """Ignores the mouse wheel, so that scrolling the page does not change the choice."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -198,7 +198,8 @@ def input_for(field: Field, jobs: Callable[[], Mapping[str, str]] = dict) -> Inp
             return paths
         case Form.FILE | Form.FOLDER:
             choose = chooser("Choose…", lambda path: place.set_value(path))
-            place: LineInput = LineInput(field.label, field.help, "The workspace" * (field.form is Form.FOLDER), choose)
+            placeholder = "The workspace" if field.form is Form.FOLDER else ""
+            place: LineInput = LineInput(field.label, field.help, placeholder, choose)
             return place
     if field.name in ("after", "context_from"):
         return _jobs_input(field, jobs)
@@ -214,9 +215,9 @@ def _jobs_input(field: Field, jobs: Callable[[], Mapping[str, str]]) -> Input:
     def add(job: str) -> None:
         line.set_value(list(dict.fromkeys(filter(None, [*map(str.strip, line.edit.text().split(",")), job]))))
 
-    def choices() -> list[Action]:
+    def choices() -> list[UiAction]:
         named = sorted(jobs().items(), key=lambda job: job[1].casefold())
-        return [Action(name, "jobs", partial(add, job)) for job, name in named]
+        return [UiAction(name, "jobs", partial(add, job)) for job, name in named]
 
     pick = menu_button("Add…", choices, "", bare=False)
     pick.setAccessibleName(f"Add: {field.label}")

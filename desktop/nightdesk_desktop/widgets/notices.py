@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from nightdesk_desktop import words
 from nightdesk_desktop.theme import GAP, MARGIN
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, clear, column, row, set_role
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _LOOKS = {"warn": ("alert", "warn"), "bad": ("failure", "bad"), "info": ("shield", "accent")}
 
@@ -22,7 +22,7 @@ class Banner(QFrame):
         self.setLayout(layout)
         self.hide()
 
-    def say(self, text: str | None, *actions: Action, tone: str = "warn", icon: str = "") -> None:
+    def say(self, text: str | None, *actions: UiAction, tone: str = "warn", icon: str = "") -> None:
         """Hidden while it has nothing to say."""
         self.setHidden(not text)
         self.label.setText((text or "") if len(text or "") < 600 else f"{text:.600}…")
@@ -40,7 +40,7 @@ class Toast(QFrame):
         super().__init__(window)
         self.setProperty("role", "toast")
         self.label, self._glyph = Label(wrap=True), Glyph("check")
-        self._action: Action | None = None
+        self._action: UiAction | None = None
         self._button = Button("", self._act)
         dismiss = Button("Dismiss", self.hide, "close", bare=True)
         layout = row(self._glyph, self.label, self._button, dismiss, gap=10, grow=self.label)
@@ -50,7 +50,7 @@ class Toast(QFrame):
         self._timer.timeout.connect(self.hide)
         self.hide()
 
-    def say(self, text: str, action: Action | None = None, *, bad: bool = False) -> None:
+    def say(self, text: str, action: UiAction | None = None, *, bad: bool = False) -> None:
         self._action = action
         self.label.setText(words.one_line(text, 400))
         self._glyph.set(*(("failure", "bad") if bad else ("check", "good")))
@@ -85,7 +85,7 @@ class Empty(QWidget):
         glyph, button = row(STRETCH, Glyph(icon, size=40), STRETCH), row(STRETCH, self._button, STRETCH)
         self.setLayout(column(STRETCH, glyph, self.title, self._advice, GAP, button, STRETCH, margin=MARGIN))
 
-    def say(self, title: str, advice: str, action: Action | None = None) -> None:
+    def say(self, title: str, advice: str, action: UiAction | None = None) -> None:
         self.title.setText(title)
         self._advice.setText(advice)
         self._button.become(action)

@@ -23,7 +23,7 @@ class Look(NamedTuple):
     unread: bool = False
 
 
-class _Model(QAbstractListModel):
+class _RowModel(QAbstractListModel):
     def __init__(self, view: "RowList[Any]") -> None:
         super().__init__(view)
         self._view = view
@@ -34,7 +34,8 @@ class _Model(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.AccessibleTextRole):
             look = self._view.look(self._view.items[index.row()])
-            return f"{'Unread. ' * look.unread}{look.title}. {look.aside}. {look.detail}"
+            text = f"{look.title}. {look.aside}. {look.detail}"
+            return f"Unread. {text}" if look.unread else text
         return None
 
 
@@ -90,7 +91,7 @@ class RowList(QListView, Generic[Item]):
         self.items: list[Item] = []
         self.look, self._key = look, key
         self._filling = False
-        self._model = _Model(self)
+        self._model = _RowModel(self)
         self.setProperty("role", "list")
         self.setAccessibleName(name)
         self.setUniformItemSizes(True)

@@ -19,7 +19,7 @@ from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, ro
 from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
-from nightdesk_desktop.widgets.ui_action import Action
+from nightdesk_desktop.widgets.ui_action import UiAction
 
 _RESULT, _PLAIN, _CHANGES, _TRANSCRIPT, _NOTE = range(5)
 _BANNER_LINES, _BANNER_CHARACTERS = 4, 500
@@ -98,7 +98,7 @@ class RunView(QWidget):
             a.state in (ActionState.PENDING, ActionState.STAGED) or (a.state is ActionState.REFUSED and a.offer)
             for a in actions
         ):
-            self.note.say(_start_of(self.run.note) or "It has made a plan.", Action("Review", "", self.review.emit))
+            self.note.say(_start_of(self.run.note) or "It has made a plan.", UiAction("Review", "", self.review.emit))
 
     def _load(self) -> None:
         assert self.run

@@ -54,7 +54,7 @@ class Browser(QTextBrowser):
         self.highlighted.connect(lambda url: QToolTip.showText(QCursor.pos(), words.for_tooltip(url.toString()), self))
 
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        """Given nothing, Qt would go on to read the file itself."""
+        """Answers with a blank image. If it returned None, Qt would read the named file from disk."""
         return QImage(1, 1, QImage.Format.Format_Alpha8)
 
     def _open(self, url: QUrl) -> None:
@@ -93,7 +93,10 @@ class TextView(QWidget):
 
     def show_text(self, text: str, style: Style, *, at_end: bool = False) -> None:
         self.text, self._style = text, style
-        self._show_end() if at_end else self._show_from(0)
+        if at_end:
+            self._show_end()
+        else:
+            self._show_from(0)
 
     def retint(self) -> None:
         self._show(self._start, self._end)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Action(NamedTuple):
+class UiAction(NamedTuple):
     title: str
     icon: str
     do: Callable[[], object]
