@@ -5,7 +5,7 @@ import shlex
 import time
 
 from benchmarks.common import fill, temporary_lab, vocabulary
-from tests.memory.test_dreams import dreams
+from tests.support.dreams import dreams
 from tests.support.lab import Lab
 from tests.support.model_server import ModelServer, Say
 

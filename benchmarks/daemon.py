@@ -14,7 +14,7 @@ from nightdesk.api import event_requests, requests
 from nightdesk.api.client import Client
 from tests.support.lab import Lab, eventually
 from tests.support.model_server import ModelServer, Say
-from tests.triggers.test_events import post
+from tests.support.webhook import post
 
 AGENTS, RUNS = 50, 20_000
 

@@ -21,13 +21,13 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 
 from nightdesk.api import event_requests, requests, setup_requests
 from nightdesk.api.shared import Kind
-from tests.jobs.test_import import SAMPLES
-from tests.memory.test_dreams import dreams, propose
+from tests.support.dreams import dreams, propose
 from tests.support.driver import Driver
 from tests.support.lab import Lab
 from tests.support.model_server import Call, ModelServer, Say
+from tests.support.samples import SAMPLES
 from tests.support.session import DesktopSession
-from tests.triggers.test_events import post
+from tests.support.webhook import post
 
 README = {"jobs-light", "inbox-dark", "editor-agent-light"}
 REPORT = """\

@@ -1,6 +1,6 @@
 import psutil
 
-from tests.desktop.test_jobs import open_first_job
+from tests.support.app_steps import open_first_job
 from tests.support.lab import is_alive
 from tests.support.model_server import Call, Say
 
@@ -78,7 +78,8 @@ def test_a_held_run_survives_kill_9_and_completes_after_a_click(ui, lab, model):
     ui.sees("echo '<b>x</b>' >> log")
     ui.click("Approve once")
     ui.sees("Nothing needs your approval")
-    assert lab.finished("job", 60).id == run.id and lab.runs()[0].status == "completed"
+    assert lab.finished("job", 60).id == run.id
+    assert lab.runs()[0].status == "completed"
     assert (lab.profile.workspace / "log").read_text() == "<b>x</b>\n"
 
 
@@ -104,7 +105,8 @@ def test_a_worker_waits_only_while_the_window_is_open(launch, live, model):
     live.use_model(model)
     job, ui = live.create("Say hi", deliver="local"), launch().ready()
     (spare,) = ui.until(live.daemon.children)
-    assert live.run(job)[1] == "hi" and not spare.is_running()
+    assert live.run(job)[1] == "hi"
+    assert not spare.is_running()
     (spare,) = ui.until(live.daemon.children)
     spare.kill()
     ui.until(lambda: not is_alive(spare))

@@ -1,4 +1,4 @@
-from tests.memory.test_dreams import dreams, propose
+from tests.support.dreams import dreams, propose
 from tests.support.model_server import Call, Say, Trickle
 
 
@@ -14,7 +14,8 @@ def test_a_job_is_made_in_chat_with_a_card_an_approval_in_place_and_undo(ui, lab
     ui.click("Send")
     ui.sees("Created “Open <b>tasks</b>”")
     ui.sees("+command: df -h")
-    assert "Every weekday at 09:00" in ui.text() and "cron/output/open-b-tasks-b" in ui.text()
+    assert "Every weekday at 09:00" in ui.text()
+    assert "cron/output/open-b-tasks-b" in ui.text()
     ui.click("Deny")
     ui.sees("All")
     ui.click("Stop")
@@ -37,7 +38,8 @@ def test_ask_about_this_opens_a_chat_with_the_result_as_data(ui, lab, model):
     ui.click("Ask about this")
     ui.type("Message", "What now?\r")
     ui.sees("Delete something.")
-    assert "Disk is full" in ui.text() and "Disk is full" in model.seen[0].raw
+    assert "Disk is full" in ui.text()
+    assert "Disk is full" in model.seen[0].raw
 
 
 def test_proposals_are_answered_and_a_dream_is_restored(ui, lab, model):
@@ -56,10 +58,8 @@ def test_proposals_are_answered_and_a_dream_is_restored(ui, lab, model):
     assert "Has a cat" in lab.profile.memory.read_text()
     ui.click("Restore")
     ui.sees("Restored")
-    assert (
-        lab.profile.memory.read_text().splitlines()[0].endswith("Likes tea")
-        and "cat" not in lab.profile.memory.read_text()
-    )
+    assert lab.profile.memory.read_text().splitlines()[0].endswith("Likes tea")
+    assert "cat" not in lab.profile.memory.read_text()
 
 
 def test_an_edit_of_memory_never_overwrites_one_made_outside(ui, lab):

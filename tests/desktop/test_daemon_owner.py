@@ -23,20 +23,23 @@ def test_the_app_attaches_to_a_running_daemon_and_leaves_it(live, launch):
     ui = launch().ready()
     ui.tray_choose("Quit")
     ui.spin(0.3)
-    assert ui.has_quit and live.json("status")["pid"] == live.daemon.pid
+    assert ui.has_quit
+    assert live.json("status")["pid"] == live.daemon.pid
 
 
 def test_closing_the_window_stops_nothing_and_quit_says_what_will_stop(ui, lab):
     daemon = start_held_job(ui, lab)
     ui.window.close()
     ui.spin(0.2)
-    assert not ui.has_quit and lab.json("status")["owner"] == "app"
+    assert not ui.has_quit
+    assert lab.json("status")["owner"] == "app"
     ui.tray_choose("Quit")
     ui.sees("1 running job will be stopped: “job”")
     ui.sees("1 scheduled job won't run")
     ui.click("Stop and quit")
     eventually(lambda: not is_alive(daemon))
-    assert ui.has_quit and lab.json("runs")[0]["status"] == "cancelled"
+    assert ui.has_quit
+    assert lab.json("runs")[0]["status"] == "cancelled"
 
 
 def test_quit_can_wait_for_running_jobs(ui, lab):
@@ -47,7 +50,8 @@ def test_quit_can_wait_for_running_jobs(ui, lab):
     assert not ui.has_quit
     (lab.profile.workspace / "go").touch()
     ui.until(lambda: ui.has_quit)
-    assert lab.json("runs")[0]["status"] == "completed" and not lab.json("status")["running"]
+    assert lab.json("runs")[0]["status"] == "completed"
+    assert not lab.json("status")["running"]
 
 
 def test_quit_can_keep_the_daemon(ui, lab):
@@ -56,7 +60,8 @@ def test_quit_can_keep_the_daemon(ui, lab):
     ui.click("Keep jobs running")
     ui.until(lambda: ui.has_quit)
     (lab.profile.workspace / "go").touch()
-    assert lab.finished("job").status == "completed" and lab.json("status")["owner"] == "independent"
+    assert lab.finished("job").status == "completed"
+    assert lab.json("status")["owner"] == "independent"
 
 
 def test_the_switch_changes_the_owner_without_losing_a_run_and_is_remembered(ui, lab, launch):
@@ -66,7 +71,8 @@ def test_the_switch_changes_the_owner_without_losing_a_run_and_is_remembered(ui,
         ui.click("Keep running when I quit")
         ui.sees(words)
     (lab.profile.workspace / "go").touch()
-    assert lab.finished("job").status == "completed" and lab.json("status")["pid"] == daemon.pid
+    assert lab.finished("job").status == "completed"
+    assert lab.json("status")["pid"] == daemon.pid
     ui.app.quit()
     lab.cli("daemon", "stop")
     assert launch().ready().app.mirror.status.owner == "independent"
@@ -76,14 +82,16 @@ def test_the_app_restarts_its_own_daemon_after_a_crash(ui):
     first = ui.app.mirror.status.pid
     psutil.Process(first).kill()
     ui.until(lambda: ui.app.mirror.status.pid != first)
-    assert ui.app.mirror.status.owner == "app" and ui.window.banner.isHidden()
+    assert ui.app.mirror.status.owner == "app"
+    assert ui.window.banner.isHidden()
 
 
 def test_a_lost_daemon_shows_as_a_banner_and_is_found_again(live, launch):
     ui = launch().ready()
     live.daemon.kill()
     ui.sees("has stopped, so no job will run")
-    assert ui.app.tray.state == "down" and live.daemons() == []
+    assert ui.app.tray.state == "down"
+    assert live.daemons() == []
     second = live.start()
     ui.until(lambda: ui.app.mirror.status.pid == second.pid and ui.window.banner.isHidden())
     live.cli("daemon", "stop")

@@ -1,8 +1,8 @@
 from PySide6.QtGui import QGuiApplication
 
 from nightdesk.api import event_requests
-from tests.jobs.test_import import SAMPLES
-from tests.triggers.test_events import post
+from tests.support.samples import SAMPLES
+from tests.support.webhook import post
 
 
 def test_the_webhook_is_turned_on_and_an_event_is_seen_and_replayed(ui, lab):

@@ -2,22 +2,13 @@ import pytest
 
 from nightdesk.api import requests
 from nightdesk.api.shared import LOCAL_SERVERS
+from tests.support.app_steps import KEY, connect_other_server
 from tests.support.lab import commit
 from tests.support.model_server import Refuse, Say
-
-KEY = "sk-test-0123456789abcdef"
 
 
 def login_entries(lab):
     return list(lab.user_home.glob(".config/autostart/*.desktop"))
-
-
-def connect_other_server(ui, model, key=""):
-    ui.find("Provider").setCurrentText("Another server")
-    ui.type("Name", "mock")
-    ui.type("Address", model.url)
-    ui.type("Key", key)
-    ui.click("Connect")
 
 
 def test_a_newcomer_gets_a_working_reminder_that_survives_a_restart(ui, lab):
@@ -56,12 +47,15 @@ def test_every_template_really_works(live, model):
         page = ["--monitor-url", f"{model.url}/models"] * (template["id"] == "page-watcher")
         job = live.json("create", template["settings"]["schedule"], "--template", template["id"], *page)
         run, outputs[job["id"]] = live.run(job["id"])
-        assert run.status == "completed" and job["next_run_at"], run.error
-    assert len(outputs) == 8 and "./today.md" in model.seen[0].raw
+        assert run.status == "completed", run.error
+        assert job["next_run_at"], run.error
+    assert len(outputs) == 8
+    assert "./today.md" in model.seen[0].raw
     for limit, expected in (("0", "% full"), ("101", "")):
         live.cli("edit", "disk-watchdog", "--env", f"LIMIT={limit}")
         run, output = live.run("disk-watchdog")
-        assert expected in output and run.silent is (not expected)
+        assert expected in output
+        assert run.silent is (not expected)
 
 
 def test_a_model_is_connected_with_a_key_that_is_never_shown_again(keyring, ui, lab, model):
@@ -114,7 +108,8 @@ def test_a_locked_or_missing_keyring_says_what_to_do(session, launch, model, sta
     ui.click("Ask an AI")
     connect_other_server(ui, model, KEY)
     ui.sees("Unlock it" if state == "locked" else "Install and start one")
-    assert ui.find("Connect") and "nightdesk provider" not in ui.text()
+    assert ui.find("Connect")
+    assert "nightdesk provider" not in ui.text()
 
 
 def test_every_empty_view_says_what_to_do(ui):

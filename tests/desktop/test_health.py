@@ -1,5 +1,5 @@
 from nightdesk.api.shared import Kind
-from tests.desktop.test_jobs import open_first_job
+from tests.support.app_steps import open_first_job
 from tests.support.model_server import Say
 
 
@@ -21,7 +21,9 @@ def test_the_editor_offers_a_refused_phrase_to_the_model(ui, lab, model):
     ui.type("When", "twice daily")
     ui.click("Ask the model what this means")
     ui.sees("Understood as: Every day at 08:00 and 20:00")
-    assert "110 tokens" in ui.text() and len(model.seen) == 1 and lab.json("list") == []
+    assert "110 tokens" in ui.text()
+    assert len(model.seen) == 1
+    assert lab.json("list") == []
 
 
 def test_health_shows_findings_and_incidents(ui, lab):

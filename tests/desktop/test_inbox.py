@@ -67,7 +67,8 @@ def test_snooze_and_done_are_kept_across_restarts(ui, lab):
     ui.sees("Snoozed until")
     lab.cli("daemon", "restart")
     finished, later = lab.inbox()
-    assert finished.done and later.snoozed_until
+    assert finished.done
+    assert later.snoozed_until
 
     lab.call(requests.SnoozeItem(later.id, "1s"))
     lab.cli("daemon", "restart")
@@ -101,7 +102,8 @@ def test_markdown_loads_no_image_and_opens_only_web_links(qtbot, tmp_path, opene
         for x in range(0, shown.width(), 9)
         for y in range(0, shown.height(), 9)
     )
-    assert view.browser.toPlainText().startswith("😀 bold [image not loaded]") and "<img" in view.browser.toPlainText()
+    assert view.browser.toPlainText().startswith("😀 bold [image not loaded]")
+    assert "<img" in view.browser.toPlainText()
     assert opened == []
     for url in (path.as_uri(), "javascript:alert(1)", "mailto:a@example.com", "https://example.com/a"):
         view.browser.anchorClicked.emit(QUrl(url))
@@ -117,7 +119,8 @@ def test_the_parts_of_a_long_text_join_to_the_whole(qtbot):
     while view._forward.isEnabled():
         view._forward.click()
         parts.append(view.browser.toPlainText())
-    assert len(parts) > 5 and "".join(parts) == text
+    assert len(parts) > 5
+    assert "".join(parts) == text
     view.show_text(text, Style.CODE, at_end=True)
     parts = [view.browser.toPlainText()]
     while view._back.isEnabled():

@@ -4,15 +4,10 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 
 from nightdesk.api.shared import FIELDS, Kind
 from nightdesk_desktop.pages.jobs import NEXT_RUN
+from tests.support.app_steps import open_first_job
 from tests.support.model_server import Call, Say
 
 FILE = "---\n# mine\nname: Tea  # hot\nkind: reminder\nschedule: every 2h\n---\nBoil\u00a0water  \n\n"
-
-
-def open_first_job(ui):
-    ui.until(lambda: ui.app.mirror.jobs)
-    ui.nav("Jobs")
-    ui.click_row(ui.page.table, 0)
 
 
 def test_the_list_is_searched_and_sorted_and_the_week_shows_what_will_run(ui, lab):
@@ -27,7 +22,8 @@ def test_the_list_is_searched_and_sorted_and_the_week_shows_what_will_run(ui, la
     ui.page.table.horizontalHeader().setSortIndicator(NEXT_RUN, Qt.SortOrder.AscendingOrder)
     assert names().index("Gamma") < names().index("Beta")
     ui.type("Search jobs", "DAY 09:00")
-    assert "alpha" in names() and "Beta" not in names()
+    assert "alpha" in names()
+    assert "Beta" not in names()
     ui.type("Search jobs", "nothing")
     ui.sees("No job matches")
 
@@ -52,7 +48,8 @@ def test_a_jobs_page_runs_it_and_shows_its_transcript_and_cost(ui, lab, model):
     ui.sees("Call list_files")
     ui.nav("Inbox")
     ui.click_row(ui.page.list, 0)
-    assert ui.find("Transcript") and ui.window.minimumSizeHint().width() <= 1024
+    assert ui.find("Transcript")
+    assert ui.window.minimumSizeHint().width() <= 1024
     open_first_job(ui)
     ui.click("Pause")
     ui.click("Resume")
@@ -77,7 +74,8 @@ def test_duplicate_open_folder_and_delete_with_undo(ui, lab, opened):
         ui.click("More")
         ui.choose(title)
     ui.sees("Moved “Tea” to the trash")
-    assert opened == [(lab.profile.jobs / "tea").as_uri()] and lab.json("list") == []
+    assert opened == [(lab.profile.jobs / "tea").as_uri()]
+    assert lab.json("list") == []
     ui.click("Undo")
     open_first_job(ui)
     ui.click("More")
@@ -132,7 +130,8 @@ def test_unsaved_edits_are_not_lost_by_leaving_or_quitting(ui, lab):
         leave()
         ui.sees("Save your changes?")
         ui.click("Cancel")
-        assert ui.find("Remind me to").toPlainText() == "Stretch" and not ui.has_quit
+        assert ui.find("Remind me to").toPlainText() == "Stretch"
+        assert not ui.has_quit
     ui.nav("Inbox")
     ui.click("Save")
     ui.sees("Nothing here yet")
@@ -164,7 +163,8 @@ def test_a_broken_file_and_a_changed_script_each_offer_their_remedy(ui, lab, ope
     open_first_job(ui)
     ui.sees('Did you mean "schedule"?')
     ui.click("Open file")
-    assert opened == [path.as_uri()] and ui.app.tray.state == "attention"
+    assert opened == [path.as_uri()]
+    assert ui.app.tray.state == "attention"
 
     script = lab.profile.workspace / "a.sh"
     script.write_text("echo mine")
@@ -193,11 +193,13 @@ def test_each_key_has_a_field_and_each_control_a_name(ui):
         ui.window.new_job(kind)
         ui.click("More options")
         offered |= ui.page.form.inputs.keys()
-        assert unnamed() == [] and ui.window.minimumSizeHint().width() <= 1024
+        assert unnamed() == []
+        assert ui.window.minimumSizeHint().width() <= 1024
     assert offered == {*FIELDS, "text"}
     for section in ui.window.sidebar.buttons:
         ui.nav(section)
-        assert unnamed() == [] and ui.window.minimumSizeHint().width() <= 1024
+        assert unnamed() == []
+        assert ui.window.minimumSizeHint().width() <= 1024
 
 
 def test_the_keyboard_makes_a_reminder(ui, lab):

@@ -18,7 +18,8 @@ def test_the_menu_runs_and_pauses_jobs_and_the_icon_follows(launch, lab):
     ui = launch(in_tray=True).ready()
     lab.create(command="until [ -e go ]; do sleep 0.05; done; exit 1", name="Backup", schedule="every 1h")
     ui.until(lambda: ui.app.mirror.jobs)
-    assert ui.app.tray.state == "idle" and ui.window is None
+    assert ui.app.tray.state == "idle"
+    assert ui.window is None
     assert any("Backup" in action.text() for action in ui.tray_menu().actions())
     ui.tray_choose("Jobs", "Backup", "Pause")
     ui.until(lambda: not ui.app.mirror.upcoming())
@@ -53,7 +54,8 @@ def test_each_of_a_thousand_jobs_is_reached_through_short_menus(lab, launch):
             if isinstance(child, QMenu) and child.menuAction() in menu.actions()
         )
 
-    assert jobs_under(ui.tray_menu("Jobs")) == 1000 and len(ui.tray_menu().actions()) <= MOST_ENTRIES
+    assert jobs_under(ui.tray_menu("Jobs")) == 1000
+    assert len(ui.tray_menu().actions()) <= MOST_ENTRIES
 
 
 def test_the_real_tray_menu_is_clicked_and_a_reminder_is_shown_once(session, lab):
@@ -77,14 +79,16 @@ def test_the_real_tray_menu_is_clicked_and_a_reminder_is_shown_once(session, lab
 
     pick(*["Up"] * 6, "Right", "Right", "Return")
     eventually(lambda: "Kettle" in shown())
-    assert "Tea &lt;b&gt;now" in shown() and "Snooze" in shown()
+    assert "Tea &lt;b&gt;now" in shown()
+    assert "Snooze" in shown()
     session.run("dunstctl", "action")
     eventually(lambda: lab.inbox()[0].read and windows(session, app, "--name", "^Nightdesk$"))
     assert shown().count("summary: 'Kettle'") == 1
 
     (daemon,) = lab.daemons()
     pick("Up", "Return")
-    assert app.wait(20) == 0 and eventually(lambda: not is_alive(daemon))
+    assert app.wait(20) == 0
+    assert eventually(lambda: not is_alive(daemon))
 
 
 def test_with_no_tray_the_window_opens_a_second_launch_raises_it_and_a_kill_ends_the_daemon(session, lab):
@@ -112,6 +116,7 @@ def test_with_the_app_closed_the_daemon_notifies_and_a_hung_server_holds_up_no_r
     eventually(lambda: "Kettle" in shown())
     session.notification_server.send_signal(signal.SIGSTOP)
     try:
-        assert [lab.run(job)[0].status for _ in range(2)] == ["completed"] * 2 and len(lab.runs(job)) == 3
+        assert [lab.run(job)[0].status for _ in range(2)] == ["completed"] * 2
+        assert len(lab.runs(job)) == 3
     finally:
         session.notification_server.send_signal(signal.SIGCONT)

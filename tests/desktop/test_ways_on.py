@@ -4,8 +4,7 @@ import pytest
 
 from nightdesk.api.shared import Kind
 from nightdesk_desktop import words
-from tests.desktop.test_first_start import KEY, connect_other_server
-from tests.desktop.test_jobs import open_first_job
+from tests.support.app_steps import KEY, connect_other_server, open_first_job
 from tests.support.model_server import Call, Refuse, Say
 
 
@@ -102,7 +101,8 @@ def test_with_the_daemon_stopped_no_command_and_no_false_setting_is_shown(ui, la
     ui.click("Run now")
     ui.sees("The background service is not running.")
     ui.nav("Settings")
-    assert "daemon" not in ui.text() and not ui.page.at_login.isVisible()
+    assert "daemon" not in ui.text()
+    assert not ui.page.at_login.isVisible()
     ui.click("Start it")
     ui.find("Start at login")
     assert ui.window.toast.isHidden()

@@ -9,8 +9,8 @@ from nightdesk.api import requests
 from nightdesk.api.event_requests import FindSchedulers, ImportJobs, PreviewImport
 from nightdesk.errors import UserError
 from tests.support.model_server import Say
+from tests.support.samples import SAMPLES
 
-SAMPLES = Path(__file__).parent / "samples"
 # Each job's next run in UTC, seen from Berlin on Saturday 2 January 2027 at 16:45 UTC. "out" is left out.
 NEXT_RUNS = {
     "hermes-jobs.json": {

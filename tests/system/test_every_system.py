@@ -14,7 +14,7 @@ from nightdesk.sandbox.bin import notepad_file
 from nightdesk.system.files import write_whole
 from nightdesk.system.processes import split_command
 from tests.support.lab import eventually, is_alive
-from tests.triggers.test_events import post
+from tests.support.webhook import post
 
 # Its child starts a detached grandchild and ends, so no line of parents leads to the grandchild.
 FAMILY = """\

@@ -10,7 +10,6 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -25,16 +24,9 @@ from nightdesk.triggers.folder_scan import scan
 from tests.cli.test_providers import files_holding
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
+from tests.support.webhook import post
 
 SHOW = 'cat "$NIGHTDESK_EVENTS"'
-
-
-def post(hook, job, body="hi", key=None, token=None):
-    connection = http.client.HTTPConnection(urlsplit(hook.url).netloc, timeout=20)
-    headers = {"Authorization": f"Bearer {token or hook.token}"} | ({"Idempotency-Key": key} if key else {})
-    connection.request("POST", f"/hooks/{job}", body, headers)
-    with connection.getresponse() as response:
-        return response.status, json.load(response)
 
 
 def events(lab, job=None):
