@@ -81,7 +81,9 @@ def fill(lab, model):
             for ago in range(1, 31):
                 tokens, day = made_up.randint(9_000, 40_000), date.today() - timedelta(days=ago)
                 database.execute(
-                    "INSERT INTO spending VALUES ('default', ?, ?, ?, ?, 0, 0)", (str(day), job, tokens, tokens * 4e-6)
+                    "INSERT INTO spending (profile, day, job, tokens, cost, unpriced, unpriced_remote)"
+                    " VALUES ('default', ?, ?, ?, ?, 0, 0)",
+                    (str(day), job, tokens, tokens * 4e-6),
                 )
     lab.create(
         name="Back up photos",
