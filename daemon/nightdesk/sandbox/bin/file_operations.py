@@ -105,6 +105,8 @@ def list_folder(path: str) -> str:
 
 
 def _ordinary(path: str) -> str:
+    if os.path.isdir(path):
+        raise Refused("This is a folder. Call list_files to see its files.")
     if os.path.exists(path) and not os.path.isfile(path):
         raise Refused("This is not an ordinary file.")
     return path
