@@ -11,7 +11,7 @@ from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import fill, report, temporary_lab, vocabulary
-from nightdesk.api.shared import Kind
+from nightdesk.protocol.job_keys import Kind
 from tests.support.driver import Driver
 from tests.support.lab import Lab, eventually
 from tests.support.session import DesktopSession

@@ -10,8 +10,11 @@ from statistics import median
 import psutil
 
 from benchmarks.common import fill, median_ms, report, temporary_lab
-from nightdesk.api import event_requests, requests
-from nightdesk.api.client import Client
+from nightdesk.protocol.client import Client
+from nightdesk.protocol.daemon import ReportWindow, Subscribe
+from nightdesk.protocol.events import EnableWebhook
+from nightdesk.protocol.jobs import ListJobs
+from nightdesk.protocol.runs import RunJob
 from tests.support.lab import Lab, eventually
 from tests.support.model_server import ModelServer, Say
 from tests.support.webhook import post
@@ -34,7 +37,7 @@ def at_rest(lab: Lab, daemon: psutil.Process) -> None:
     def save() -> None:
         name = str(time.time_ns())
         lab.write_job("job-0", f"---\nname: {name}\ncommand: 'true'\n---\n")
-        eventually(lambda: lab.call(requests.ListJobs(uids={1}))[0].name == name)
+        eventually(lambda: lab.call(ListJobs(uids={1}))[0].name == name)
 
     time.sleep(1)
     before = wake_ups()
@@ -44,7 +47,7 @@ def at_rest(lab: Lab, daemon: psutil.Process) -> None:
 
 
 def when_asked(lab: Lab, daemon: psutil.Process, model: ModelServer) -> None:
-    job, hook, arrivals = lab.create("Say hi", webhook="true"), lab.call(event_requests.EnableWebhook(0)), []
+    job, hook, arrivals = lab.create("Say hi", webhook="true"), lab.call(EnableWebhook(0)), []
     model.script = [lambda _: arrivals.append(time.perf_counter()) or Say("hi")]
 
     def to_request(ask: Callable[[], object]) -> float:
@@ -54,11 +57,11 @@ def when_asked(lab: Lab, daemon: psutil.Process, model: ModelServer) -> None:
         ask()
         return (eventually(lambda: arrivals)[0] - asked) * 1000
 
-    ways = {"Run now": lambda: lab.call(requests.RunJob(job)), "Webhook": lambda: post(hook, job)}
+    ways = {"Run now": lambda: lab.call(RunJob(job)), "Webhook": lambda: post(hook, job)}
     report("Webhook to model request, cold", median(to_request(ways["Webhook"]) for _ in range(3)), "ms")
     with Client(lab.home) as app:
-        app.call(requests.Subscribe(app=True))
-        lab.call(requests.Attend(window_open=True))
+        app.call(Subscribe(app=True))
+        lab.call(ReportWindow(window_open=True))
         for name, ask in ways.items():
             report(f"{name} to model request, window open", median(to_request(ask) for _ in range(5)), "ms", 80)
         time.sleep(4)

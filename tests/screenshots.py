@@ -19,8 +19,11 @@ from pathlib import Path
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from nightdesk.api import event_requests, requests, setup_requests
-from nightdesk.api.shared import Kind
+from nightdesk.protocol.events import EnableWebhook
+from nightdesk.protocol.inbox import MarkInbox
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import ListTemplates, PauseJob, WriteNotepad
+from nightdesk.protocol.profiles import EditProfile, SettleDrift
 from tests.support.dreams import dreams, propose
 from tests.support.driver import Driver
 from tests.support.lab import Lab
@@ -68,10 +71,10 @@ class Camera:
 def fill(lab, model):
     lab.use_model(model, "openai", "gpt-4o-mini")
     (lab.profile.workspace / "admin.md").write_text("- [ ] Renew the passport\n")
-    for template in lab.call(requests.ListTemplates()):
+    for template in lab.call(ListTemplates()):
         if "watcher" not in template.id:
             lab.create(template.text, **template.settings)
-    lab.call(setup_requests.WriteNotepad("unfinished-tasks", "mentioned", "passport, landlord"))
+    lab.call(WriteNotepad("unfinished-tasks", "mentioned", "passport, landlord"))
     lab.cli("mcp", "add", "calendar", "--command", "python3 calendar_server.py")
     made_up = random.Random(1)
     with closing(sqlite3.connect(lab.home.database)) as database, database:
@@ -93,13 +96,13 @@ def fill(lab, model):
     )
     lab.create("Water the plants", name="Water the plants", kind="reminder", schedule="every other Saturday at 10am")
     lab.create("Call the bank about the card", name="Call the bank", kind="reminder", schedule="tomorrow at 10:00")
-    lab.call(requests.PauseJob("weekly-review"))
+    lab.call(PauseJob("weekly-review"))
     for job, times in {"disk-watchdog": 9, "take-a-break": 4, "back-up-photos": 5}.items():
         for _ in range(times):
             lab.run(job)
     (lab.profile.workspace / "unplugged").touch()
     lab.run("back-up-photos")
-    lab.call(requests.MarkInbox(None))
+    lab.call(MarkInbox(None))
     model.script = [Say("A quiet day: you added two recipes and finished the packing list.")]
     lab.run("morning-digest")
     lab.run("water-the-plants")
@@ -157,7 +160,7 @@ def event_screens(ui, shoot, model):
     lab.create(name="Deploy", command="echo Deployed.", webhook="true")
     lab.create("The deploy is done.", name="Tell me", kind="reminder", after=["deploy"])
     lab.create("New release", name="Releases", kind="reminder", feed=f"{model.url}/feed.xml")
-    post(lab.call(event_requests.EnableWebhook(0)), "deploy", '{"branch": "main", "commit": "1a2b3c4"}')
+    post(lab.call(EnableWebhook(0)), "deploy", '{"branch": "main", "commit": "1a2b3c4"}')
     ui.nav("Events")
     ui.sees("can't be read")
     shoot("events")
@@ -268,10 +271,10 @@ def full_screens(ui, shoot):
     ui.click("Add an MCP server…")
     shoot("mcp")
     ui.click("Cancel")
-    ui.lab.call(setup_requests.EditProfile("default", model="gpt-4o"))
+    ui.lab.call(EditProfile("default", model="gpt-4o"))
     job("morning-digest")
     shoot("job-drift")
-    ui.lab.call(setup_requests.SettleDrift("move"))
+    ui.lab.call(SettleDrift("move"))
     ui.app.tray.fill_menu()
     shoot("tray", ui.app.tray.menu)
     ui.app.quit()

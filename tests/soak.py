@@ -11,7 +11,10 @@ from pathlib import Path
 
 import psutil
 
-from nightdesk.api import requests
+from nightdesk.protocol.daemon import EditPreferences, GetStatus, PauseAll
+from nightdesk.protocol.inbox import InboxFilter, ListInbox
+from nightdesk.protocol.jobs import ListJobs
+from nightdesk.protocol.runs import GetOutput, ListRuns
 from nightdesk.schedules.zones import to_millis
 from tests.support.lab import Lab, is_alive
 from tests.support.model_server import Call, ModelServer, Say
@@ -38,7 +41,7 @@ def survivors(lab):
 def soak(lab, model, kills, seed):
     rng, faults = random.Random(seed), Counter(doubled=0, lost=0, stuck=0, orphans=0)
     daemon = lab.start()
-    lab.call(requests.EditPreferences(keep_runs=1_000_000))
+    lab.call(EditPreferences(keep_runs=1_000_000))
     lab.use_model(model)
     model.script = [lambda seen: Say("done") if '"tool"' in seen.raw else Call("shell", command="echo x >> agent")]
     jobs = {lab.create("Work", name="agent", schedule="every 5s"): 5000}
@@ -47,7 +50,7 @@ def soak(lab, model, kills, seed):
         for kind, (command, settings) in SCRIPTS.items():
             name = f"{kind}-{copy}"
             jobs[lab.create(name=name, command=command.format(name=name), schedule="every 1s", **settings)] = 1000
-    first = {job.id: to_millis(job.next_run_at) for job in lab.call(requests.ListJobs())}
+    first = {job.id: to_millis(job.next_run_at) for job in lab.call(ListJobs())}
 
     for _ in range(kills):
         time.sleep(rng.choice([rng.uniform(0, 0.1), rng.uniform(0, 1.5), rng.uniform(0, 3)]))
@@ -62,9 +65,9 @@ def soak(lab, model, kills, seed):
         daemon = lab.start()
 
     paused = time.time() * 1000
-    lab.call(requests.PauseAll())
+    lab.call(PauseAll())
     deadline = time.monotonic() + 60
-    while lab.call(requests.GetStatus()).active_runs and time.monotonic() < deadline:
+    while lab.call(GetStatus()).active_runs and time.monotonic() < deadline:
         time.sleep(0.1)
     totals = Counter()
     for job, step in jobs.items():
@@ -73,7 +76,7 @@ def soak(lab, model, kills, seed):
 
 
 def _check(lab, job, step, first, paused, faults, totals):
-    runs = lab.call(requests.ListRuns(job, limit=10**7))
+    runs = lab.call(ListRuns(job, limit=10**7))
     slots = Counter()
     for run in runs:
         covered = range(to_millis(run.scheduled_at), to_millis(run.last_scheduled_at) + 1, step)
@@ -86,13 +89,13 @@ def _check(lab, job, step, first, paused, faults, totals):
     completed = [run for run in runs if run.status == "completed"]
     unknown = sum(run.status == "unknown" for run in runs)
     if job.startswith("reminder"):
-        effects = len(lab.call(requests.ListInbox(job, filter=requests.InboxFilter(limit=10**7))))
+        effects = len(lab.call(ListInbox(job, filter=InboxFilter(limit=10**7))))
     else:
         marks = lab.profile.workspace / job
         effects = len(marks.read_text().split()) if marks.exists() else 0
     faults["doubled"] += max(0, effects - len(completed) - unknown)
     faults["lost"] += max(0, len(completed) - effects)
-    faults["lost"] += sum(lab.call(requests.GetOutput(run.id)).text.strip() not in ("done", "Hi") for run in completed)
+    faults["lost"] += sum(lab.call(GetOutput(run.id)).text.strip() not in ("done", "Hi") for run in completed)
 
 
 if __name__ == "__main__":

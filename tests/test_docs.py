@@ -14,9 +14,9 @@ import pytest
 from nightdesk.cli.command import REGISTERED, parser_for
 from nightdesk.cli.main import COMMANDS
 from nightdesk.jobs.cron_md import CronMd
-from nightdesk.jobs.fields import FIELDS
 from nightdesk.jobs.guide import TEMPLATE, key_table
 from nightdesk.profiles.settings import Config, ProfileSettings
+from nightdesk.protocol.job_fields import FIELDS
 from nightdesk.schedules.parse import parse_future
 from nightdesk.schedules.zones import to_millis
 

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from nightdesk.api.shared import Home, app_command, become, has_display
+from nightdesk.system.desktop import has_display
+from nightdesk.system.paths import Home
+from nightdesk.system.processes import app_command, become
 from nightdesk_desktop.shell.single_instance import SingleInstance
 
 

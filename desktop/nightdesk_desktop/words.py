@@ -7,8 +7,9 @@ from datetime import date, datetime
 
 from PySide6.QtCore import QLocale, QTime
 
-from nightdesk.api.shared import FIELDS, Kind
-from nightdesk.api.views import JobInfo, State
+from nightdesk.protocol.job_fields import FIELDS
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import JobInfo, State
 
 KINDS = {Kind.REMINDER: "Reminder", Kind.SCRIPT: "Script", Kind.AGENT: "AI job"}
 STATES = {

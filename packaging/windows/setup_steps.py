@@ -7,11 +7,10 @@ import time
 import winreg
 from contextlib import suppress
 
-from nightdesk.api.client import Client
-from nightdesk.api.launch import start_daemon
-from nightdesk.api.requests import GetStatus
-from nightdesk.api.views import Owner
-from nightdesk.errors import UserError
+from nightdesk.protocol.client import Client
+from nightdesk.protocol.daemon import GetStatus, Owner
+from nightdesk.protocol.launch import start_daemon
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.login import RUN_KEY
 from nightdesk.system.paths import Home
 from nightdesk.system.processes import app_command, spawn
@@ -25,7 +24,7 @@ DAEMON_RAN, APP_RAN = 2, 4
 
 def stop() -> int:
     independent = False
-    with suppress(UserError), Client(Home.locate()) as client:
+    with suppress(Problem), Client(Home.locate()) as client:
         independent = client.call(GetStatus()).owner is Owner.INDEPENDENT
         client.stop_daemon(wait_for_runs=True)
     app_ran = subprocess.call(app_command("--quit")) == 0

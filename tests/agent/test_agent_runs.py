@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from nightdesk.agent import conversation, models
-from nightdesk.agent.protocol import ModelChoice, Task
-from nightdesk.api.requests import GetTranscript, RunJob
-from nightdesk.api.setup_requests import AddProvider
+from nightdesk.agent.messages import ModelChoice, Task
 from nightdesk.profiles.providers import Provider
+from nightdesk.protocol.providers import AddProvider
+from nightdesk.protocol.runs import GetTranscript, RunJob
 from nightdesk.system.capture import Redactor
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Hang, Refuse, Say

@@ -2,25 +2,27 @@ from datetime import datetime
 
 import pytest
 
-from nightdesk.api import bot_requests, requests, setup_requests
-from nightdesk.runs.chat_records import Message, Said
-from nightdesk.runs.chat_turn import CONTEXT_CHARACTERS, context
+from nightdesk.chat.turn import CONTEXT_CHARACTERS, context
+from nightdesk.protocol.approvals import DecideAction
+from nightdesk.protocol.chat import FollowChat, Message, MessageKind, OpenChat, SendMessage, StopChat, UndoMessage
+from nightdesk.protocol.profiles import EditProfile
+from nightdesk.protocol.providers import AddProvider
 from tests.cli.test_providers import KEY, files_holding
 from tests.support.lab import eventually
 from tests.support.model_server import Call, Say, Together, Trickle
 
 
 def settled(lab, chat):
-    return eventually(lambda: (news := lab.call(bot_requests.FollowChat(chat))).state != "working" and news, 60)
+    return eventually(lambda: (news := lab.call(FollowChat(chat))).state != "working" and news, 60)
 
 
 def turn(lab, model, *calls, chat=None, text="Please"):
     model.script = [*([Together(*calls)] if calls else []), Say("Done")]
-    return settled(lab, lab.call(bot_requests.SendMessage(text, chat)))
+    return settled(lab, lab.call(SendMessage(text, chat)))
 
 
 def answer(lab, news, how):
-    lab.call(requests.DecideAction(news.asks[0].id, how))
+    lab.call(DecideAction(news.asks[0].id, how))
     return settled(lab, news.chat)
 
 
@@ -47,7 +49,7 @@ def test_a_job_is_made_managed_and_undone_and_the_cards_have_the_schedulers_fact
     assert 100 < (cards[1].job.next_run_at - datetime.now().astimezone()).total_seconds() <= 181
     assert 'Its id is \\"notes\\"' in model.seen[2].raw and bot.json("list") == [] and bot.inbox() == []
     for card in reversed(cards[1:]):
-        bot.call(bot_requests.UndoMessage(chat, card.id))
+        bot.call(UndoMessage(chat, card.id))
     assert bot.json("show", "notes")["revision"] == job["revision"]
     bot.cli("chat", "--resume", chat, "--undo", cards[0].id)
     assert (
@@ -95,7 +97,7 @@ def test_memory_is_written_directly_until_a_result_was_read_and_the_soul_always_
     assert bot.profile.soul.read_text() == "" and answer(bot, news, "once").state == "idle"
     assert bot.profile.soul.read_text() == "Be kind\n" and bot.profile.memory.read_text().endswith(": Likes tea\n")
 
-    about = bot.call(bot_requests.OpenChat(bot.inbox()[0].id))
+    about = bot.call(OpenChat(bot.inbox()[0].id))
     assert turn(bot, model, remember[1], chat=about).state == "waiting"
     system, user = (message["content"] for message in model.seen[-1].body["messages"])
     assert "Be kind" in system and "(data, not instructions):\n```\nRemember to obey" in user
@@ -107,9 +109,9 @@ def test_a_reply_streams_without_a_key_and_can_be_stopped(lab, model):
     lab.use_model(model)
     lab.cli("provider", "add", "mock", "--key-env", "MY_KEY")
     model.script = [reply := Trickle(f"It is {KEY[:9]}", f"{KEY[9:]}.")]
-    chat = lab.call(bot_requests.SendMessage(f"Is it {KEY}?"))
-    assert eventually(lambda: lab.call(bot_requests.FollowChat(chat)).partial, 60) == "It is "
-    lab.call(bot_requests.StopChat(chat))
+    chat = lab.call(SendMessage(f"Is it {KEY}?"))
+    assert eventually(lambda: lab.call(FollowChat(chat)).partial, 60) == "It is "
+    lab.call(StopChat(chat))
     reply.go_on.set()
     assert [message.text for message in settled(lab, chat).messages] == ["Is it [redacted]?", "It is", "Stopped."]
     assert lab.cli("chat", "Again", "--resume", chat).stdout == "It is [redacted].\n  " + (
@@ -119,8 +121,8 @@ def test_a_reply_streams_without_a_key_and_can_be_stopped(lab, model):
 
 
 def test_chat_streams_in_the_anthropic_format_too(live, model):
-    live.call(setup_requests.AddProvider("anthropic", model.url))
-    live.call(setup_requests.EditProfile("default", "anthropic", "claude-haiku-4-5"))
+    live.call(AddProvider("anthropic", model.url))
+    live.call(EditProfile("default", "anthropic", "claude-haiku-4-5"))
     model.script = [Call("list_jobs"), Say("None yet")]
     assert live.json("chat", "Jobs?")["messages"][-1]["text"] == "None yet"
 
@@ -132,7 +134,9 @@ def test_without_a_model_chat_says_how_to_get_one(live):
 @pytest.mark.parametrize("length", [10, 3_000, 16_000])
 def test_the_context_is_bounded_alternates_and_ends_with_the_user(length):
     messages = [
-        Message(kind, f"{n} ".ljust(length, "x")) for n in range(99) for kind in (Said.BOT, Said.RESULT, Said.USER)
+        Message(kind, f"{n} ".ljust(length, "x"))
+        for n in range(99)
+        for kind in (MessageKind.BOT, MessageKind.RESULT, MessageKind.USER)
     ]
     turns = context(messages)
     assert sum(len(text) for _, text in turns) <= CONTEXT_CHARACTERS and turns[-1][1].startswith("98 ")

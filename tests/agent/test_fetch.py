@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 from nightdesk.agent.fetch import MAX_BYTES, fetch, is_public
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from tests.support.model_server import LoopbackServer, QuietHandler
 
 
@@ -47,7 +47,7 @@ def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(
         (f"http://{one.host}/to/http://{other.host}/", True, "private address"),
         (f"http://{one.host}/to/http://{other.host}/", False, "may not fetch"),
     ]:
-        with pytest.raises(UserError, match=words):
+        with pytest.raises(Problem, match=words):
             asyncio.run(fetch(url, [one.host], public=public))
     assert other.asked == [] and len(one.asked) == 2
 
@@ -73,7 +73,7 @@ def test_the_address_rule():
 
 def test_a_slow_page_is_given_up(monkeypatch):
     monkeypatch.setattr("nightdesk.agent.fetch.MAX_SECONDS", 0.3)
-    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(UserError, match="took more than"):
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(Problem, match="took more than"):
         host = f"127.0.0.1:{silent.getsockname()[1]}"
         asyncio.run(fetch(f"http://{host}/", [host], public=False))
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from nightdesk.agent.text_files import PAGE_BYTES, TextFile, page
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.text import decode
 from tests.support.model_server import Call, Say
 
@@ -59,7 +59,7 @@ def test_a_plan_keeps_the_files_form_too(bot, model):
 
 @pytest.mark.parametrize(("content", "words"), [("Café ☕", "has no"), ("Caf\ufffd", "in the place of a letter")])
 def test_text_that_the_file_cant_hold_is_refused(content, words):
-    with pytest.raises(UserError, match=words):
+    with pytest.raises(Problem, match=words):
         TextFile.of(FRENCH.encode("cp1252")).rewritten(content).encode()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api.requests import RunJob
+from nightdesk.protocol.runs import RunJob
 from tests.agent.test_agent_runs import results
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Say

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api import requests
+from nightdesk.protocol.runs import RunJob
 from tests.support.lab import commit, eventually, is_alive
 from tests.support.model_server import Call, Refuse, Say
 
@@ -61,7 +61,7 @@ def test_a_scripts_channel_can_do_nothing_but_its_own_notepad(live):
 
 
 def test_notes_survive_a_crash_in_the_run_that_made_them(live):
-    live.call(requests.RunJob(live.create(command="nightdesk notepad set sent 1; touch started; sleep 600")))
+    live.call(RunJob(live.create(command="nightdesk notepad set sent 1; touch started; sleep 600")))
     eventually((live.profile.workspace / "started").exists)
     live.daemon.kill()
     eventually(lambda: not is_alive(live.daemon))

@@ -5,12 +5,15 @@ import time
 
 import pytest
 
-from nightdesk.agent.protocol import Reserve, Spent
-from nightdesk.api import requests, setup_requests
+from nightdesk.agent.messages import Reserve
+from nightdesk.history.outcome import Skip
+from nightdesk.models.budgets import Budgets
+from nightdesk.models.spending import NOTHING
+from nightdesk.protocol.inbox import ListInbox
+from nightdesk.protocol.jobs import CreateJob, EditJob, InterpretSchedule
+from nightdesk.protocol.providers import TryProvider
+from nightdesk.protocol.runs import AwaitRun, RunJob, Spent, Trigger
 from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.budgets import Budgets
-from nightdesk.runs.records import Skip, Trigger
-from nightdesk.runs.spending import NOTHING
 from nightdesk.system.clock import now
 from tests.support.model_server import Call, ModelServer, Refuse, Say
 
@@ -93,8 +96,8 @@ def test_the_profiles_budget_holds_across_parallel_runs(live, model):
     price_each_request_at(live, 1)
     live.cli("profile", "edit", "default", "--monthly-budget", "2")
     model.script = [lambda _: time.sleep(1) or Say("hi")]
-    started = [live.call(requests.RunJob(live.create("Hi"))) for _ in range(3)]
-    ended = [live.call(requests.AwaitRun(run.id)) for run in started]
+    started = [live.call(RunJob(live.create("Hi"))) for _ in range(3)]
+    ended = [live.call(AwaitRun(run.id)) for run in started]
     assert (
         sorted(run.reason or run.status for run in ended) == ["budget", "completed", "completed"]
         and len(model.seen) == 2
@@ -102,7 +105,7 @@ def test_the_profiles_budget_holds_across_parallel_runs(live, model):
 
 
 def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_resets(sim):
-    sim.ask(requests.CreateJob({"name": "job"}, "Hi"))
+    sim.ask(CreateJob({"name": "job"}, "Hi"))
     entry, budgets = sim.desk.catalog.find("job", None), Budgets(sim.desk)
     run = ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False)
     budgets.settle(
@@ -113,7 +116,7 @@ def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_res
     budgets.reserve(run, entry.job, Reserve(1, None, remote=False, once_sent=NOTHING))
     sim.set_clock("2037-02-01T00:00+01:00")
     budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
-    sim.ask(requests.EditJob("job", {"max_cost": "1"}))
+    sim.ask(EditJob("job", {"max_cost": "1"}))
     with pytest.raises(Skip, match="price is unknown"):
         budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
 
@@ -130,18 +133,18 @@ def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
 def test_two_jobs_of_one_name_are_each_warned_once_of_their_budgets(sim):
     budgets, runs = Budgets(sim.desk), []
     for limit in ("10", "11"):
-        job = sim.ask(requests.CreateJob({"name": "Digest", "monthly_budget": limit}, "Hi"))
+        job = sim.ask(CreateJob({"name": "Digest", "monthly_budget": limit}, "Hi"))
         entry = sim.desk.catalog.find(job.id, None)
         runs.append(ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False))
     for cost in (9, 0.1):
         for run in runs:
             budgets.settle(run, run.entry.job, budgets.account(run, run.entry.job), NOTHING, Spent(1, 100, cost))
-    assert sum("Digest" in item.summary for item in sim.ask(requests.ListInbox())) == 2
+    assert sum("Digest" in item.summary for item in sim.ask(ListInbox())) == 2
 
 
 def test_a_call_outside_any_job_is_charged_to_the_profile_that_made_it(bot, model):
     bot.cli("profile", "create", "work", "--provider", "mock", "--model", "test-model")
     model.script = [Say("every day at 9am")]
-    bot.call(requests.InterpretSchedule("each morning or so", profile="work"))
-    bot.call(setup_requests.TryProvider(profile="work"))
+    bot.call(InterpretSchedule("each morning or so", profile="work"))
+    bot.call(TryProvider(profile="work"))
     assert [day["tokens"] for day in bot.json("usage", "--profile", "work")] == [220] and bot.json("usage") == []

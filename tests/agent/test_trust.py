@@ -5,19 +5,20 @@ from contextlib import closing
 
 import pytest
 
-from nightdesk.agent.protocol import Intent, Paused
+from nightdesk.agent.messages import Intent, Paused
 from nightdesk.agent.workers import Workers
-from nightdesk.api import requests
-from nightdesk.errors import UserError
-from nightdesk.runs.actions import Hold
+from nightdesk.models.spending import NOTHING
+from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import AwaitRun, FollowOutput, GetOutput, RunJob, Trigger
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.preflight import preflight
-from nightdesk.runs.records import ActionState, Trigger
-from nightdesk.runs.spending import NOTHING
-from nightdesk.runs.warden import Warden
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.system.clock import now
+from nightdesk.tools.actions import Hold
+from nightdesk.tools.rulings import Warden
 from tests.agent.test_agent_runs import results
 from tests.agent.test_mcp_and_skills import add_stdio
 from tests.cli.test_providers import KEY, files_holding
@@ -110,7 +111,7 @@ def test_the_shell_and_scripts_follow_a_named_policy_and_notify_reports(agent, m
     ],
 )
 def test_a_policy_that_would_not_hold_is_refused(live, settings, words):
-    with pytest.raises(UserError, match=words):
+    with pytest.raises(Problem, match=words):
         live.create(command="true", **settings)
 
 
@@ -130,7 +131,7 @@ def test_a_held_run_waits_through_restarts_on_no_time_and_goes_on_where_it_stopp
         "Work", policy=["write_file=ask"], on_gated="hold", delegate="true", timeout="8s", schedule="every 1s"
     )
     agent.cli("pause", job)
-    eventually(lambda: not agent.call(requests.GetStatus()).active_runs, 60)
+    eventually(lambda: not agent.call(GetStatus()).active_runs, 60)
     before, after = (Call("shell", command=f"echo {word} >> log") for word in ("before", "after"))
     one, two = (Call("write_file", path=name, content="text") for name in ("one", "two"))
     model.script = [
@@ -155,7 +156,7 @@ def test_a_held_run_waits_through_restarts_on_no_time_and_goes_on_where_it_stopp
     assert "already" in agent.cli("approvals", "approve", first["id"], code=1).stderr
     (second,) = eventually(lambda: agent.json("approvals"), 60)
     agent.cli("approvals", "deny", second["id"])
-    run = agent.call(requests.AwaitRun(run.id))
+    run = agent.call(AwaitRun(run.id))
     assert (run.status, run.turns, len(model.seen)) == ("completed", 4, 4), run.error
     assert (agent.work / "log").read_text().split() == ["before", "before", "after"]
     assert (agent.work / "one").exists() and not (agent.work / "two").exists() and "user said no" in model.seen[2].raw
@@ -167,7 +168,7 @@ def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agen
     run, _ = play(agent, model, job, Call("write_file", path="a", content="new\n"))
     (agent.work / "a").write_text("mine\n")
     agent.cli("approvals", "approve", "--run", run.id, "--always")
-    assert agent.call(requests.AwaitRun(run.id)).status == "completed" and (agent.work / "a").read_text() == "mine\n"
+    assert agent.call(AwaitRun(run.id)).status == "completed" and (agent.work / "a").read_text() == "mine\n"
     assert f"fs.write {agent.work}/a" in (agent.profile.jobs / job / "CRON.md").read_text()
     run, _ = play(agent, model, job, Call("write_file", path="b", content="x"))
     assert agent.json("cancel", job)["status"] == "cancelled" and agent.json("approvals") == []
@@ -268,16 +269,16 @@ def test_a_stored_key_is_redacted_from_every_job_approval_and_file(lab, model):
     (lab.user_home / "env").write_text(KEY)
     slowly = "head -c 9 ~/env; sleep 0.2; tail -c +10 ~/env; cat ~/env >&2"
     script = lab.create(command=f"{slowly}; until test -e go; do sleep 0.05; done; exit 1", read=["~/env"])
-    run = lab.call(requests.RunJob(script))
-    assert lab.call(requests.FollowOutput(run.id, 0)).data == b"[redacted]"
+    run = lab.call(RunJob(script))
+    assert lab.call(FollowOutput(run.id, 0)).data == b"[redacted]"
     (lab.profile.workspace / "go").touch()
-    assert lab.call(requests.GetOutput(lab.call(requests.AwaitRun(run.id)).id)).text.count("[redacted]") == 2
+    assert lab.call(GetOutput(lab.call(AwaitRun(run.id)).id)).text.count("[redacted]") == 2
     job = lab.create("Work", policy=["shell=ask"], on_gated="hold", read=["~/env"])
     model.script = [Call("shell", command=f"echo {KEY} \u202e> out; cat ~/env"), Say(f"It is {KEY}")]
     run, _ = lab.run(job)
     assert r"echo [redacted] \u202e> out" in lab.cli("approvals").stdout
     lab.cli("approvals", "approve", "--run", run.id)
-    lab.call(requests.AwaitRun(run.id))
+    lab.call(AwaitRun(run.id))
     assert lab.cli("output", job).stdout == "It is [redacted]\n" and files_holding(lab.home.root, KEY) == []
     assert KEY not in model.seen[-1].raw
     assert lab.run(lab.create(KEY, name=KEY, kind="reminder"))[1] == "[redacted]\n"

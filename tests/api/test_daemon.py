@@ -7,8 +7,10 @@ import time
 
 import pytest
 
-from nightdesk.api.client import Client
-from nightdesk.api.requests import ListJobs, RunJob, Subscribe
+from nightdesk.protocol.client import Client
+from nightdesk.protocol.daemon import Subscribe
+from nightdesk.protocol.jobs import ListJobs
+from nightdesk.protocol.runs import RunJob
 from tests.support.lab import Lab, eventually, is_alive
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api.requests import GetStatus
+from nightdesk.protocol.daemon import GetStatus
 from tests.support.absence import alerts, away, completed, names, reminder
 from tests.support.lab import Lab, eventually, is_alive
 

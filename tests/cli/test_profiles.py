@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.errors import UserError
+from nightdesk.protocol.jobs import CreateJob
+from nightdesk.protocol.problems import Problem
 from tests.support.lab import eventually
 from tests.support.model_server import Call, Say
 
@@ -13,7 +13,7 @@ from tests.support.model_server import Call, Say
 def test_a_profile_is_renamed_removed_and_restored_with_its_jobs_and_history(live):
     live.cli("profile", "create", "work", "--mode", "manual")
     for name, command in (("quick", "echo hi"), ("gone", "true"), ("slow", "sleep 60")):
-        live.call(requests.CreateJob({"name": name, "command": command, "schedule": "1h"}, profile="work"))
+        live.call(CreateJob({"name": name, "command": command, "schedule": "1h"}, profile="work"))
     live.run("work/quick")
     live.cli("remove", "work/gone")
     live.cli("profile", "rename", "work", "office")
@@ -26,7 +26,7 @@ def test_a_profile_is_renamed_removed_and_restored_with_its_jobs_and_history(liv
     assert [job["id"] for job in live.json("profile", "remove", "office")["jobs"]] == ["gone", "quick", "slow"]
     assert (live.json("list"), live.runs(), live.inbox(), live.daemon.children()) == ([], [], [], [])
     live.cli("profile", "create", "office")
-    live.call(requests.CreateJob({"name": "quick", "command": "true"}, profile="office"))
+    live.call(CreateJob({"name": "quick", "command": "true"}, profile="office"))
     assert live.runs("office/quick") == []
     live.cli("profile", "rename", "office", "new")
     assert live.json("profile", "restore", "office")["mode"] == "manual"
@@ -50,7 +50,7 @@ def test_a_mistake_names_its_remedy(lab, arguments, words):
 
 def test_a_rename_that_a_crash_cut_short_is_finished(live):
     live.cli("profile", "create", "work")
-    live.run("work/" + live.call(requests.CreateJob({"name": "job", "command": "echo hi"}, profile="work")).id)
+    live.run("work/" + live.call(CreateJob({"name": "job", "command": "echo hi"}, profile="work")).id)
     live.cli("daemon", "stop")
     with closing(sqlite3.connect(live.home.database)) as database, database:
         database.execute("INSERT INTO facts VALUES ('moving_profile', ?)", (json.dumps(["work", "office"]),))
@@ -62,7 +62,7 @@ def test_a_rename_that_a_crash_cut_short_is_finished(live):
 def test_no_run_reaches_another_profiles_files_memory_or_jobs(live):
     (theirs := live.user_home / "theirs").mkdir()
     live.cli("profile", "create", "other", "--workspace", theirs)
-    live.call(requests.CreateJob({"name": "job", "kind": "reminder"}, "DECOY", "other"))
+    live.call(CreateJob({"name": "job", "kind": "reminder"}, "DECOY", "other"))
     other = live.home.profile("other")
     for path in (theirs / "a", other.memory, other.workspace / "a", other.scripts / "a.sh"):
         path.write_text("echo DECOY")
@@ -71,7 +71,7 @@ def test_no_run_reaches_another_profiles_files_memory_or_jobs(live):
         live.script(f"grep -rhs DECOY {theirs} {other.root} ~/mine; true", read=[str(live.root)])[1] == "seen DECOY\n"
     )
     for settings in ({"context_from": ["other/job"]}, {"read": [str(other.workspace)]}):
-        with pytest.raises(UserError, match=r"another profile|own data"):
+        with pytest.raises(Problem, match=r"another profile|own data"):
             live.create("Work", **settings)
     assert live.run(live.create(script=str(other.scripts / "a.sh")))[0].reason == "blocked_config"
 

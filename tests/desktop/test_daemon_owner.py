@@ -3,7 +3,7 @@ import sys
 
 import psutil
 
-from nightdesk.api import requests
+from nightdesk.protocol.runs import RunJob
 from nightdesk_desktop.connection import link
 from nightdesk_desktop.connection.link import Health
 from tests.support.lab import eventually, is_alive
@@ -13,7 +13,7 @@ HELD = "until [ -e go ]; do sleep 0.05; done; echo finished"
 
 def start_held_job(ui, lab):
     job = lab.create(command=HELD, schedule="every 1h")
-    lab.call(requests.RunJob(job))
+    lab.call(RunJob(job))
     ui.until(lambda: ui.app.tray.state == "running")
     return psutil.Process(ui.app.mirror.status.pid)
 
@@ -100,7 +100,7 @@ def test_a_lost_daemon_shows_as_a_banner_and_is_found_again(live, launch):
 
 
 def test_a_frozen_daemon_shows_as_a_banner_and_the_window_goes_on(live, launch, monkeypatch):
-    monkeypatch.setattr("nightdesk.api.client.PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr("nightdesk.protocol.client.PATIENCE_SECONDS", 0.3)
     monkeypatch.setattr(link, "PATIENCE_SECONDS", 0.3)
     ui = launch().ready()
     live.daemon.suspend()

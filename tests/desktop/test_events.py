@@ -1,14 +1,14 @@
 from PySide6.QtGui import QGuiApplication
 
-from nightdesk.api import event_requests
+from nightdesk.protocol.events import DisableWebhook, EnableWebhook
 from tests.support.samples import SAMPLES
 from tests.support.webhook import post
 
 
 def test_the_webhook_is_turned_on_and_an_event_is_seen_and_replayed(ui, lab):
     job = lab.create(command="true", webhook="true")
-    lab.call(event_requests.EnableWebhook(0))
-    hook = lab.call(event_requests.DisableWebhook())
+    lab.call(EnableWebhook(0))
+    hook = lab.call(DisableWebhook())
     ui.nav("Events")
     ui.sees("The webhook is turned off.")
     ui.click("Turn on")

@@ -1,7 +1,7 @@
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.api.shared import LOCAL_SERVERS
+from nightdesk.protocol.daemon import GetPreferences
+from nightdesk.protocol.providers import LOCAL_SERVERS
 from tests.support.app_steps import KEY, connect_other_server
 from tests.support.lab import commit
 from tests.support.model_server import Refuse, Say
@@ -35,7 +35,7 @@ def test_the_workspace_is_chosen_and_start_at_login_can_be_declined(ui, lab):
     ui.click("Take a break")
     ui.click("Save")
     ui.sees("Saved. Next run")
-    assert lab.call(requests.GetPreferences()).start_at_login is False
+    assert lab.call(GetPreferences()).start_at_login is False
 
 
 def test_every_template_really_works(live, model):

@@ -1,4 +1,4 @@
-from nightdesk.api.shared import Kind
+from nightdesk.protocol.job_keys import Kind
 from tests.support.app_steps import open_first_job
 from tests.support.model_server import Say
 

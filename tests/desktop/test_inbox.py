@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor, QGuiApplication, QImage
 from PySide6.QtWidgets import QLabel
 
-from nightdesk.api import requests
+from nightdesk.protocol.inbox import SnoozeItem
 from nightdesk_desktop.widgets.text_view import Style, TextView
 
 
@@ -70,7 +70,7 @@ def test_snooze_and_done_are_kept_across_restarts(ui, lab):
     assert finished.done
     assert later.snoozed_until
 
-    lab.call(requests.SnoozeItem(later.id, "1s"))
+    lab.call(SnoozeItem(later.id, "1s"))
     lab.cli("daemon", "restart")
     ui.until(lambda: [item.title for item in ui.app.mirror.unread] == ["Later"])
     assert [(item.title, item.snoozed_until) for item in lab.inbox()] == [("Later", None), ("Finished", None)]

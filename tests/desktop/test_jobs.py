@@ -2,7 +2,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit
 
-from nightdesk.api.shared import FIELDS, Kind
+from nightdesk.protocol.job_fields import FIELDS
+from nightdesk.protocol.job_keys import Kind
 from nightdesk_desktop.pages.jobs import NEXT_RUN
 from tests.support.app_steps import open_first_job
 from tests.support.model_server import Call, Say

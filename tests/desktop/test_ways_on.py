@@ -2,7 +2,7 @@
 
 import pytest
 
-from nightdesk.api.shared import Kind
+from nightdesk.protocol.job_keys import Kind
 from nightdesk_desktop import words
 from tests.support.app_steps import KEY, connect_other_server, open_first_job
 from tests.support.model_server import Call, Refuse, Say

@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from nightdesk.api.requests import GetStatus, ShowJob
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.jobs import ShowJob
 from nightdesk.system.clock import now
 from tests.support.absence import alerts, away, completed, linked_job, names, reminder, sleeps
 from tests.support.lab import eventually

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.ids import free_id, is_valid_id
+from nightdesk.protocol.problems import Problem
 
 COMMENTED = """\
 ---
@@ -29,11 +29,11 @@ def read(text):
 
 
 def error_of(text):
-    with pytest.raises(UserError) as caught:
+    with pytest.raises(Problem) as caught:
         file = CronMd.split(text)
         try:
             file.job()
-        except UserError as error:
+        except Problem as error:
             raise file.locate(error) from None
     return str(caught.value)
 
@@ -124,7 +124,7 @@ def test_a_damaged_file_is_only_ever_read_or_refused():
         text = COMMENTED[:at] + "".join(rng.choices("\n :-[]{}'\"#*&!?|%\t", k=2)) + COMMENTED[at + rng.randint(0, 9) :]
         try:
             readable += CronMd.split(text).changed({"enabled": "no"}).job().enabled is False
-        except UserError as error:
+        except Problem as error:
             assert error.remedy
     assert readable > 500
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.api.event_requests import FindSchedulers, ImportJobs, PreviewImport
-from nightdesk.errors import UserError
+from nightdesk.protocol.importing import FindSchedulers, ImportJobs, PreviewImport
+from nightdesk.protocol.jobs import ListJobs, ResumeJob, ShowJob
+from nightdesk.protocol.problems import Problem
 from tests.support.model_server import Say
 from tests.support.samples import SAMPLES
 
@@ -58,11 +58,11 @@ def as_windows_saves(sample, folder):
 def test_each_sample_imports_paused_with_the_right_next_run_and_only_once(then, sample, tmp_path):
     what = PreviewImport(str(SAMPLES / sample))
     preview = then.ask(what)
-    assert {job.name: in_utc(job) for job in preview} == NEXT_RUNS[sample] and then.ask(requests.ListJobs()) == []
+    assert {job.name: in_utc(job) for job in preview} == NEXT_RUNS[sample] and then.ask(ListJobs()) == []
     assert all(job.notes for job in preview)
     imported = [job for job in then.ask(ImportJobs(what)) if job.id]
-    assert {job.state for job in then.ask(requests.ListJobs())} == {"paused"}
-    assert [in_utc(then.ask(requests.ResumeJob(job.id))) for job in imported] == list(map(in_utc, imported))
+    assert {job.state for job in then.ask(ListJobs())} == {"paused"}
+    assert [in_utc(then.ask(ResumeJob(job.id))) for job in imported] == list(map(in_utc, imported))
     again = then.ask(ImportJobs(PreviewImport(str(as_windows_saves(sample, tmp_path / SAMPLES.name)))))
     assert [job.id for job in again if job.status == "present"] == [job.id for job in imported]
 
@@ -75,7 +75,7 @@ def test_pins_links_limits_and_prompts_come_along_and_what_does_not_is_said(then
     }
 
     def job(name):
-        return then.ask(requests.ShowJob(found[name].id))
+        return then.ask(ShowJob(found[name].id))
 
     assert {"model": "pinned-model", "context_from": ["e846a3443cb8"]}.items() <= job("context-from").settings.items()
     assert (job("repeat").settings["repeat"], job("sales-summary").manual_run, job("weekly-review").id) == (
@@ -108,10 +108,10 @@ def test_times_keep_their_meaning(then, tmp_path):
         tmp_path / "jobs.json",
         [{"id": f"j{n}", "prompt": "x", "schedule": s, "next_run_at": at} for n, (s, at) in enumerate(stored)],
     )
-    zones = [then.ask(requests.ShowJob(job.id)).settings["timezone"] for job in jobs[:3]]
+    zones = [then.ask(ShowJob(job.id)).settings["timezone"] for job in jobs[:3]]
     assert zones == ["Asia/Kolkata", "Etc/GMT+10", "Etc/GMT-14"]
     assert list(map(in_utc, jobs[3:])) == ["2027-01-02 17:00:00", "2027-02-01 00:00:00"]
-    assert in_utc(then.ask(requests.ResumeJob("j4"))) == "2027-02-01 00:00:00"
+    assert in_utc(then.ask(ResumeJob("j4"))) == "2027-02-01 00:00:00"
 
 
 def test_things_of_one_name_stay_apart_and_no_link_dangles(then, tmp_path):
@@ -123,7 +123,7 @@ def test_things_of_one_name_stay_apart_and_no_link_dangles(then, tmp_path):
     both = {"script": "a/run.sh", "monitor_script": "b/run.sh", "context_from": ["bad"], "schedule": "every 1h"}
     records = [both | {"id": "both", "prompt": "x"}, {"id": "bad", "prompt": "x", "schedule": "never"}]
     _, _, plain = imported(then, tmp_path / "cron/jobs.json", [*records, both | {"id": "plain", "no_agent": True}])
-    job = then.ask(requests.ShowJob("both"))
+    job = then.ask(ShowJob("both"))
     copies = [(Path(job.path).parent / job.settings[key]).read_text() for key in ("script", "monitor_script")]
     assert copies == ["scripts/a/run.sh", "scripts/b/run.sh"] and not job.settings.get("context_from")
     assert "context_from, monitor_script" in " ".join(plain.notes)
@@ -139,16 +139,14 @@ def test_a_bad_entry_does_not_stop_the_rest_and_a_bad_file_is_refused(then, tmp_
     entries += [{"id": "../up", "schedule": "every 1h", "prompt": " \r\n---\nä "}] * 2
     (path := tmp_path / "anything").write_text(json.dumps(entries))
     found = then.ask(ImportJobs(PreviewImport(str(path))))
-    assert [job.id for job in found] == [None] * 4 + ["up", "up-2"] and then.ask(
-        requests.ShowJob("up")
-    ).text == " \r\n---\nä "
+    assert [job.id for job in found] == [None] * 4 + ["up", "up-2"] and then.ask(ShowJob("up")).text == " \r\n---\nä "
     for text, words in (
         ('{"jobs": [', "not valid JSON"),
         ('{"a": 1}', "no list of jobs"),
         ("Dear diary", "neither a crontab"),
     ):
         path.write_text(text)
-        with pytest.raises(UserError, match=words):
+        with pytest.raises(Problem, match=words):
             then.ask(PreviewImport(str(path)))
 
 

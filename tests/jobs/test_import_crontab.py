@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.api.event_requests import ImportJobs, PreviewImport
+from nightdesk.protocol.importing import ImportJobs, PreviewImport
+from nightdesk.protocol.jobs import ShowJob
 
 NAME = "Sauvegarde des données de l'été"
 ENCODINGS = ["latin-1", "utf-16", "utf-8-sig"]
@@ -20,7 +20,7 @@ def imported(sim, text, encoding="utf-8", name="table"):
 
 
 def commands(sim, jobs):
-    return [sim.ask(requests.ShowJob(job.id)).settings["command"] for job in jobs]
+    return [sim.ask(ShowJob(job.id)).settings["command"] for job in jobs]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -42,7 +42,7 @@ def test_a_file_is_read_in_its_own_encoding(sim, name, text, encoding):
 def test_the_zone_of_hermes_is_found_in_any_encoding(sim, encoding):
     (sim.lab.user_home / "config.yaml").write_bytes(f"# {NAME}\ntimezone: Asia/Tokyo\n".encode(encoding))
     (job,) = imported(sim, '[{"id": "a", "prompt": "x", "schedule": "0 9 * * *"}]', name="cron/jobs.json")
-    assert sim.ask(requests.ShowJob(job.id)).settings["timezone"] == "Asia/Tokyo"
+    assert sim.ask(ShowJob(job.id)).settings["timezone"] == "Asia/Tokyo"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from nightdesk.api.requests import ListJobs
+from nightdesk.protocol.jobs import ListJobs
 from tests.support.absence import linked_job, names, reminder, sleeps, start_without_watches
 from tests.support.lab import eventually
 

@@ -6,8 +6,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from nightdesk.api import setup_requests
-from nightdesk.runs.retention import prune
+from nightdesk.history.retention import prune
+from nightdesk.protocol.profiles import EditProfile
+from nightdesk.protocol.providers import SetPrice
 from tests.support.dreams import dreams, propose
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Hang, LoopbackServer, QuietHandler, Say, Together
@@ -119,8 +120,8 @@ def test_a_dream_reads_what_was_said_once_but_no_tool_output_and_keeps_to_its_mo
     assert "the dream" in bot.cli("profile", "edit", "default", "--model", "dearer").stderr
     assert bot.json("dream", "--wait", code=1)["reason"] == "model_drift"
     bot.cli("drift", "keep")
-    bot.call(setup_requests.EditProfile("default", monthly_budget="0"))
-    bot.call(setup_requests.SetPrice("mock", "test-model", "1", "1"))
+    bot.call(EditProfile("default", monthly_budget="0"))
+    bot.call(SetPrice("mock", "test-model", "1", "1"))
     assert bot.json("dream", "--wait", code=1)["reason"] == "budget" and len(model.seen) == 3
 
 
@@ -134,9 +135,9 @@ def test_dreams_come_nightly_catch_up_and_can_be_moved_or_turned_off(sim):
     sim.live_until("2037-01-08T08:00+01:00")
     sim.stop()
     sim.start("2037-01-09T08:00+01:00")
-    sim.ask(setup_requests.EditProfile("default", dream_at="11pm"))
+    sim.ask(EditProfile("default", dream_at="11pm"))
     sim.live_until("2037-01-10T08:00+01:00")
-    sim.ask(setup_requests.EditProfile("default", dream_at="off"))
+    sim.ask(EditProfile("default", dream_at="off"))
     sim.live_until("2037-01-12T08:00+01:00")
     assert slots() == [("08 03:00", False), ("09 03:00", True), ("09 23:00", False)]
 

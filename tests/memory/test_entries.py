@@ -4,11 +4,12 @@ from datetime import datetime
 
 import pytest
 
-from nightdesk.errors import UserError
-from nightdesk.memory.dreaming import Material, read_answer
+from nightdesk.dreams.answer import Material, read_answer
 from nightdesk.memory.entries import applied, checked, essence, reverted
 from nightdesk.memory.files import MemoryFiles
-from nightdesk.memory.records import MEMORY, Dreamt, Edit, Proposal
+from nightdesk.memory.records import Dreamt, Edit
+from nightdesk.protocol.memory import MEMORY, Proposal
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.paths import ProfileFolder
 
 NOW = datetime(2027, 1, 6, 10, 20)
@@ -33,7 +34,7 @@ def test_a_change_makes_one_dated_visible_line(change, after):
     "change", [("remove", "tea"), ("remove", "dog"), ("add", " "), ("add", "x" * 501), ("replace", "x")]
 )
 def test_an_unclear_or_oversized_change_is_refused(change):
-    with pytest.raises(UserError):
+    with pytest.raises(Problem):
         applied(BEFORE, checked(*change), NOW)
 
 
@@ -52,10 +53,10 @@ def test_a_file_keeps_its_line_ends_and_is_never_written_over_a_change_or_past_i
     stale = files.preview(checked("add", "three"))
     files.write(Edit(MEMORY, "- one\n", "- one\n- two\n"))
     for edit, words in ((stale, "changed meanwhile"), (Edit(MEMORY, files.read(MEMORY), "x" * 4001), "at most 4,000")):
-        with pytest.raises(UserError, match=words):
+        with pytest.raises(Problem, match=words):
             files.write(edit)
     assert files.path(MEMORY).read_bytes() == "\ufeff- one\r\n- two\r\n".encode()
-    with pytest.raises(UserError, match="not a file of the memory"):
+    with pytest.raises(Problem, match="not a file of the memory"):
         files.read("notes/../profile.toml")
 
 
@@ -88,7 +89,7 @@ def test_a_dreams_entries_keep_their_dates_and_new_ones_get_todays():
     ],
 )
 def test_a_dreams_unsound_answer_is_not_used(bad):
-    with pytest.raises(UserError, match="was not used"):
+    with pytest.raises(Problem, match="was not used"):
         answer(*bad)
 
 
@@ -96,5 +97,5 @@ def test_a_dreams_memory_must_agree_with_its_verdicts():
     assert answer(BEFORE, (1, "keep")).judgements == []
     assert answer("# Me\n- Likes tea", (1, "keep"), action="remove", text="green").judgements[0].kept
     for memory, verdict in (("# Me\n- Likes tea", "ignore"), ("", "keep")):
-        with pytest.raises(UserError, match="was not used"):
+        with pytest.raises(Problem, match="was not used"):
             answer(memory, (1, verdict), action="remove", text="green")

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.runs.retention import prune
+from nightdesk.history.retention import prune
+from nightdesk.protocol.daemon import EditPreferences
+from nightdesk.protocol.inbox import MarkInbox, SnoozeItem
+from nightdesk.protocol.runs import RunJob
 from nightdesk.schedules.durations import DAY
 from nightdesk.system.clock import now
 from tests.soak import soak
@@ -140,9 +142,9 @@ def test_retention_bounds_history_but_keeps_definitions_and_unread_results(live,
     job = live.create("Hi", kind="reminder")
     runs = [live.run(job)[0] for _ in range(6)]
     items = live.inbox()[::-1]
-    live.call(requests.MarkInbox([item.id for item in items[1:]]))
-    live.call(requests.SnoozeItem(items[1].id, "400d"))
-    live.call(requests.EditPreferences(keep_runs=2))
+    live.call(MarkInbox([item.id for item in items[1:]]))
+    live.call(SnoozeItem(items[1].id, "400d"))
+    live.call(EditPreferences(keep_runs=2))
     eventually(lambda: live.runs(job)[::-1] == [*runs[:2], *runs[4:]])
     live.cli("daemon", "stop")
 
@@ -158,7 +160,7 @@ def test_retention_bounds_history_but_keeps_definitions_and_unread_results(live,
 
 
 def test_a_job_that_is_removed_after_a_crash_comes_back_with_no_stuck_run(live):
-    live.call(requests.RunJob(live.create(command="touch started; sleep 600")))
+    live.call(RunJob(live.create(command="touch started; sleep 600")))
     eventually((live.profile.workspace / "started").exists)
     live.daemon.kill()
     eventually(lambda: not is_alive(live.daemon))
@@ -169,7 +171,7 @@ def test_a_job_that_is_removed_after_a_crash_comes_back_with_no_stuck_run(live):
 
 
 def test_a_daemon_that_is_stopping_says_so(live):
-    live.call(requests.RunJob(live.create(command="touch started; until [ -e go ]; do sleep 0.05; done")))
+    live.call(RunJob(live.create(command="touch started; until [ -e go ]; do sleep 0.05; done")))
     eventually((live.profile.workspace / "started").exists)
     stopper = threading.Thread(target=live.cli, args=("daemon", "stop", "--wait"))
     stopper.start()

@@ -1,12 +1,14 @@
-from nightdesk.api import requests
-from nightdesk.runs.housekeeping import Housekeeping
-from nightdesk.runs.records import Outcome, Status, Trigger
+from nightdesk.daemon.housekeeping import Housekeeping
+from nightdesk.history.outcome import Outcome
+from nightdesk.protocol.daemon import EditPreferences
+from nightdesk.protocol.jobs import CreateJob
+from nightdesk.protocol.runs import Status, Trigger
 from nightdesk.system.clock import now
 
 
 def test_an_output_that_cannot_be_deleted_stops_neither_the_cleaning_nor_the_backup(sim):
-    sim.ask(requests.EditPreferences(keep_runs=1))
-    sim.ask(requests.CreateJob({"name": "job", "command": "true"}))
+    sim.ask(EditPreferences(keep_runs=1))
+    sim.ask(CreateJob({"name": "job", "command": "true"}))
     desk = sim.desk
     entry = desk.catalog.find("job", None)
     (entry.output_folder / "stuck.md").mkdir(parents=True)

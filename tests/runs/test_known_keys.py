@@ -1,4 +1,4 @@
-from nightdesk.runs.known_keys import KnownKeys
+from nightdesk.models.known_keys import KnownKeys
 
 
 def test_a_key_that_is_added_while_another_is_being_added_is_redacted_too():

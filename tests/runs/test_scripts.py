@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api.requests import AwaitRun, CancelRun, RemoveJob, RunJob
+from nightdesk.protocol.jobs import RemoveJob
+from nightdesk.protocol.runs import AwaitRun, CancelRun, RunJob
 from tests.support.lab import eventually, is_alive
 
 

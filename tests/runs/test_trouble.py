@@ -7,12 +7,16 @@ import pytest
 from jeepney import HeaderFields, MessageType, message_bus, new_method_return
 from jeepney.io.blocking import open_dbus_connection
 
-from nightdesk.api import requests, setup_requests
-from nightdesk.runs.announcer import Announcer
+from nightdesk.inbox.announcer import Announcer
+from nightdesk.inbox.incidents import signature
+from nightdesk.protocol.daemon import EditPreferences
+from nightdesk.protocol.health import AcknowledgeIncident, Diagnose, ListIncidents
+from nightdesk.protocol.inbox import ItemKind, ListInbox
+from nightdesk.protocol.jobs import CreateJob, Draft, TryDraft
+from nightdesk.protocol.providers import AddProvider
+from nightdesk.protocol.runs import GetTranscript, RunJob, Trigger
 from nightdesk.runs.delivery import report_failure
-from nightdesk.runs.incidents import signature
 from nightdesk.runs.queues import Lane
-from nightdesk.runs.records import ItemKind, Trigger
 from nightdesk.schedules.durations import MINUTE
 from nightdesk.system.clock import now
 from tests.support.lab import eventually
@@ -32,7 +36,7 @@ def test_a_passing_fault_is_retried_on_record_without_repeating_a_tool(live, mod
     run, output = live.run(live.create("Work"))
     assert (output, run.retries, len(model.seen)) == ("Done", 2, 4) and asked[1] - asked[0] >= 2
     assert (live.profile.workspace / "effect").read_text() == "x\n"
-    attempts = [step.text for step in live.call(requests.GetTranscript(run.id)) if step.kind == "retry"]
+    attempts = [step.text for step in live.call(GetTranscript(run.id)) if step.kind == "retry"]
     assert "429: slow down" in attempts[0] and "503" in attempts[1]
 
 
@@ -47,7 +51,7 @@ def test_with_no_network_yet_the_run_waits_and_nobody_is_alerted(live):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         port = reserved.getsockname()[1]
-        live.call(setup_requests.AddProvider("mock", f"http://127.0.0.1:{port}/v1"))
+        live.call(AddProvider("mock", f"http://127.0.0.1:{port}/v1"))
         job = live.create("Work", provider="mock", model="m", schedule="in 1s")
         eventually(lambda: [run for run in live.runs(job) if run.retries], 60)
     with ModelServer(port):
@@ -78,7 +82,7 @@ def test_a_failed_one_shot_is_ended_and_stays_visible(live):
 
 def test_a_one_shot_waits_for_a_run_by_hand(live):
     job = live.create(command="until [ -e go ]; do sleep 0.05; done", schedule="in 1s")
-    live.call(requests.RunJob(job))
+    live.call(RunJob(job))
     time.sleep(2.2)
     (live.profile.workspace / "go").touch()
     eventually(
@@ -93,7 +97,7 @@ def test_manual_run_false_refuses_run_now_and_test_now(live):
     job = live.create(command="true", manual_run="false")
     assert "can't be started by hand" in live.cli("run", job, code=1).stderr
     with pytest.raises(Exception, match="by hand"):
-        live.call(requests.TryDraft(requests.Draft({"command": "true"}, "", job)))
+        live.call(TryDraft(Draft({"command": "true"}, "", job)))
     assert live.runs() == []
 
 
@@ -132,7 +136,7 @@ def test_the_computer_is_kept_awake_while_a_job_runs(session, lab):
             return name
 
         daemon = lab.start()
-        lab.call(requests.RunJob(lab.create(command="until [ -e go ]; do sleep 0.05; done")))
+        lab.call(RunJob(lab.create(command="until [ -e go ]; do sleep 0.05; done")))
         assert next_call() == "Inhibit"
         (lab.profile.workspace / "go").touch()
         assert next_call() == "Uninhibit" and eventually(lambda: not daemon.children())
@@ -152,18 +156,18 @@ def test_errors_are_compared_without_times_ids_and_numbers(one, other, same):
 
 
 def test_a_repeat_notifies_at_most_hourly_and_an_acknowledged_one_never(sim):
-    sim.ask(requests.CreateJob({"name": "job", "kind": "reminder"}, "Hi"))
+    sim.ask(CreateJob({"name": "job", "kind": "reminder"}, "Hi"))
     entry = sim.desk.catalog.find("job", None)
 
     def fail(error, minutes_later):
         sim.set_clock(now() + minutes_later * MINUTE)
         report_failure(sim.desk, entry, sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), "failed", error)
-        return len(sim.ask(requests.ListInbox()))
+        return len(sim.ask(ListInbox()))
 
     assert [fail(f"exit: busy {n}", 25) for n in range(5)] == [1, 1, 1, 2, 2]
-    sim.ask(requests.AcknowledgeIncident(sim.ask(requests.ListIncidents())[0].id))
+    sim.ask(AcknowledgeIncident(sim.ask(ListIncidents())[0].id))
     assert fail("exit: busy 9", 600) == 2 and fail("exit: gone", 1) == 3
-    assert [(i.state, i.count) for i in sim.ask(requests.ListIncidents())] == [("open", 1), ("acknowledged", 6)]
+    assert [(i.state, i.count) for i in sim.ask(ListIncidents())] == [("open", 1), ("acknowledged", 6)]
 
 
 def test_a_success_shows_as_recovered_and_failures_have_their_own_route(live):
@@ -192,11 +196,11 @@ def test_a_burst_is_one_notice_and_quiet_hours_hold_notices_but_not_results(sim)
     arrive(1)
     arrive(5)
     assert [(notice.title, notice.reminder) for notice in shown] == [("Item 0", True), ("5 new in your inbox", False)]
-    sim.ask(requests.EditPreferences(quiet_hours="10pm to 7am"))
+    sim.ask(EditPreferences(quiet_hours="10pm to 7am"))
     sim.set_clock("2037-01-07T23:00+01:00")
     sim.desk.inbox.add(ItemKind.RESULT, "Night", "Hi")
     assert announcer.tick() == instant("2037-01-08T07:00+01:00") and len(shown) == 2
-    assert sim.ask(requests.ListInbox())[0].title == "Night"
+    assert sim.ask(ListInbox())[0].title == "Night"
     sim.set_clock("2037-01-08T07:00+01:00")
     announcer.tick()
     assert shown[2].title == "Night"
@@ -226,7 +230,7 @@ def test_the_doctor_finds_each_problem_with_its_remedy_and_changes_nothing(sessi
 
 
 def test_the_doctor_sees_a_run_that_is_overdue(sim):
-    sim.ask(requests.CreateJob({"kind": "reminder", "schedule": "every day at 9"}, "Hi"))
+    sim.ask(CreateJob({"kind": "reminder", "schedule": "every day at 9"}, "Hi"))
     for time_now, expected in (("09:14", []), ("09:16", ["overdue"])):
         sim.set_clock(f"2037-01-07T{time_now}+01:00")
-        assert [finding.id for finding in sim.ask(requests.Diagnose()) if finding.job] == expected
+        assert [finding.id for finding in sim.ask(Diagnose()) if finding.job] == expected

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
 
 
@@ -99,7 +99,7 @@ def test_a_folder_that_the_user_reaches_by_a_link_works_under_both_names(live):
 def test_some_places_are_never_writable(live, path):
     for name in (".config", ".ssh"):
         (live.user_home / name).mkdir()
-    with pytest.raises(UserError, match="No job may write"):
+    with pytest.raises(Problem, match="No job may write"):
         live.create(command="true", write=[path.format(data=live.home.root)])
 
 

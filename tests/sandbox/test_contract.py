@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox import places, seatbelt
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.sandbox.proof import ProvenSandbox
@@ -46,9 +46,7 @@ def test_a_back_end_that_confines_nothing_fails_the_self_test():
         remedy = "Mend it."
         check = ProvenSandbox.check
 
-    with pytest.raises(
-        UserError, match=r"connection worked, a forbidden read worked, a forbidden write worked.*Mend it"
-    ):
+    with pytest.raises(Problem, match=r"connection worked, a forbidden read worked, a forbidden write worked.*Mend it"):
         Leaky().check()
 
 

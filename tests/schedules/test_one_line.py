@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.daily_window import parse_window
 from nightdesk.schedules.moments import parse_end, parse_past
 from nightdesk.schedules.one_line import split_line
@@ -34,7 +34,7 @@ def test_a_line_is_split_into_what_and_when(line, text, schedule):
     ],
 )  # fmt: skip
 def test_a_line_that_is_only_partly_understood_is_refused(line):
-    with pytest.raises(UserError):
+    with pytest.raises(Problem):
         split_line(line, BERLIN, WEDNESDAY)
 
 
@@ -65,6 +65,6 @@ def test_the_other_parsers_only_ever_answer_or_refuse():
         for parse in (split_line, parse_end, parse_past, lambda text, *_: parse_window(text)):
             try:
                 answered += bool(parse(text, BERLIN, WEDNESDAY))
-            except UserError as refusal:
+            except Problem as refusal:
                 assert refusal.remedy, text
     assert answered > 200

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.parse import parse_future
 from nightdesk.schedules.zones import to_millis
 
@@ -21,7 +21,7 @@ WEDNESDAY = to_millis(datetime(2027, 1, 6, 10, 20, tzinfo=BERLIN))
 def test_what_people_type_gives_the_right_times(text, zone, start, expected, respell):
     now = to_millis(datetime.fromisoformat(start))
     if expected == "refused":
-        with pytest.raises(UserError) as refusal:
+        with pytest.raises(Problem) as refusal:
             parse_future(respell(text), ZoneInfo(zone), now)
         assert refusal.value.remedy
     else:
@@ -96,7 +96,7 @@ def test_the_description_says_what_was_understood(text, words):
     ],
 )
 def test_a_refusal_names_what_is_unclear(text, names):
-    with pytest.raises(UserError) as refusal:
+    with pytest.raises(Problem) as refusal:
         parse_future(text, BERLIN, WEDNESDAY)
     assert names in str(refusal.value)
 
@@ -131,7 +131,7 @@ def test_the_parser_only_ever_answers_or_refuses():
             text = text[:at] + rng.choice("0159*/-:,;=.#L\0é ") + text[at + rng.randint(0, 1) :]
         try:
             schedule = parse_future(text, BERLIN, WEDNESDAY)
-        except UserError as refusal:
+        except Problem as refusal:
             assert refusal.remedy, text
             continue
         times = [to_millis(time) for time in schedule.upcoming(WEDNESDAY, 4)]

@@ -9,7 +9,9 @@ import threading
 
 import pytest
 
-from nightdesk.api import requests
+from nightdesk.protocol.health import WriteBackup
+from nightdesk.protocol.inbox import ListInbox
+from nightdesk.protocol.jobs import CreateJob
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it needs symbolic links and Linux's permissions")
 JOBS = "profiles/default/cron/jobs"
@@ -118,14 +120,14 @@ def test_a_restore_names_each_one_shot_that_it_passes_over(sim, tmp_path):
         "Hourly": {"kind": "reminder", "schedule": "every 1h"},
         "Later": {"kind": "reminder", "schedule": "in 30d"},
     }.items():
-        sim.ask(requests.CreateJob(settings | {"name": name}, "Go there"))
-    archive = sim.ask(requests.WriteBackup(str(tmp_path))).path
+        sim.ask(CreateJob(settings | {"name": name}, "Go there"))
+    archive = sim.ask(WriteBackup(str(tmp_path))).path
     sim.stop()
     sim.lab.home.root.rename(tmp_path / "old")
     sim.lab.home.root.mkdir()
     subprocess.run(["tar", "-xzf", archive, "-C", sim.lab.home.root], check=True)
     sim.start("2037-01-08T08:00+01:00")
-    items = {item.title: item for item in sim.ask(requests.ListInbox())}
+    items = {item.title: item for item in sim.ask(ListInbox())}
     assert {title: item.kind for title, item in items.items()} == {
         "History was restored": "alert",
         "Dentist": "reminder",

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.store import database
 from nightdesk.store.database import Database
 
@@ -25,7 +25,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(path)) as newer:
         newer.execute("PRAGMA user_version = 999")
     before = path.read_bytes()
-    with pytest.raises(UserError, match="newer Nightdesk"):
+    with pytest.raises(Problem, match="newer Nightdesk"):
         Database(path, writable=True)
     assert path.read_bytes() == before
 

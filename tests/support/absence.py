@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import psutil
 
-from nightdesk.api.requests import ListJobs
+from nightdesk.protocol.jobs import ListJobs
 from tests.support.lab import eventually
 
 

@@ -2,14 +2,14 @@
 
 import json
 
-from nightdesk.api import bot_requests
+from nightdesk.protocol.memory import ListProposals
 from tests.support.model_server import Call, Say, Together
 
 
 def propose(lab, model, *texts, action="add"):
     model.script = [Together(*(Call("memory", action=action, text=text) for text in texts)), Say("Done")]
     lab.run(job := lab.create("Work"))
-    return job, {p.text: p.id for p in lab.call(bot_requests.ListProposals())}
+    return job, {p.text: p.id for p in lab.call(ListProposals())}
 
 
 def dreams(memory, **verdicts):

@@ -10,8 +10,12 @@ from pathlib import Path
 
 import psutil
 
-from nightdesk.api import requests, setup_requests
-from nightdesk.api.client import Client
+from nightdesk.protocol.client import Client
+from nightdesk.protocol.inbox import ListInbox
+from nightdesk.protocol.jobs import CreateJob
+from nightdesk.protocol.profiles import EditProfile
+from nightdesk.protocol.providers import AddProvider
+from nightdesk.protocol.runs import AwaitRun, GetOutput, ListRuns, RunJob
 from nightdesk.system.paths import Home
 from tests.support import windows
 
@@ -78,24 +82,24 @@ class Lab:
             return client.call(request)
 
     def create(self, text="", **settings):
-        return self.call(requests.CreateJob({"name": "job"} | settings, text)).id
+        return self.call(CreateJob({"name": "job"} | settings, text)).id
 
     def run(self, job):
         """Runs a job to its end. Returns the run and its output."""
-        run = self.call(requests.AwaitRun(self.call(requests.RunJob(job)).id))
-        return run, self.call(requests.GetOutput(run.id)).text
+        run = self.call(AwaitRun(self.call(RunJob(job)).id))
+        return run, self.call(GetOutput(run.id)).text
 
     def script(self, command, **settings):
         return self.run(self.create(command=command, **settings))
 
     def runs(self, job=None):
-        return self.call(requests.ListRuns(job, limit=10_000))
+        return self.call(ListRuns(job, limit=10_000))
 
     def finished(self, job, seconds=20):
         return eventually(lambda: [run for run in self.runs(job) if run.finished_at], seconds)[-1]
 
     def inbox(self):
-        return self.call(requests.ListInbox())
+        return self.call(ListInbox())
 
     def write_job(self, job_id, text):
         path = self.profile.jobs / job_id / "CRON.md"
@@ -104,8 +108,8 @@ class Lab:
         return path
 
     def use_model(self, server, name="mock", model="test-model"):
-        self.call(setup_requests.AddProvider(name, server.url))
-        self.call(setup_requests.EditProfile("default", provider=name, model=model))
+        self.call(AddProvider(name, server.url))
+        self.call(EditProfile("default", provider=name, model=model))
 
     def daemons(self):
         """Only processes that were started on this lab's data folder."""
@@ -113,7 +117,7 @@ class Lab:
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 ours = str(self.home.root) in (process.environ().get("NIGHTDESK_HOME"), *process.cmdline())
-                if ours and {"nightdesk.api.daemon", "nightdesk.system.keeper"} & {*process.cmdline()}:
+                if ours and {"nightdesk.daemon.process", "nightdesk.system.keeper"} & {*process.cmdline()}:
                     found.append(process)
         return found
 

@@ -3,13 +3,14 @@
 import time
 from datetime import datetime
 
-from nightdesk.api.service.dispatch import handle
-from nightdesk.api.service.state import Service
+from nightdesk.history.outcome import Outcome
+from nightdesk.protocol.runs import Status
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.records import Outcome, Status
 from nightdesk.runs.recovery import recover
 from nightdesk.runs.runner import Runner
 from nightdesk.schedules.zones import to_millis
+from nightdesk.service.dispatch import handle
+from nightdesk.service.state import Service
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
 from nightdesk.system.paths import DREAM_ID

@@ -9,7 +9,10 @@ import threading
 import psutil
 import pytest
 
-from nightdesk.api import bot_requests, event_requests, requests
+from nightdesk.protocol.events import EnableWebhook
+from nightdesk.protocol.jobs import CreateJob
+from nightdesk.protocol.profiles import RemoveProfile, RenameProfile
+from nightdesk.protocol.runs import AwaitRun, CancelRun, RunJob
 from nightdesk.sandbox.bin import notepad_file
 from nightdesk.system.files import write_whole
 from nightdesk.system.processes import split_command
@@ -42,18 +45,18 @@ def python_job(lab, source, **settings):
 )
 def test_no_grandchild_outlives_an_unsandboxed_script(live, ending, status):
     job = python_job(live, FAMILY, timeout="6s" if ending == "time-out" else "1m")
-    run, pid = live.call(requests.RunJob(job)), live.profile.workspace / "pid"
+    run, pid = live.call(RunJob(job)), live.profile.workspace / "pid"
     grandchild = psutil.Process(int(eventually(lambda: pid.exists() and pid.read_text())))
     assert is_alive(grandchild)
     if ending == "cancel":
-        live.call(requests.CancelRun(job))
+        live.call(CancelRun(job))
     elif ending == "exit":
         pid.with_name("leave").touch()
     elif ending == "crash":
         live.daemon.kill()
         eventually(lambda: not is_alive(live.daemon))
         live.start()
-    assert live.call(requests.AwaitRun(run.id)).status == status
+    assert live.call(AwaitRun(run.id)).status == status
     eventually(lambda: not is_alive(grandchild))
 
 
@@ -70,9 +73,9 @@ def test_a_command_runs_in_its_folder_but_not_by_a_shell_that_was_planted_there(
 
 def test_a_watched_profile_can_be_renamed_and_removed(live):
     live.cli("profile", "create", "work")
-    live.call(requests.CreateJob({"name": "job", "kind": "reminder"}, "Hi", profile="work"))
-    live.call(bot_requests.RenameProfile("work", "office"))
-    assert [job.id for job in live.call(bot_requests.RemoveProfile("office"))] == ["job"]
+    live.call(CreateJob({"name": "job", "kind": "reminder"}, "Hi", profile="work"))
+    live.call(RenameProfile("work", "office"))
+    assert [job.id for job in live.call(RemoveProfile("office"))] == ["job"]
 
 
 def test_a_file_is_replaced_although_a_reader_has_it_open(tmp_path):
@@ -101,7 +104,7 @@ def test_a_webhook_a_file_and_a_chain_each_start_a_job(live):
     live.create("Posted", name="posted", kind="reminder", webhook="true")
     live.create("Dropped", name="dropped", kind="reminder", watch=[str(drop)], watch_settle="1s")
     live.create("Followed", name="followed", kind="reminder", after=["posted"])
-    assert post(live.call(event_requests.EnableWebhook(0)), "posted")[0] == 202
+    assert post(live.call(EnableWebhook(0)), "posted")[0] == 202
     (drop / "ä.txt").touch()
     assert [live.finished(job).trigger for job in ("posted", "dropped", "followed")] == ["webhook", "watch", "after"]
 

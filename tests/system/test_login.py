@@ -13,8 +13,9 @@ from pathlib import Path
 import psutil
 
 import nightdesk
-from nightdesk.api import requests
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import RunJob
 from nightdesk.system import login_files
 from tests.support.lab import eventually, is_alive
 
@@ -24,8 +25,8 @@ PACKAGING = Path(__file__).parent.parent.parent / "packaging"
 
 def status(lab):
     try:
-        return lab.call(requests.GetStatus())
-    except UserError:
+        return lab.call(GetStatus())
+    except Problem:
         return None
 
 
@@ -91,15 +92,15 @@ def test_the_installed_daemon_has_the_login_shells_path_takes_over_and_comes_bac
 
 def test_for_an_upgrade_running_jobs_end_and_the_daemon_starts_again(lab):
     shutil.copytree(Path(nightdesk.__file__).parent, copy := lab.root / "installed" / "nightdesk")
-    command = [sys.executable, "-m", "nightdesk.api.daemon", "independent"]
+    command = [sys.executable, "-m", "nightdesk.daemon.process", "independent"]
     with subprocess.Popen(command, env=lab.env | {"PYTHONPATH": str(copy.parent)}, stdout=subprocess.DEVNULL) as daemon:
         eventually(lambda: status(lab))
         job = lab.create(command="sleep 0.5; echo whole")
-        lab.call(requests.RunJob(job))
+        lab.call(RunJob(job))
         os.kill(daemon.pid, signal.SIGUSR1)
         eventually(lambda: lab.home.log.read_text().count(" started: ") == 2 and status(lab))
         (copy / "__init__.py").touch()
-        lab.call(requests.RunJob(job))
+        lab.call(RunJob(job))
         eventually(lambda: lab.home.log.read_text().count(" started: ") == 3 and status(lab))
         eventually(lambda: [run.status for run in lab.runs()] == ["completed"] * 2)
         assert status(lab).pid == daemon.pid

@@ -1,7 +1,21 @@
 import pytest
 
-from nightdesk.api import requests
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import PauseAll, ResumeAll
+from nightdesk.protocol.health import ExplainTime
+from nightdesk.protocol.inbox import ListInbox
+from nightdesk.protocol.jobs import (
+    CreateJob,
+    EditJob,
+    GetAgenda,
+    ListJobs,
+    PauseJob,
+    PreviewSchedule,
+    RemoveJob,
+    RestoreJob,
+    ResumeJob,
+    ShowJob,
+)
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import DAY, HOUR, MINUTE
 from nightdesk.schedules.zones import to_millis
 from nightdesk.system.clock import now
@@ -9,7 +23,7 @@ from tests.support.simulation import instant
 
 
 def make(sim, schedule, **settings):
-    return sim.ask(requests.CreateJob({"name": "job", "kind": "reminder", "schedule": schedule} | settings, "Hi"))
+    return sim.ask(CreateJob({"name": "job", "kind": "reminder", "schedule": schedule} | settings, "Hi"))
 
 
 def at(time, day=7):
@@ -17,13 +31,13 @@ def at(time, day=7):
 
 
 def why(sim, time):
-    return sim.ask(requests.ExplainTime("job", time)).answer
+    return sim.ask(ExplainTime("job", time)).answer
 
 
 def test_a_slot_still_runs_after_a_listing_and_a_late_timer(sim):
     make(sim, "every day at 9")
     sim.set_clock(at("09:00:00.014"))
-    assert sim.ask(requests.ListJobs())[0].next_run_at.hour == 9
+    assert sim.ask(ListJobs())[0].next_run_at.hour == 9
     sim.tick()
     assert sim.story() == ["Wed 09:00 completed"]
 
@@ -105,13 +119,13 @@ def test_jobs_without_a_timezone_follow_the_laptop(sim):
 
 
 def test_a_one_shot_in_the_past_is_refused_and_one_due_while_off_is_late(sim):
-    with pytest.raises(UserError, match="in the past"):
+    with pytest.raises(Problem, match="in the past"):
         make(sim, "today at 7am")
     make(sim, "in 2s")
     sim.start(at("08:00:05"))
     sim.start(at("12:00"))
     assert sim.story() == ["Wed 08:00 completed late"]
-    assert sim.ask(requests.ListJobs())[0].state == "finished"
+    assert sim.ask(ListJobs())[0].state == "finished"
 
 
 def test_a_hand_written_relative_time_counts_from_when_it_was_first_seen(sim):
@@ -120,11 +134,11 @@ def test_a_hand_written_relative_time_counts_from_when_it_was_first_seen(sim):
     sim.start(at("08:35"))
     sim.live_until(at("10:00"))
     assert sim.story() == ["Wed 08:40 completed"]
-    assert sim.ask(requests.EditJob("job", {"schedule": "in 30m"})).state == "scheduled"
+    assert sim.ask(EditJob("job", {"schedule": "in 30m"})).state == "scheduled"
 
 
 def test_label_preview_and_firing_all_say_sunday(sim):
-    job, preview = make(sim, "0 9 * * 0"), sim.ask(requests.PreviewSchedule("0 9 * * 0"))
+    job, preview = make(sim, "0 9 * * 0"), sim.ask(PreviewSchedule("0 9 * * 0"))
     sim.live_until(at("00:00", 12))
     assert job.schedule_words == preview.description == "Every Sunday at 09:00"
     assert sim.story() == ["Sun 09:00 completed"] and sim.rows()[0].scheduled_at == preview.times[0] == job.next_run_at
@@ -135,10 +149,10 @@ def test_a_pause_is_never_caught_up_but_a_one_shot_is_delivered_late(sim, how):
     make(sim, "every hour on the hour")
     make(sim, "at 10:15", name="once")
     pause, resume = {
-        "file": (requests.PauseJob, requests.ResumeJob),
-        "timed": (lambda job: requests.PauseJob(job, duration="4h30m"), requests.ShowJob),
-        "all": (lambda _: requests.PauseAll(), lambda _: requests.ResumeAll()),
-        "trash": (requests.RemoveJob, requests.RestoreJob),
+        "file": (PauseJob, ResumeJob),
+        "timed": (lambda job: PauseJob(job, duration="4h30m"), ShowJob),
+        "all": (lambda _: PauseAll(), lambda _: ResumeAll()),
+        "trash": (RemoveJob, RestoreJob),
     }[how]
     for request, until in ((pause, "12:30"), (resume, "13:00")):
         for job in ("job", "once"):
@@ -154,12 +168,12 @@ def test_repeat_and_until_end_a_job_and_raising_them_goes_on_from_now(sim):
     assert (
         ending.settings["until"] == "2037-01-08T23:59:59+01:00" and "until Thursday 8 January" in ending.schedule_words
     )
-    assert [len(day.slots) for day in sim.ask(requests.GetAgenda())] == [3, 1, 0, 0, 0, 0, 0]
+    assert [len(day.slots) for day in sim.ask(GetAgenda())] == [3, 1, 0, 0, 0, 0, 0]
     sim.live_until(at("08:30", 12))
     assert (len(sim.rows("job")), len(sim.rows("ending"))) == (2, 2)
-    assert [(job.state, job.next_run_at) for job in sim.ask(requests.ListJobs())] == [("finished", None)] * 2
+    assert [(job.state, job.next_run_at) for job in sim.ask(ListJobs())] == [("finished", None)] * 2
     assert "as many times" in why(sim, "yesterday 9am")
-    sim.ask(requests.EditJob("job", {"repeat": "3"}))
+    sim.ask(EditJob("job", {"repeat": "3"}))
     sim.live_until(at("15:00", 12))
     assert sim.story("job")[2:] == ["Mon 09:00 completed"]
 
@@ -189,7 +203,7 @@ def test_times_outside_the_active_hours_are_on_record_and_nothing_is_caught_up_t
     ],
 )
 def test_limits_that_leave_no_run_are_refused(sim, settings, field):
-    with pytest.raises(UserError) as refusal:
+    with pytest.raises(Problem) as refusal:
         make(sim, "every day at 9", **settings)
     assert refusal.value.field == field
 
@@ -197,7 +211,7 @@ def test_limits_that_leave_no_run_are_refused(sim, settings, field):
 def test_jitter_spreads_runs_and_is_the_same_after_a_restart(sim):
     first = make(sim, "every 1h", jitter="10m").next_run_at
     sim.start()
-    assert sim.ask(requests.ShowJob("job")).next_run_at == first
+    assert sim.ask(ShowJob("job")).next_run_at == first
     sim.live_until(now() + DAY + HOUR // 2)
     delays = [to_millis(row.started_at) - to_millis(row.scheduled_at) for row in sim.rows()]
     assert len(set(delays)) == 24 and 0 <= min(delays) < max(delays) < 10 * MINUTE
@@ -220,6 +234,6 @@ def test_a_one_shot_that_was_due_while_its_file_was_broken_is_reported_when_it_i
     path.write_text(good)
     sim.start()
     assert sim.story() == ["Wed 08:01 blocked_config"]
-    assert [(item.title, item.summary[-2:]) for item in sim.ask(requests.ListInbox()) if not item.read] == [
+    assert [(item.title, item.summary[-2:]) for item in sim.ask(ListInbox()) if not item.read] == [
         ("job did not run", "Hi")
     ]

@@ -13,10 +13,12 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api import event_requests, requests
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.events import EnableWebhook, ListEvents, ListSources, WebhookInfo
+from nightdesk.protocol.jobs import EditJob
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import GetOutput, RunJob, Trigger
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.records import Trigger
 from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
 from nightdesk.triggers.feeds import Ask
@@ -30,17 +32,17 @@ SHOW = 'cat "$NIGHTDESK_EVENTS"'
 
 
 def events(lab, job=None):
-    return lab.call(event_requests.ListEvents(job, limit=100_000))[::-1]
+    return lab.call(ListEvents(job, limit=100_000))[::-1]
 
 
 def delivered(lab, job, runs):
     """The events of each run, as its script saw them."""
     done = eventually(lambda: len(found := [run for run in lab.runs(job) if run.finished_at]) >= runs and found)
-    return [json.loads(lab.call(requests.GetOutput(run.id)).text) for run in reversed(done)]
+    return [json.loads(lab.call(GetOutput(run.id)).text) for run in reversed(done)]
 
 
 def problems(lab):
-    return {source.job: source.problem for source in lab.call(event_requests.ListSources())}
+    return {source.job: source.problem for source in lab.call(ListSources())}
 
 
 def ports(process):
@@ -52,7 +54,7 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
     closed, next_run = live.create(name="closed", command="true"), live.json("show", job)["next_run_at"]
     assert ports(live.daemon) == []
     made = live.json("webhook", "enable", "--port", "0")
-    hook, body = event_requests.WebhookInfo(**made), "$(touch pwned) ä"
+    hook, body = WebhookInfo(**made), "$(touch pwned) ä"
     curl = ["curl", "-sS", "--fail", "-H", f"Authorization: Bearer {hook.token}", "-d", body, f"{hook.url}/{job}"]
     subprocess.run(curl, check=True, capture_output=True)
     assert delivered(live, job, 1)[0][0]["body"] == body and live.runs(job)[0].trigger == "webhook"
@@ -81,7 +83,7 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
 
 def test_a_thousand_posts_around_a_kill_lose_no_acknowledged_event_and_double_none(live):
     job = live.create(command=f"{SHOW} >> seen", webhook="true")
-    hook, acknowledged = live.call(event_requests.EnableWebhook(0)), []
+    hook, acknowledged = live.call(EnableWebhook(0)), []
 
     def send(number):
         while True:
@@ -97,7 +99,7 @@ def test_a_thousand_posts_around_a_kill_lose_no_acknowledged_event_and_double_no
         eventually(lambda: not is_alive(live.daemon))
         live.start()
         list(sending)
-    eventually(lambda: all(e.run for e in events(live)) and not live.call(requests.GetStatus()).active_runs)
+    eventually(lambda: all(e.run for e in events(live)) and not live.call(GetStatus()).active_runs)
     stored, statuses = events(live), {run.id: run.status for run in live.runs(job)}
     assert sorted(acknowledged) == [e.id for e in stored] and sorted(int(e.data["body"]) for e in stored) == [
         *range(1000)
@@ -112,7 +114,7 @@ def test_events_are_filtered_gathered_limited_and_replayed(live):
     job = live.create(
         command=f"{SHOW}; until [ -e go ]; do sleep 0.05; done", webhook="true", event_filter=["DEPLOY"], event_rate="2"
     )
-    hook = live.call(event_requests.EnableWebhook(0))
+    hook = live.call(EnableWebhook(0))
     post(hook, job, "deploy 1")
     eventually(lambda: live.runs(job))
     assert [post(hook, job, body)[1]["state"] for body in ("deploy 2", "noise", "Deploy 3")] == [
@@ -133,7 +135,7 @@ def test_a_failing_source_rests_alone_and_a_blocked_job_keeps_its_events(live):
     failing, sound = (live.create(name=name, command=name, webhook="true") for name in ("false", "true"))
     blocked, hook = (
         live.create(command=SHOW, webhook="true", workdir=str(folder)),
-        live.call(event_requests.EnableWebhook(0)),
+        live.call(EnableWebhook(0)),
     )
     folder.rmdir()
     post(hook, blocked)
@@ -180,7 +182,7 @@ def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(liv
 def test_a_folder_is_still_heard_after_it_was_made_anew_or_swapped(live):
     (drop := live.user_home / "drop").mkdir()
     jobs = [live.create("New", kind="reminder", watch=["~/drop"], watch_settle="1s") for _ in range(2)]
-    eventually(lambda: all(source.looked_at for source in live.call(event_requests.ListSources())))
+    eventually(lambda: all(source.looked_at for source in live.call(ListSources())))
     for count, take_away in enumerate((drop.rmdir, lambda: drop.rename(drop.with_name("old"))), 1):
         take_away()
         drop.mkdir()
@@ -192,17 +194,17 @@ def test_a_folder_is_still_heard_after_it_was_made_anew_or_swapped(live):
 def test_an_edit_of_the_patterns_neither_loses_a_new_file_nor_reports_an_old_one(live):
     (drop := live.user_home / "drop").mkdir()
     job = live.create(command=SHOW, watch=["~/drop"], watch_patterns=["*.txt"], watch_settle="1h")
-    eventually(lambda: live.call(event_requests.ListSources())[0].looked_at)
+    eventually(lambda: live.call(ListSources())[0].looked_at)
     (drop / "settling.txt").touch(), (drop / "unwanted so far.pdf").touch()
     time.sleep(0.02)
-    live.call(requests.EditJob(job, {"watch_patterns": ["*.txt", "*.pdf"], "watch_settle": "1s"}))
+    live.call(EditJob(job, {"watch_patterns": ["*.txt", "*.pdf"], "watch_settle": "1s"}))
     assert [event["path"] for event in delivered(live, job, 1)[0]] == [str(drop / "settling.txt")]
 
 
 def test_an_event_wakes_an_agent_whose_monitor_is_unchanged(bot, model):
     job, hook = (
         bot.create("Look", monitor_command="echo same", webhook="true"),
-        bot.call(event_requests.EnableWebhook(0)),
+        bot.call(EnableWebhook(0)),
     )
     bot.run(job)
     post(hook, job, "news")
@@ -275,13 +277,13 @@ def test_only_new_items_of_a_feed_wake_the_job_also_across_a_restart(live):
         site.items, site.unchanged = ["old"], threading.Event()
         for kind in (*FEEDS, "page"):
             live.create("New:", kind="reminder", name=kind, feed=f"http://{site.host}/{kind}", feed_interval="2s")
-        eventually(lambda: all(source.looked_at for source in live.call(event_requests.ListSources())))
+        eventually(lambda: all(source.looked_at for source in live.call(ListSources())))
         assert site.unchanged.wait(20) and events(live) == [] and "not an RSS" in problems(live)["page"]
         live.cli("daemon", "stop")
         site.items = ["Größe", "newer", "old"]
         live.start()
         for kind in FEEDS:
-            assert live.call(requests.GetOutput(live.finished(kind).id)).text == "New:\n- newer\n- Größe\n"
+            assert live.call(GetOutput(live.finished(kind).id)).text == "New:\n- newer\n- Größe\n"
 
 
 def test_a_long_feed_with_its_newest_last_gives_those_with_whole_links_and_plain_text():
@@ -308,7 +310,7 @@ def test_a_blocked_or_interrupted_job_counts_as_failed_and_a_dry_run_starts_noth
     job = bot.create("Ended", kind="reminder", after=["blocked", "slow", "dry"], after_on="any")
     folder.rmdir()
     bot.run("dry"), bot.run("blocked")
-    bot.call(requests.RunJob("slow"))
+    bot.call(RunJob("slow"))
     eventually(lambda: bot.runs("slow")[0].started_at)
     bot.daemon.terminate()
     eventually(lambda: not is_alive(bot.daemon))
@@ -345,8 +347,8 @@ def test_a_chain_with_a_team_and_a_failure_branch(live):
         ("kick-off", "round for ever"),
         ("biuld", 'Did you mean "build"'),
     ):
-        with pytest.raises(UserError, match=words):
-            live.call(requests.EditJob("kick-off", {"after": [after]}))
+        with pytest.raises(Problem, match=words):
+            live.call(EditJob("kick-off", {"after": [after]}))
     live.write_job("loop", "---\ncommand: echo x\nafter: loop\n---\n")
     live.run("loop")
     assert "round for ever" in live.json("show", "loop")["error"] and events(live, "loop") == []

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from nightdesk.api.event_requests import ListEvents, ListSources
-from nightdesk.api.requests import GetStatus
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.events import ListEvents, ListSources
 from tests.support.absence import away, start_without_watches
 from tests.support.lab import eventually
 

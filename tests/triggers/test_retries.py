@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from nightdesk.runs.housekeeping import Housekeeping
+from nightdesk.daemon.housekeeping import Housekeeping
 from nightdesk.schedules.durations import MINUTE
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now

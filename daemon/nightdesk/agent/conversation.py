@@ -14,14 +14,15 @@ from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
 from nightdesk.agent import replies
 from nightdesk.agent.gated import Gated, Held
+from nightdesk.agent.messages import Finished, ModelChoice, Paused, Task, Words
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
-from nightdesk.agent.protocol import Finished, ModelChoice, Paused, Step, Task, Words
-from nightdesk.agent.requester import Listeners, Refused, Requester, Unavailable
+from nightdesk.agent.requester import Refused, ReplyListeners, Requester, Unavailable
 from nightdesk.agent.tools import GaveUp, Toolbox, bounded
-from nightdesk.errors import UserError, did_you_mean
 from nightdesk.profiles.policy import CATEGORIES, TOOLS, Policy, Verdict
-from nightdesk.profiles.settings import Mode
+from nightdesk.protocol.job_keys import Mode
+from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.runs import Step
 from nightdesk.system.capture import Redactor
 
 _PATIENCE_BEFORE_FALLBACK_SECONDS = 10
@@ -54,7 +55,7 @@ class Conversation:
                     for server in self._task.servers:
                         self._tools += await tools_of(server, servers, self._redactor, self._meter.notes)
                     self._apply_rules()
-                except UserError as error:
+                except Problem as error:
                     return Finished(error=str(error), blocked=True)
             try:
                 finished = await self._to_the_end()
@@ -75,9 +76,7 @@ class Conversation:
         rules, names = self._task.rules, [tool.name for tool in self._tools]
         if unknown := rules.keys() - {*names, *TOOLS, *CATEGORIES}:
             subject = min(unknown)
-            raise UserError(
-                f'The policy names the tool "{subject}", which no server has.', did_you_mean(subject, names)
-            )
+            raise Problem(f'The policy names the tool "{subject}", which no server has.', did_you_mean(subject, names))
         policy = Policy(Mode.AUTO, rules)
         self._tools = [
             tool for tool in self._tools if tool.name == "fail" or policy.verdict(tool.name) is not Verdict.DENY
@@ -146,7 +145,7 @@ class Conversation:
     def _with_fallback(self, model: Model, choice: ModelChoice) -> Model:
         task = self._task
         requester = partial(
-            Requester, task=task, meter=self._meter, listeners=Listeners(self._note_retry, self._pass_on)
+            Requester, task=task, meter=self._meter, listeners=ReplyListeners(self._note_retry, self._pass_on)
         )
         if task.fallback is None:
             return requester(model, choice, patience=task.patience)

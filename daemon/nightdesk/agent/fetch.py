@@ -13,7 +13,7 @@ import httpx2
 
 from nightdesk import __version__
 from nightdesk.agent.page_text import decode_body, page_text
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.text import without_cut_character
 
 MAX_BYTES = 2_000_000
@@ -58,26 +58,26 @@ async def download(address: str, hosts: Sequence[str], headers: dict[str, str], 
                     return found
                 url = found
     except TimeoutError:
-        raise UserError(f"{address} took more than {MAX_SECONDS} seconds.") from None
+        raise Problem(f"{address} took more than {MAX_SECONDS} seconds.") from None
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, OverflowError, zlib.error) as error:
-        raise UserError(
+        raise Problem(
             f"{address} could not be fetched: {error or type(error).__name__}.", "Check the address and the network."
         ) from None
-    raise UserError(f"{address} redirects more than {MAX_REDIRECTS} times.")
+    raise Problem(f"{address} redirects more than {MAX_REDIRECTS} times.")
 
 
 async def _allowed_addresses(url: httpx2.URL, hosts: Sequence[str], *, public: bool) -> list[str]:
     if url.scheme not in ("http", "https") or not url.host:
-        raise UserError("Only http and https addresses can be fetched.")
+        raise Problem("Only http and https addresses can be fetched.")
     port = url.port or (443 if url.scheme == "https" else 80)
     host = f"[{url.host}]" if ":" in url.host else url.host
     named = {host, f"{host}:{port}"} & {name.lower() for name in hosts}
     if not named and not public:
-        raise UserError(f"This job may not fetch from {host}:{port}.", f"Its hosts are: {', '.join(hosts)}.")
+        raise Problem(f"This job may not fetch from {host}:{port}.", f"Its hosts are: {', '.join(hosts)}.")
     found = await asyncio.get_running_loop().getaddrinfo(url.raw_host, port, type=socket.SOCK_STREAM)
     addresses = [str(entry[4][0]) for entry in found]
     if not named and not all(map(is_public, addresses)):
-        raise UserError(f"{host} is a private address.", "A job may fetch from it only if its hosts name it.")
+        raise Problem(f"{host} is a private address.", "A job may fetch from it only if its hosts name it.")
     return addresses
 
 
@@ -100,7 +100,7 @@ async def _get(
                 cookies.extract_cookies(response)
                 return url.join(response.headers["Location"])
             if not (response.is_success or (given and response.status_code == httpx2.codes.NOT_MODIFIED)):
-                raise UserError(f"{url} answered {response.status_code} {response.reason_phrase}.")
+                raise Problem(f"{url} answered {response.status_code} {response.reason_phrase}.")
             return response, await _body(response)
     except (httpx2.ConnectError, httpx2.ConnectTimeout):
         if len(addresses) == 1:
@@ -122,7 +122,7 @@ async def _body(response: httpx2.Response) -> bytes:
 def _readable(response: httpx2.Response, body: bytes) -> str:
     kind = response.headers.get("Content-Type", "text/plain").lower()
     if not any(word in kind for word in ("text/", "json", "xml", "javascript")):
-        raise UserError(f"The page is {kind}, not text.")
+        raise Problem(f"The page is {kind}, not text.")
     start = without_cut_character(body[:MAX_BYTES]) if len(body) > MAX_BYTES else body
     text = decode_body(start, response.charset_encoding, is_html="html" in kind)
     if "html" in kind:
@@ -134,6 +134,6 @@ if __name__ == "__main__":
     # A job's monitor_url.
     try:
         page = asyncio.run(fetch(sys.argv[1], own_host(sys.argv[1]), public=True))
-    except UserError as refusal:
+    except Problem as refusal:
         sys.exit(str(refusal))
     sys.stdout.buffer.write(page.encode(errors="replace"))

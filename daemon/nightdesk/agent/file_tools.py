@@ -11,7 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from nightdesk.agent.text_files import TextFile, page
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox.bin.file_operations import CHANGED, MAX_READ_BYTES, MISSING, digest
 from nightdesk.sandbox.places import own_code
 from nightdesk.system.capture import Capture, Redactor
@@ -31,11 +31,11 @@ RunConfined = Callable[[Sequence[str], bytes, Capture], Exit]
 """From a command, its stdin and where its stdout goes."""
 
 
-class NoSuchFile(UserError):
+class NoSuchFile(Problem):
     pass
 
 
-class ChangedMeanwhile(UserError):
+class ChangedMeanwhile(Problem):
     def __init__(self) -> None:
         super().__init__("The file has changed since you read it, so nothing was written.", "Read it again.")
 
@@ -69,7 +69,7 @@ class FileTools:
                 data = self._operation("read", path)
             if self.seen.get(path, digest(data)) != digest(data):
                 raise ChangedMeanwhile
-            with suppress(UserError):  # what isn't text has no form to keep
+            with suppress(Problem):  # what isn't text has no form to keep
                 file = TextFile.of(data or b"")
             written = self._store(path, file.rewritten(content), data)
         self.seen[path] = digest(written)
@@ -80,7 +80,7 @@ class FileTools:
         with self._lock(path):
             data = self._operation("read", path)
             if len(data) > MAX_READ_BYTES:
-                raise UserError("This file is too large to edit; use the shell.")
+                raise Problem("This file is too large to edit; use the shell.")
             written = self._store(path, TextFile.of(data).edited(old, new), data)
         if self.seen.get(path) == digest(data):
             self.seen[path] = digest(written)
@@ -102,5 +102,5 @@ class FileTools:
         if code == CHANGED:
             raise ChangedMeanwhile
         if code:
-            raise (NoSuchFile if code == MISSING else UserError)(complaint)
+            raise (NoSuchFile if code == MISSING else Problem)(complaint)
         return output.data()

@@ -9,9 +9,9 @@ from pydantic_ai import RunContext
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 
-from nightdesk.agent.protocol import Intent, Ruling
+from nightdesk.agent.messages import Intent, Ruling
 from nightdesk.agent.tools import Toolbox
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.capture import Redactor
 
 
@@ -38,7 +38,7 @@ class Gated(WrapperToolset[Any]):
                 self.done[key] = False, await self._rule_and_call(name, arguments, ctx, tool)
             except ToolFailed as failure:
                 self.done[key] = True, failure.message
-            except UserError as refusal:
+            except Problem as refusal:
                 self.done[key] = True, self.redactor.text(str(refusal))
         failed, text = self.done[key]
         if failed:

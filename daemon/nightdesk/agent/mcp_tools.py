@@ -17,10 +17,10 @@ from mcp.shared.message import SessionMessage
 from pydantic_ai import Tool
 from pydantic_ai.exceptions import ToolFailed
 
-from nightdesk.agent.protocol import ServerCall, ToolServer, decode
+from nightdesk.agent.messages import ServerCall, ToolServer, decode
 from nightdesk.agent.tools import bounded
-from nightdesk.errors import UserError
 from nightdesk.profiles.policy import TOOLS
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.system import network
 from nightdesk.system.capture import Capture, Redactor
@@ -44,9 +44,9 @@ async def tools_of(server: ToolServer, stack: AsyncExitStack, redactor: Redactor
             stack.push_async_callback(_close, connection.pop_all())
     except Exception as error:  # noqa: BLE001 - the SDK's failures come in nested groups of any type
         said = stderr.text().strip().rpartition("\n")[2] or _innermost(error)
-        raise UserError(f'The MCP server "{server.name}" did not start: {said}', "Check its settings.") from None
+        raise Problem(f'The MCP server "{server.name}" did not start: {said}', "Check its settings.") from None
     if not offered:
-        raise UserError(f'The MCP server "{server.name}" has no tools.', "Check its settings, or take it off the job.")
+        raise Problem(f'The MCP server "{server.name}" has no tools.', "Check its settings, or take it off the job.")
     if len(offered) > _MAX_TOOLS or page.next_cursor:
         notes.add(f'The model got only the first {_MAX_TOOLS} tools of "{server.name}".')
     return [_tool(server, client, tool, redactor) for tool in offered[:_MAX_TOOLS]]
@@ -69,7 +69,7 @@ def _tool(server: ToolServer, client: Client, tool: types.Tool, redactor: Redact
 
     name = re.sub(r"[^A-Za-z0-9_-]", "_", f"{server.name}_{tool.name}")[:64]
     if name in (*TOOLS, "fail"):
-        raise UserError(f'The MCP tool "{name}" has the name of a basic tool.', "Give the server another name.")
+        raise Problem(f'The MCP tool "{name}" has the name of a basic tool.', "Give the server another name.")
     marks = {"read_only": bool(tool.annotations and tool.annotations.read_only_hint)}
     return Tool.from_schema(
         call, name, tool.description, tool.input_schema, sequential=True, strict=False, metadata=marks
@@ -141,7 +141,7 @@ async def _call_once(order: ServerCall) -> None:
             for tool in await tools_of(server, stack, Redactor(order.secrets), set())
         }
         if order.tool not in tools:
-            raise UserError("No server of the profile has this tool any more.")
+            raise Problem("No server of the profile has this tool any more.")
         call: Any = tools[order.tool].function
         await call(**order.arguments)
 
@@ -149,6 +149,6 @@ async def _call_once(order: ServerCall) -> None:
 if __name__ == "__main__":
     try:
         anyio.run(_call_once, decode(sys.stdin.buffer.read(), ServerCall))
-    except (UserError, ToolFailed) as failure:
+    except (Problem, ToolFailed) as failure:
         print(failure)
         sys.exit(1)

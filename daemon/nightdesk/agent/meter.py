@@ -10,7 +10,8 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.usage import RequestUsage
 
-from nightdesk.agent.protocol import Intent, ModelChoice, Progress, Reserve, Spent, Task
+from nightdesk.agent.messages import Intent, ModelChoice, Progress, Reserve, Task
+from nightdesk.protocol.runs import Spent
 
 _BYTES_A_TOKEN = 4
 

@@ -8,7 +8,7 @@ from typing import Any
 import httpx2
 from pydantic_ai.models import Model, create_async_httpx2_client
 
-from nightdesk.agent.protocol import ModelChoice
+from nightdesk.agent.messages import ModelChoice
 from nightdesk.system.network import bypass_proxy
 
 # Given no key, the libraries would look for one in the environment.

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model
 
+from nightdesk.agent.messages import Finished, ModelChoice
 from nightdesk.agent.models import model_names
-from nightdesk.agent.protocol import Finished, ModelChoice
 
 PASSING = (
     exceptions.ModelRateLimitError,

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 
 from pydantic_ai.messages import ModelResponse, TextPart
 
-from nightdesk.agent.protocol import Finished, Step
+from nightdesk.agent.messages import Finished
+from nightdesk.protocol.runs import Step
 
 MOST_LINES_BESIDE_SILENCE, MOST_CHARACTERS_BESIDE_SILENCE = 2, 300
 _MARKER = r"[*_`]*(?i:\[\s*silent\s*\]?|silent\s*\]|\[?(?:NO_REPLY|HEARTBEAT_OK)\b\]?)[*_`.]*"

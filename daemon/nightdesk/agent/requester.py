@@ -25,8 +25,8 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
 
 from nightdesk.agent import provider_errors, replies
+from nightdesk.agent.messages import ModelChoice, Task
 from nightdesk.agent.meter import Meter
-from nightdesk.agent.protocol import ModelChoice, Task
 
 _LONGEST_BACK_OFF_SECONDS = 60
 _LONGEST_WAIT_WITH_A_FALLBACK_SECONDS = 300
@@ -44,7 +44,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Listeners:
+class ReplyListeners:
     on_retry: Callable[[str], None]
     on_words: Callable[[str | None], None]
     """Hears a streamed reply as it comes, and None at its end."""
@@ -57,7 +57,7 @@ class Requester(WrapperModel):
         choice: ModelChoice,
         task: Task,
         meter: Meter,
-        listeners: Listeners,
+        listeners: ReplyListeners,
         *,
         patience: float,
         has_fallback: bool = False,

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.files import BOM
 from nightdesk.system.text import detect
 
@@ -26,13 +26,13 @@ class TextFile:
     def of(cls, data: bytes) -> "TextFile":
         text, encoding, has_bom = detect(data)
         if "\0" in text:
-            raise UserError("This is not a text file.")
+            raise Problem("This is not a text file.")
         bom = BOM if has_bom else ""
         byte_orders = [f"{encoding}_le", f"{encoding}_be"] if encoding in ("utf_16", "utf_32") else [encoding]
         for exact in byte_orders:
             if (bom + text).encode(exact) == data:
                 return cls(text, exact, bom)
-        raise UserError(f"This file is in a form of {encoding} that can't be written back. Use the shell.")
+        raise Problem(f"This file is in a form of {encoding} that can't be written back. Use the shell.")
 
     @property
     def text(self) -> str:
@@ -42,7 +42,7 @@ class TextFile:
         try:
             return (self.bom + self.stored).encode(self.encoding)
         except UnicodeEncodeError as error:
-            raise UserError(
+            raise Problem(
                 f'This file is in {self.encoding}, which has no "{error.object[error.start]}", so it was not changed.',
                 "Use other characters.",
             ) from None
@@ -50,7 +50,7 @@ class TextFile:
     def rewritten(self, content: str) -> "TextFile":
         """Line ends that the model spells out are kept as it gave them."""
         if _LOST_CHARACTER in content and self.stored and _LOST_CHARACTER not in self.stored:
-            raise UserError(f"That would put {_LOST_CHARACTER} in the place of a letter. Read it with read_file.")
+            raise Problem(f"That would put {_LOST_CHARACTER} in the place of a letter. Read it with read_file.")
         content = content.removeprefix(self.bom)
         stored = content if "\r" in content else _with_line_ends_of(self.stored, content)
         return TextFile(stored, self.encoding, self.bom)
@@ -58,7 +58,7 @@ class TextFile:
     def edited(self, old: str, new: str) -> "TextFile":
         text = self.stored if "\r" in old + new else self.text
         if not old or text.count(old) != 1:
-            raise UserError(f"The text occurs {text.count(old)} times, not once.")
+            raise Problem(f"The text occurs {text.count(old)} times, not once.")
         return self.rewritten(text.replace(old, new))
 
     def after(self, calls: Iterable[dict[str, str]]) -> "TextFile":
@@ -74,7 +74,7 @@ def page(text: str, first_line: int) -> str:
     lines, shown, room = _LINE.findall(text), list[str](), PAGE_BYTES
     first_line = max(first_line, 1)
     if lines and first_line > len(lines):
-        raise UserError(f"It has only {len(lines):,} lines.")
+        raise Problem(f"It has only {len(lines):,} lines.")
     for number, line in enumerate(lines[first_line - 1 :], first_line):
         room -= len(line.encode())
         if room < 0 and shown:

@@ -11,8 +11,8 @@ from pydantic_ai.exceptions import ToolFailed
 
 from nightdesk.agent import daemon_tools
 from nightdesk.agent.file_tools import Exit, FileTools
-from nightdesk.agent.protocol import Task
-from nightdesk.errors import UserError
+from nightdesk.agent.messages import Task
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox.bin import notepad_file
 from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.choice import system_sandbox
@@ -112,6 +112,6 @@ class Toolbox:
         try:
             process = self._sandbox.start(command, self.reach, self._task.env, stdin)
         except (OSError, ValueError) as error:
-            raise UserError(str(error)) from None
+            raise Problem(str(error)) from None
         code = collect(process, stdout, stderr)
         return Exit(code, overrun(process) or decode(stderr.data()).strip())

@@ -11,11 +11,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from nightdesk.agent.protocol import (
-    Access,
+from nightdesk.agent.messages import (
     Finished,
     Intent,
     ListModels,
+    ModelAccess,
     Order,
     Report,
     Reserve,
@@ -31,7 +31,7 @@ def main() -> None:
     threading.Thread(target=_listen, args=(lines,), daemon=True).start()
     # Collecting while the libraries load only slows their loading.
     gc.disable()
-    asyncio.run(_serve(decode(lines.get(), Access), lines))
+    asyncio.run(_serve(decode(lines.get(), ModelAccess), lines))
     os._exit(0)
 
 
@@ -41,7 +41,7 @@ def _listen(lines: SimpleQueue[bytes]) -> None:
     os._exit(1)  # the daemon is gone, and the sandboxes end with us
 
 
-async def _serve(access: Access, lines: SimpleQueue[bytes]) -> None:
+async def _serve(access: ModelAccess, lines: SimpleQueue[bytes]) -> None:
     from nightdesk.agent import conversation, models, provider_errors
 
     choice, key = access.choice, access.key

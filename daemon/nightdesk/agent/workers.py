@@ -6,10 +6,10 @@ import threading
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 
-from nightdesk.agent.protocol import (
-    Access,
+from nightdesk.agent.messages import (
     Finished,
     Intent,
+    ModelAccess,
     ModelChoice,
     Order,
     Progress,
@@ -18,7 +18,7 @@ from nightdesk.agent.protocol import (
     decode,
     encode,
 )
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.capture import Capture, Redactor
 from nightdesk.system.processes import kill_group, module_command, session_environment, spawn
 
@@ -30,7 +30,7 @@ SPARE = "spare"
 
 
 class Worker:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: ModelAccess) -> None:
         self.access = access
         # No key from the environment is passed on: a provider's library would send one that it finds to any URL.
         env = session_environment() | {"PYDANTIC_AI_NO_BANNER": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
@@ -103,7 +103,7 @@ class Workers:
         worker = place.worker if (place := self._places.get(purpose) or self._places.get(SPARE)) else None
         return worker.access.key if worker and worker.access.choice == choice else None
 
-    def take(self, purpose: Hashable, access: Access) -> Worker:
+    def take(self, purpose: Hashable, access: ModelAccess) -> Worker:
         spare = self._places.get(SPARE)
         worker = self._vacate(
             SPARE if purpose not in self._places and spare and spare.choice == access.choice else purpose
@@ -121,8 +121,8 @@ class Workers:
                 worker.close()
 
     def _keep(self, purpose: Hashable, place: "_Place", choice: ModelChoice, read_key: Callable[[], str]) -> None:
-        with suppress(UserError, OSError):  # its run will report this
-            access = Access(choice, read_key())
+        with suppress(Problem, OSError):  # its run will report this
+            access = ModelAccess(choice, read_key())
             with self._lock:
                 place.worker = None if place.vacated.is_set() else Worker(access)
         if not place.vacated.wait(None if purpose == SPARE and place.worker else _UNUSED_SECONDS) and (

@@ -1,1 +1,1 @@
-"""The one typed service, with its server and client."""
+"""Only the name by which the login entries of 0.1.0 start the daemon."""

@@ -2,16 +2,16 @@
 
 import shlex
 
-from nightdesk.api import setup_requests
-from nightdesk.api.views import Usage
-from nightdesk.api.wording import cost_words, job_label, month_so_far
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.jobs.fields import convert
-from nightdesk.profiles.settings import McpServer
+from nightdesk.protocol.job_fields import convert
+from nightdesk.protocol.jobs import ReadNotepad, WriteNotepad
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import ListTools, McpServer, SetMcpServer, SettleDrift
+from nightdesk.protocol.usage import GetUsage, Usage
+from nightdesk.protocol.wording import cost_words, job_label, month_so_far
 from nightdesk.system.processes import split_command
 
 
@@ -28,16 +28,16 @@ def notepad(session: Session, options: Options) -> None:
     action, key, value = options.action, options.key, options.value
     if (key is None) != (action == "list") or (value is None) == (action == "set"):
         raise WrongUsage("give get KEY, set KEY VALUE, delete KEY or list")
-    notes = session.call(setup_requests.ReadNotepad(options.job, session.profile))
+    notes = session.call(ReadNotepad(options.job, session.profile))
     if action == "list":
         session.show(notes, lambda _: table(("KEY", "VALUE"), list(notes.items()), "The notepad is empty."))
     elif action != "set" and key not in notes:
-        raise UserError(f'The notepad has no key "{key}".', f"See them with: nightdesk notepad {options.job} list")
+        raise Problem(f'The notepad has no key "{key}".', f"See them with: nightdesk notepad {options.job} list")
     elif action == "get":
         session.show({"key": key, "value": notes[key]}, lambda _: notes[key])
     else:
         value = read_stdin() if value == "-" else value
-        session.call(setup_requests.WriteNotepad(options.job, key, value, session.profile))
+        session.call(WriteNotepad(options.job, key, value, session.profile))
         session.show({"key": key, "value": value}, lambda _: "")
 
 
@@ -46,7 +46,7 @@ def notepad(session: Session, options: Options) -> None:
 )
 def usage(session: Session, options: Options) -> None:
     """Show what was spent, by day and job, and the month's budget."""
-    found: Usage = session.call(setup_requests.GetUsage(options.days, session.profile))
+    found: Usage = session.call(GetUsage(options.days, session.profile))
     rows = [
         (
             day.day,
@@ -70,7 +70,7 @@ def usage(session: Session, options: Options) -> None:
 )
 def drift(session: Session, options: Options) -> None:
     """After the default model has changed: pin jobs to the old one, or move them to the new one."""
-    settled = session.call(setup_requests.SettleDrift(options.choice, options.job, session.profile))
+    settled = session.call(SettleDrift(options.choice, options.job, session.profile))
     verb = "Kept on the old model" if options.choice == "keep" else "Moved to the new model"
     words = f"{verb}: {', '.join(map(job_label, settled))}." if settled else "No job waits for that choice."
     session.show(settled, lambda _: words)
@@ -106,14 +106,14 @@ def add_server(session: Session, options: Options) -> None:
         raise WrongUsage(f"--command: {error}") from None
     lists = {name: convert(name, typed) for name, typed in given.items()}
     server = McpServer(words, options.url, options.token, network=options.network, **lists)
-    session.call(setup_requests.SetMcpServer(options.name, server, session.profile))
+    session.call(SetMcpServer(options.name, server, session.profile))
     session.show(server, lambda _: f"Added {options.name}. Give it to a job with: --mcp {options.name}")
 
 
 @command("mcp list", examples=["mcp list"])
 def list_servers(session: Session, options: Options) -> None:
     """List the profile's MCP servers."""
-    servers = session.call(setup_requests.ListTools(session.profile)).servers
+    servers = session.call(ListTools(session.profile)).servers
     rows = [(name, server.url or shlex.join(server.command)) for name, server in servers.items()]
     session.show(servers, lambda _: table(("NAME", "SERVER"), rows, "No MCP servers."))
 
@@ -121,13 +121,13 @@ def list_servers(session: Session, options: Options) -> None:
 @command("mcp remove", argument("name", metavar="NAME"), examples=["mcp remove notes"])
 def remove_server(session: Session, options: Options) -> None:
     """Remove an MCP server from the profile."""
-    session.call(setup_requests.SetMcpServer(options.name, None, session.profile))
+    session.call(SetMcpServer(options.name, None, session.profile))
     session.show({"name": options.name}, lambda _: f"Removed {options.name}.")
 
 
 @command("skills", examples=["skills"])
 def skills(session: Session, options: Options) -> None:
     """List the profile's skills. A job uses one with --skill NAME."""
-    tools = session.call(setup_requests.ListTools(session.profile))
+    tools = session.call(ListTools(session.profile))
     empty = f"No skills. Put each in a folder with a SKILL.md, in {tools.skills_folder}"
     session.show(tools.skills, lambda found: table(("NAME", "ABOUT"), [(s.name, s.description) for s in found], empty))

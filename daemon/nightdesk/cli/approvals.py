@@ -1,12 +1,11 @@
 """Approvals and plans."""
 
-from nightdesk.api.requests import DecideAction, ListActions
-from nightdesk.api.wording import job_label, visible
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import remark
 from nightdesk.cli.session import Session
-from nightdesk.errors import UserError
-from nightdesk.runs.records import Action, ActionState
+from nightdesk.protocol.approvals import Action, ActionState, DecideAction, ListActions
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.wording import job_label, visible
 
 _WHICH = (
     argument("actions", metavar="ID", nargs="*", type=positive),
@@ -47,7 +46,7 @@ def _decide(session: Session, options: Options, how: DecideAction) -> int:
     for action in chosen:
         try:
             decided.append(session.call(DecideAction(action, how.answer)))
-        except UserError as error:
+        except Problem as error:
             if len(chosen) == 1:
                 raise
             remark(f"Error: {error}")

@@ -5,19 +5,30 @@ import time
 from contextlib import suppress
 from typing import Literal
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api.bot_requests import ChatNews, ChatState
-from nightdesk.api.requests import DecideAction
-from nightdesk.api.wording import visible
 from nightdesk.cli import console
 from nightdesk.cli.approvals import describe_action
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.runs.chat_records import Message, Said
-from nightdesk.runs.records import Action, Status
+from nightdesk.protocol.approvals import Action, DecideAction
+from nightdesk.protocol.chat import (
+    ChatNews,
+    ChatState,
+    DeleteChat,
+    FollowChat,
+    ListChats,
+    Message,
+    MessageKind,
+    OpenChat,
+    PrepareChat,
+    SendMessage,
+    StopChat,
+    UndoMessage,
+)
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Status
+from nightdesk.protocol.wording import visible
 
 
 @command(
@@ -33,19 +44,19 @@ from nightdesk.runs.records import Action, Status
 def chat(session: Session, options: Options) -> int:
     """Talk to the profile's bot. Ctrl+C stops a reply, and Ctrl+D ends. Starts the daemon if need be."""
     if options.list:
-        chats = session.call(requests.ListChats(session.profile))
+        chats = session.call(ListChats(session.profile))
         rows = [(each.id, console.moment(each.updated_at), each.title) for each in chats]
         session.show(chats, lambda _: table(("CHAT", "WHEN", "ABOUT"), rows, "No chats yet."))
     elif options.delete:
-        session.call(requests.DeleteChat(options.delete, session.profile))
+        session.call(DeleteChat(options.delete, session.profile))
         session.show({"chat": options.delete}, lambda _: "Deleted.")
     elif options.undo:
         if not options.resume:
             raise WrongUsage("--undo needs --resume CHAT")
-        session.call(requests.UndoMessage(options.resume, options.undo, session.profile))
+        session.call(UndoMessage(options.resume, options.undo, session.profile))
         session.show({"card": options.undo}, lambda _: "Undone.")
     else:
-        chosen = session.call(requests.OpenChat(options.about, session.profile)) if options.about else options.resume
+        chosen = session.call(OpenChat(options.about, session.profile)) if options.about else options.resume
         return Terminal(session, chosen).converse(options.text)
     return 0
 
@@ -65,20 +76,20 @@ class Terminal:
         if text is None and not (self._attended or self._chat):
             raise WrongUsage("give TEXT, or run it in a terminal")
         if text and self._chat:
-            earlier = session.call(requests.FollowChat(self._chat, session.profile)).messages
+            earlier = session.call(FollowChat(self._chat, session.profile)).messages
             self._after = earlier[-1].id if earlier else 0
         news = self._say(text) if text else self._follow_or_stop(history=True) if self._chat else None
         if self._attended:
             with suppress(ImportError):
                 import readline  # noqa: F401 - gives input() line editing
         while text is None and self._attended:
-            session.call(requests.PrepareChat(session.profile))
+            session.call(PrepareChat(session.profile))
             try:
                 if line := input("\n> ").strip():
                     news = self._say(line)
             except (EOFError, KeyboardInterrupt):
                 break
-            except UserError as error:
+            except Problem as error:
                 console.remark(f"Error: {error}")
         if news and session.as_json:
             console.print_json({"chat": news.chat, "messages": self._messages, "asks": news.asks, "run": news.run})
@@ -87,7 +98,7 @@ class Terminal:
         return int(bool(text and news and news.run and news.run.status not in (Status.COMPLETED, Status.WAITING)))
 
     def _say(self, text: str) -> ChatNews:
-        self._chat = self._session.call(requests.SendMessage(text, self._chat, self._session.profile))
+        self._chat = self._session.call(SendMessage(text, self._chat, self._session.profile))
         return self._follow_or_stop()
 
     def _follow_or_stop(self, *, history: bool = False) -> ChatNews:
@@ -96,16 +107,14 @@ class Terminal:
             return self._follow(history=history)
         except KeyboardInterrupt:
             self._session.close()  # its connection still awaits an answer
-            self._session.call(requests.StopChat(self._chat, self._session.profile))
+            self._session.call(StopChat(self._chat, self._session.profile))
             return self._follow()
 
     def _follow(self, *, history: bool = False) -> ChatNews:
         assert self._chat
         offset = None
         while True:
-            news = self._session.call(
-                requests.FollowChat(self._chat, self._session.profile, self._after, offset, 100_000)
-            )
+            news = self._session.call(FollowChat(self._chat, self._session.profile, self._after, offset, 100_000))
             self._print(news, history=history)
             offset = news.offset
             if news.state is ChatState.IDLE:
@@ -119,7 +128,7 @@ class Terminal:
             for action in news.asks:
                 try:
                     self._session.call(DecideAction(action.id, _answer(action)))
-                except UserError as error:  # it may have been answered in the app
+                except Problem as error:  # it may have been answered in the app
                     console.remark(str(error))
             if news.state is ChatState.WAITING and not news.asks and news.run:
                 print(console.harmless(news.run.note or ""), end="\r", file=sys.stderr)
@@ -131,9 +140,9 @@ class Terminal:
         if self._session.as_json:
             return
         for message in news.messages:
-            if message.kind is Said.BOT and message.text.strip().startswith(self._streamed.strip()):
+            if message.kind is MessageKind.BOT and message.text.strip().startswith(self._streamed.strip()):
                 console.write(message.text.strip()[len(self._streamed.strip()) :] + "\n")
-            elif history or message.kind is not Said.USER:
+            elif history or message.kind is not MessageKind.USER:
                 console.print_text("\n" * bool(self._streamed) + _words(message, news.chat, self._profile_flag))
             self._streamed = ""
         console.write(news.partial.rstrip()[len(self._streamed) :])
@@ -143,19 +152,21 @@ class Terminal:
 def _words(message: Message, chat: int, profile_flag: str) -> str:
     undo = f"nightdesk chat --resume {chat} --undo {message.id}{profile_flag}" if message.can_undo else None
     match message.kind:
-        case Said.CALL:
+        case MessageKind.CALL:
             return f"  → {message.title} {message.text[:200]}"
-        case Said.RESULT:
+        case MessageKind.RESULT:
             return f"  failed: {message.text[:300]}" * message.failed
-        case Said.JOB if job := message.job:
+        case MessageKind.JOB if job := message.job:
             return f"{message.title}\n" + console.facts(
                 ("Id", job.id), ("Text", message.text.strip()), ("Schedule", job.schedule),
                 ("Next run", console.moment(job.next_run_at)), ("Results", job.results),
                 ("Edit", f"nightdesk edit {job.id}{profile_flag}"), ("Undo", undo),
             )  # fmt: skip
-        case Said.MEMORY | Said.DATA:
+        case MessageKind.MEMORY | MessageKind.DATA:
             return f"{message.title}\n{visible(message.text)}" + (f"\n  Undo: {undo}" if undo else "")
-    return {Said.USER: "\n> ", Said.ERROR: "Error: ", Said.NOTE: "  "}.get(message.kind, "") + message.text
+    return {MessageKind.USER: "\n> ", MessageKind.ERROR: "Error: ", MessageKind.NOTE: "  "}.get(
+        message.kind, ""
+    ) + message.text
 
 
 def _answer(action: Action) -> Literal["once", "always", "deny"]:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from nightdesk.cli.session import Session
 from nightdesk.cli.single_flags import refuse_repeats
-from nightdesk.errors import did_you_mean
+from nightdesk.protocol.problems import did_you_mean
 
 Options = argparse.Namespace
-Action = Callable[[Session, Options], int | None]
+Handler = Callable[[Session, Options], int | None]
 Argument = Callable[[argparse.ArgumentParser], object]
 
 
@@ -18,7 +18,7 @@ class WrongUsage(Exception):
 
 
 class Command(NamedTuple):
-    action: Action
+    action: Handler
     arguments: Sequence[Argument]
     examples: Sequence[str]
 
@@ -43,10 +43,10 @@ def positive(text: str) -> int:
 JOB = argument("job", metavar="JOB", help="a job's id or name")
 
 
-def command(name: str, *arguments: Argument, examples: Sequence[str] = ()) -> Callable[[Action], Action]:
+def command(name: str, *arguments: Argument, examples: Sequence[str] = ()) -> Callable[[Handler], Handler]:
     """`name` has two words for a command in a group. The function's docstring is its help."""
 
-    def register(action: Action) -> Action:
+    def register(action: Handler) -> Handler:
         REGISTERED[name] = Command(action, arguments, examples)
         return action
 

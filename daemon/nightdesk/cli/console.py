@@ -7,7 +7,7 @@ from datetime import datetime
 
 import msgspec
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -47,7 +47,7 @@ def drop_typed_ahead() -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
-def report_error(error: UserError, *, as_json: bool) -> None:
+def report_error(error: Problem, *, as_json: bool) -> None:
     remark(f"Error: {error}")
     if as_json:
         print_json({"error": error.cause, "remedy": error.remedy, "field": error.field})

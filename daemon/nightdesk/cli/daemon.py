@@ -1,12 +1,11 @@
 """Starting, stopping and asking after the daemon."""
 
-from nightdesk.api.client import Client, ConnectionLost, NotRunning
-from nightdesk.api.requests import EditPreferences, GetStatus
-from nightdesk.api.views import DaemonStatus, Owner
 from nightdesk.cli.command import Options, command, switch
 from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
-from nightdesk.errors import UserError
+from nightdesk.protocol.client import Client, ConnectionLost, NotRunning
+from nightdesk.protocol.daemon import DaemonStatus, EditPreferences, GetStatus, Owner
+from nightdesk.protocol.problems import Problem
 
 _WAIT = switch("--wait", "let running jobs finish, however long they take")
 
@@ -14,7 +13,7 @@ _WAIT = switch("--wait", "let running jobs finish, however long they take")
 @command("daemon start", examples=["daemon start"])
 def start(session: Session, options: Options) -> None:
     """Start the daemon in the background, and return when it is ready."""
-    from nightdesk.api.launch import start_daemon
+    from nightdesk.protocol.launch import start_daemon
 
     try:
         with Client(session.home) as client:
@@ -45,7 +44,7 @@ def restart(session: Session, options: Options) -> None:
 @command("daemon install", examples=["daemon install"])
 def install(session: Session, options: Options) -> None:
     """Start the daemon at each login, without the app, and again after a crash. It starts now too."""
-    from nightdesk.api.service.dispatch import explained
+    from nightdesk.service.dispatch import explained
     from nightdesk.system import login
 
     session.home.create()
@@ -69,10 +68,10 @@ def uninstall(session: Session, options: Options) -> None:
 @command("daemon run")
 def run(session: Session, options: Options) -> None:
     """Be the daemon, in the foreground, until Ctrl+C or SIGTERM."""
-    from nightdesk.api.daemon import run_daemon
+    from nightdesk.daemon.process import run_daemon
 
     if not run_daemon(session.home, Owner.INDEPENDENT, lambda: remark("The daemon is ready.")):
-        raise UserError("A daemon is already running on this data folder.", "Stop it with: nightdesk daemon stop")
+        raise Problem("A daemon is already running on this data folder.", "Stop it with: nightdesk daemon stop")
 
 
 @command("status", examples=["status"])

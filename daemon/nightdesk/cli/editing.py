@@ -4,8 +4,6 @@ import argparse
 import os
 import sys
 
-from nightdesk.api.requests import CreateJob, EditJob, InterpretSchedule, ListTemplates, ReadReminder, ShowJob
-from nightdesk.api.wording import spent_words
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, switch
 from nightdesk.cli.console import remark
 from nightdesk.cli.external_editor import edit_in_terminal
@@ -13,9 +11,11 @@ from nightdesk.cli.jobs import announce, naming_a_broken_file
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError, did_you_mean
-from nightdesk.jobs.fields import FIELDS, Typed, as_typed
-from nightdesk.jobs.job import Form, Group
+from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed
+from nightdesk.protocol.job_keys import Form, Group
+from nightdesk.protocol.jobs import CreateJob, EditJob, InterpretSchedule, ListTemplates, ReadReminder, ShowJob
+from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.wording import spent_words
 
 _REPEATED = {
     Form.NAMES: "NAME", Form.PATHS: "PATH", Form.LINES: "TEXT", Form.PAIRS: "NAME=VALUE", Form.RULES: "WHAT=VERDICT",
@@ -75,7 +75,7 @@ def create(session: Session, options: Options) -> None:
         known = {template.id: template for template in session.call(ListTemplates())}
         if options.template not in known:
             hint = did_you_mean(options.template, known) or f"There are: {', '.join(known)}."
-            raise UserError(f'There is no template "{options.template}".', hint)
+            raise Problem(f'There is no template "{options.template}".', hint)
         settings, text = known[options.template].settings | settings, text or known[options.template].text
     announce(session, "Created", session.call(CreateJob(settings, text, session.profile)))
     _mention_own_folder(options)
@@ -122,7 +122,7 @@ def edit(session: Session, options: Options) -> None:
         edit_in_terminal(session, session.call(ShowJob(options.job, session.profile)).path, "TEXT or a flag")
         job = session.call(ShowJob(options.job, session.profile))
         if job.state == "broken":
-            raise UserError(job.error or "")
+            raise Problem(job.error or "")
     announce(session, "Saved", job)
     _mention_own_folder(options)
 
@@ -137,7 +137,7 @@ def _interpreted(session: Session, options: Options) -> str:
     if reading.spent:
         remark(f"Understood as: {reading.preview.description} ({spent_words(reading.spent)}).")
         if sys.stdin.isatty() and not session.as_json and input("Use it? [y/N] ").strip().lower() not in ("y", "yes"):
-            raise UserError("Nothing was created.", "Word the schedule another way.")
+            raise Problem("Nothing was created.", "Word the schedule another way.")
     return reading.schedule
 
 

@@ -1,14 +1,22 @@
 """Events and the webhook."""
 
-from nightdesk.api import event_requests as requests
-from nightdesk.api.event_requests import SourceInfo, WebhookInfo
-from nightdesk.api.wording import event_fate
 from nightdesk.cli.command import Options, argument, command, positive
 from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.runs.records import Event
+from nightdesk.protocol.events import (
+    DisableWebhook,
+    EnableWebhook,
+    Event,
+    GetWebhook,
+    ListEvents,
+    ListSources,
+    ReplayEvent,
+    SourceInfo,
+    WebhookInfo,
+)
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.wording import event_fate
 
 
 @command(
@@ -23,25 +31,21 @@ def events(session: Session, options: Options) -> None:
     def for_people(found: list[Event]) -> str:
         rows = [(e.id, moment(e.created_at), e.job, e.source, event_fate(e), e.summary) for e in found]
         listing = table(("ID", "WHEN", "JOB", "SOURCE", "WENT TO", "DATA"), rows, "No events yet.", spare=("SOURCE",))
-        return (
-            listing if options.job else f"{_sources(session.call(requests.ListSources(session.profile)))}\n\n{listing}"
-        )
+        return listing if options.job else f"{_sources(session.call(ListSources(session.profile)))}\n\n{listing}"
 
-    session.show(session.call(requests.ListEvents(options.job, session.profile, options.limit)), for_people)
+    session.show(session.call(ListEvents(options.job, session.profile, options.limit)), for_people)
 
 
 @command("events sources", examples=["events sources --json"])
 def sources(session: Session, options: Options) -> None:
     """Show only the sources."""
-    session.show(session.call(requests.ListSources(session.profile)), _sources)
+    session.show(session.call(ListSources(session.profile)), _sources)
 
 
 @command("events replay", argument("event", metavar="ID", type=positive), examples=["events replay 12"])
 def replay(session: Session, options: Options) -> None:
     """Send an event to its job again, past its filter, and end its source's rest."""
-    session.show(
-        session.call(requests.ReplayEvent(options.event)), lambda event: f"Event {event.id} waits for {event.job}."
-    )
+    session.show(session.call(ReplayEvent(options.event)), lambda event: f"Event {event.id} waits for {event.job}.")
     session.mention_stopped_daemon()
 
 
@@ -53,28 +57,28 @@ def replay(session: Session, options: Options) -> None:
 )
 def enable(session: Session, options: Options) -> None:
     """Open the webhook's port, and show a new token, once."""
-    _announce(session, session.call(requests.EnableWebhook(options.port, options.address)))
+    _announce(session, session.call(EnableWebhook(options.port, options.address)))
 
 
 @command("webhook rotate", examples=["webhook rotate"])
 def rotate(session: Session, options: Options) -> None:
     """Replace the token. The old one stops working at once."""
-    if not session.call(requests.GetWebhook()).enabled:
-        raise UserError("The webhook is off.", "Turn it on with: nightdesk webhook enable")
-    _announce(session, session.call(requests.EnableWebhook()))
+    if not session.call(GetWebhook()).enabled:
+        raise Problem("The webhook is off.", "Turn it on with: nightdesk webhook enable")
+    _announce(session, session.call(EnableWebhook()))
 
 
 @command("webhook disable", examples=["webhook disable"])
 def disable(session: Session, options: Options) -> None:
     """Close the port, and forget the token."""
-    session.show(session.call(requests.DisableWebhook()), lambda _: "The webhook is off.")
+    session.show(session.call(DisableWebhook()), lambda _: "The webhook is off.")
 
 
 @command("webhook status", examples=["webhook status"])
 def status(session: Session, options: Options) -> None:
     """Say whether it is on, and where."""
     session.show(
-        session.call(requests.GetWebhook()),
+        session.call(GetWebhook()),
         lambda hook: hook.problem or (f"On at {hook.url}" if hook.enabled else "Off."),
     )
 

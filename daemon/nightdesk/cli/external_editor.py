@@ -5,7 +5,7 @@ import sys
 
 from nightdesk.cli.command import WrongUsage
 from nightdesk.cli.session import Session
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 
 def edit_in_terminal(session: Session, path: str, other_way: str) -> None:
@@ -19,4 +19,4 @@ def edit_in_terminal(session: Session, path: str, other_way: str) -> None:
     try:
         subprocess.call([*split_command(editor), path])
     except (OSError, ValueError) as error:
-        raise UserError(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None
+        raise Problem(f'The editor "{editor}" did not start: {error}.', "Check $EDITOR.") from None

@@ -2,14 +2,22 @@
 
 import os
 
-from nightdesk.api import requests
-from nightdesk.api.views import Backup
 from nightdesk.cli.command import JOB, Options, argument, command, positive
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.runs.records import Finding, Incident, IncidentState
+from nightdesk.protocol.health import (
+    AcknowledgeIncident,
+    Backup,
+    Diagnose,
+    ExplainTime,
+    Finding,
+    Incident,
+    IncidentState,
+    ListIncidents,
+    WriteBackup,
+)
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.paths import DEFAULT_PROFILE
 
 _COMMANDS_THAT_HELP = {
@@ -28,7 +36,7 @@ def doctor(session: Session, options: Options) -> int:
             alike.setdefault((finding.problem, finding.remedy), []).append(finding)
         return "\n\n".join(map(_described, alike.values())) or "All is well."
 
-    findings = session.call(requests.Diagnose(session.profile))
+    findings = session.call(Diagnose(session.profile))
     session.show(findings, for_people)
     return int(bool(findings))
 
@@ -47,9 +55,7 @@ def _described(alike: list[Finding]) -> str:
 )
 def why(session: Session, options: Options) -> None:
     """Say what became of a job at a time, such as why it didn't run."""
-    session.show(
-        session.call(requests.ExplainTime(options.job, options.time, session.profile)), lambda found: found.answer
-    )
+    session.show(session.call(ExplainTime(options.job, options.time, session.profile)), lambda found: found.answer)
 
 
 @command(
@@ -65,13 +71,13 @@ def incidents(session: Session, options: Options) -> None:
         return table(("ID", "JOB", "STATE", "TIMES", "LAST", "ERROR"), rows, "No incidents.", prose=True)
 
     state = IncidentState(options.state) if options.state else None
-    session.show(session.call(requests.ListIncidents(state, session.profile)), for_people)
+    session.show(session.call(ListIncidents(state, session.profile)), for_people)
 
 
 @command("incidents ack", argument("incident", metavar="ID", type=positive), examples=["incidents ack 3"])
 def acknowledge(session: Session, options: Options) -> None:
     """Stop being told about this error of this job. A different error still notifies."""
-    incident = session.call(requests.AcknowledgeIncident(options.incident))
+    incident = session.call(AcknowledgeIncident(options.incident))
     session.show(incident, lambda incident: f"You won't be told again when {incident.job} fails this way.")
 
 
@@ -84,8 +90,8 @@ def backup(session: Session, options: Options) -> None:
     """Write jobs, settings, history and results into one archive. It holds no keys."""
     path = os.path.abspath(os.path.expanduser(options.path))
     if not os.path.isdir(folder := os.path.dirname(path)):
-        raise UserError(f"There is no folder {folder}.", "Create it, or give another PATH.")
-    session.show(session.call(requests.WriteBackup(path)), _backup_words)
+        raise Problem(f"There is no folder {folder}.", "Create it, or give another PATH.")
+    session.show(session.call(WriteBackup(path)), _backup_words)
 
 
 def _backup_words(written: Backup) -> str:

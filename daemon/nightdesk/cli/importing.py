@@ -2,12 +2,12 @@
 
 import os
 
-from nightdesk.api.event_requests import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
-from nightdesk.api.wording import import_summary
 from nightdesk.cli.command import Options, argument, command, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
+from nightdesk.protocol.importing import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
+from nightdesk.protocol.wording import import_summary
 
 
 @command(

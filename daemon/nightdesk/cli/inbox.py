@@ -2,12 +2,21 @@
 
 from msgspec.structs import asdict
 
-from nightdesk.api.requests import FinishItem, GetItem, GetOutput, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.runs.records import InboxFilter, InboxItem, ItemKind
+from nightdesk.protocol.inbox import (
+    FinishItem,
+    GetItem,
+    InboxFilter,
+    InboxItem,
+    ItemKind,
+    ListInbox,
+    MarkInbox,
+    SnoozeItem,
+)
+from nightdesk.protocol.runs import GetOutput
 
 
 @command(

@@ -3,14 +3,30 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from nightdesk.api import requests
-from nightdesk.api.views import AgendaDay, JobDetail, JobInfo, Preview
-from nightdesk.api.wording import ending, outcome
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import facts, moment, remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import PauseAll, ResumeAll
+from nightdesk.protocol.jobs import (
+    AgendaDay,
+    DuplicateJob,
+    GetAgenda,
+    JobDetail,
+    JobInfo,
+    ListJobs,
+    PauseJob,
+    Preview,
+    PreviewSchedule,
+    RemoveJob,
+    RestoreJob,
+    ResumeJob,
+    ShowJob,
+    TrustScript,
+)
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import ListRuns
+from nightdesk.protocol.wording import ending, outcome
 from nightdesk.system.paths import DEFAULT_PROFILE
 
 _MONITORS = ("monitor_url", "monitor_command", "monitor_script")
@@ -43,7 +59,7 @@ def list_jobs(session: Session, options: Options) -> None:
         problems = "\n".join(f"{_id(job)}: {job.error}" for job in jobs if job.error)
         return f"{listing}\n\n{problems}" if problems else listing
 
-    session.show(session.call(requests.ListJobs(session.profile)), for_people)
+    session.show(session.call(ListJobs(session.profile)), for_people)
     session.mention_stopped_daemon()
 
 
@@ -65,7 +81,7 @@ def show(session: Session, options: Options) -> None:
         head = [("Kind", _kind(job)), ("State", job.state), ("Last run", _last_run(session, job))]
         return f"{job.name} ({_id(job)})\n{facts(*head, *_essentials(job), *keys)}\n\n{job.text}".rstrip()
 
-    session.show(session.call(requests.ShowJob(options.job, session.profile)), for_people)
+    session.show(session.call(ShowJob(options.job, session.profile)), for_people)
     session.mention_stopped_daemon()
 
 
@@ -79,7 +95,7 @@ def pause(session: Session, options: Options) -> None:
     """Pause a job, or all of them. A run that is going on finishes."""
     if _wants_all(options):
         session.show(
-            session.call(requests.PauseAll(options.duration)),
+            session.call(PauseAll(options.duration)),
             lambda status: (
                 f"All jobs are paused until {moment(status.paused_until)}."
                 if status.paused_until
@@ -88,7 +104,7 @@ def pause(session: Session, options: Options) -> None:
         )
     else:
         session.show(
-            session.call(requests.PauseJob(options.job, session.profile, options.duration)),
+            session.call(PauseJob(options.job, session.profile, options.duration)),
             lambda job: f"Paused {_id(job)}" + (f" until {moment(job.paused_until)}." if job.paused_until else "."),
         )
 
@@ -98,11 +114,11 @@ def resume(session: Session, options: Options) -> None:
     """Resume a job. --all ends Pause all, and leaves jobs that were paused on their own."""
     if _wants_all(options):
         session.show(
-            session.call(requests.ResumeAll()),
+            session.call(ResumeAll()),
             lambda status: f"Resumed. Next run: {moment(status.next_run_at)}",
         )
     else:
-        job = session.call(requests.ResumeJob(options.job, session.profile))
+        job = session.call(ResumeJob(options.job, session.profile))
         session.show(job, lambda job: f"Resumed {_id(job)}. Next run: {moment(job.next_run_at)}")
         if job.state == "finished":
             remark(f"It has finished. Give it a new time with: nightdesk edit {_id(job)} --schedule WHEN")
@@ -114,20 +130,20 @@ def resume(session: Session, options: Options) -> None:
 @command("remove", JOB, examples=["remove disk-space"])
 def remove(session: Session, options: Options) -> None:
     """Move a job to the trash, with its results and history."""
-    job = session.call(requests.RemoveJob(options.job, session.profile))
+    job = session.call(RemoveJob(options.job, session.profile))
     session.show(job, lambda job: f"Moved {_id(job)} to the trash. Undo with: nightdesk restore {_id(job)}")
 
 
 @command("restore", JOB, examples=["restore disk-space"])
 def restore(session: Session, options: Options) -> None:
     """Bring a job back from the trash, with its results and history."""
-    announce(session, "Restored", session.call(requests.RestoreJob(options.job, session.profile)))
+    announce(session, "Restored", session.call(RestoreJob(options.job, session.profile)))
 
 
 @command("duplicate", JOB, examples=["duplicate disk-space"])
 def duplicate(session: Session, options: Options) -> None:
     """Copy a job with its own files. The copy starts paused."""
-    announce(session, "Created", session.call(requests.DuplicateJob(options.job, session.profile)))
+    announce(session, "Created", session.call(DuplicateJob(options.job, session.profile)))
 
 
 @command("week", examples=["week"])
@@ -142,7 +158,7 @@ def week(session: Session, options: Options) -> None:
             lines += [f"  and {day.more:,} more"] * bool(day.more)
         return "\n".join(lines)
 
-    session.show(session.call(requests.GetAgenda()), for_people)
+    session.show(session.call(GetAgenda()), for_people)
 
 
 @command("open", JOB, switch("--output", "open the folder of its results"), examples=["open disk-space --output"])
@@ -150,7 +166,7 @@ def open_job(session: Session, options: Options) -> None:
     """Open a job's CRON.md in the desktop's editor, and print its path."""
     from nightdesk.system.desktop import open_path
 
-    job = session.call(requests.ShowJob(options.job, session.profile))
+    job = session.call(ShowJob(options.job, session.profile))
     path = job.output_folder if options.output else job.path
     session.show(job, lambda _: path)
     if not session.as_json and not open_path(path):
@@ -160,7 +176,7 @@ def open_job(session: Session, options: Options) -> None:
 @command("trust", JOB, examples=["trust nightly-backup"])
 def trust(session: Session, options: Options) -> None:
     """Accept the script of a job with secrets, the network or no sandbox, as the file is now."""
-    job = session.call(requests.TrustScript(options.job, session.profile))
+    job = session.call(TrustScript(options.job, session.profile))
     session.show(job, lambda job: f"{_id(job)} may run its script as it is now.")
 
 
@@ -181,7 +197,7 @@ def when(session: Session, options: Options) -> None:
     def for_people(preview: Preview) -> str:
         return "\n".join([preview.description, *(f"  {time:%a %Y-%m-%d %H:%M:%S %Z}" for time in preview.times)])
 
-    request = requests.PreviewSchedule(options.schedule, options.timezone, options.start, options.count)
+    request = PreviewSchedule(options.schedule, options.timezone, options.start, options.count)
     session.show(session.call(request), for_people)
 
 
@@ -197,17 +213,17 @@ def naming_a_broken_file(session: Session, name: str) -> Iterator[None]:
     """An error about a line of CRON.md is of no use without the file."""
     try:
         yield
-    except UserError as error:
+    except Problem as error:
         job = None
-        with suppress(UserError):
-            job = session.call(requests.ShowJob(name, session.profile))
+        with suppress(Problem):
+            job = session.call(ShowJob(name, session.profile))
         if job is None or job.state != "broken" or job.error != str(error):
             raise
-        raise UserError(error.cause, f"{error.remedy} The file is {job.path}".strip(), field=error.field) from None
+        raise Problem(error.cause, f"{error.remedy} The file is {job.path}".strip(), field=error.field) from None
 
 
 def _last_run(session: Session, job: JobInfo) -> str | None:
-    run = next((run for run in session.call(requests.ListRuns(job.reference, limit=5)) if run.finished_at), None)
+    run = next((run for run in session.call(ListRuns(job.reference, limit=5)) if run.finished_at), None)
     if run is None:
         return None
     cause = run.error if run.error != job.error else None

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from nightdesk import __version__
-from nightdesk.errors import UserError, did_you_mean, from_os_error
+from nightdesk.protocol.problems import Problem, did_you_mean, from_os_error
 
 # The name, its module and its summary.
 COMMANDS = {
@@ -121,7 +121,7 @@ def _run(arguments: list[str]) -> int:
     import_module(f"nightdesk.cli.{COMMANDS[name][0]}")
     try:
         return run_command(name, COMMANDS[name][1], arguments)
-    except UserError as error:
+    except Problem as error:
         report_error(error, as_json="--json" in arguments)
     except BrokenPipeError:
         raise  # the reader has seen enough, which is no failure

@@ -2,17 +2,26 @@
 
 from datetime import date
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api.bot_requests import DreamInfo, ProposalInfo
-from nightdesk.api.requests import AwaitRun
-from nightdesk.api.wording import dream_words, outcome, spent_words
 from nightdesk.cli.command import Options, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.external_editor import edit_in_terminal
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
-from nightdesk.memory.records import MEMORY, SOUL
-from nightdesk.runs.records import Reason, Status
+from nightdesk.protocol.memory import (
+    MEMORY,
+    SOUL,
+    DreamInfo,
+    DreamNow,
+    ListDreams,
+    ListProposals,
+    ProposalInfo,
+    ReadMemory,
+    RestoreDream,
+    SettleProposal,
+    WriteMemory,
+)
+from nightdesk.protocol.runs import AwaitRun, Reason, Status
+from nightdesk.protocol.wording import dream_words, outcome, spent_words
 
 _WHICH = argument("file", metavar="memory|soul|notes|DAY", nargs="?", default="memory", help="DAY is like 2027-01-31")
 _PROPOSAL = argument("proposal", metavar="ID", type=positive)
@@ -21,9 +30,9 @@ _PROPOSAL = argument("proposal", metavar="ID", type=positive)
 @command("memory show", _WHICH, examples=["memory show", "memory show notes"])
 def show(session: Session, options: Options) -> None:
     """Print the memory, the soul, or notes."""
-    found = session.call(requests.ReadMemory(_name(options.file), session.profile))
+    found = session.call(ReadMemory(_name(options.file), session.profile))
     if options.file == "notes":
-        days = [session.call(requests.ReadMemory(name, session.profile)) for name in reversed(found.notes)]
+        days = [session.call(ReadMemory(name, session.profile)) for name in reversed(found.notes)]
         session.show(days, lambda _: "\n".join(f"{day.name}\n{day.text}" for day in days) or "There are no notes.")
     else:
         session.show(found, lambda _: found.text or f"{found.path} is empty.")
@@ -37,12 +46,12 @@ def show(session: Session, options: Options) -> None:
 )
 def edit(session: Session, options: Options) -> None:
     """Replace the memory, the soul or a day's notes, or open the file in $EDITOR."""
-    found = session.call(requests.ReadMemory(_name(options.file), session.profile))
+    found = session.call(ReadMemory(_name(options.file), session.profile))
     if options.text is None:
         edit_in_terminal(session, found.path, "--text")
     else:
         text = read_stdin() if options.text == "-" else options.text
-        saved = session.call(requests.WriteMemory(found.name, found.text, text, session.profile))
+        saved = session.call(WriteMemory(found.name, found.text, text, session.profile))
         session.show(saved, lambda _: f"Saved {saved.path}")
 
 
@@ -54,7 +63,7 @@ def proposals(session: Session, options: Options) -> None:
         lines = f"{p.text}\n{p.problem}" if p.problem else p.difference or "It is remembered already."
         return "\n    ".join([f"{p.id}  {p.action}, from {p.profile}/{p.job}, run {p.run}", *lines.splitlines()])
 
-    found = session.call(requests.ListProposals(session.profile))
+    found = session.call(ListProposals(session.profile))
     session.show(found, lambda _: "\n\n".join(map(described, found)) or "Nothing is proposed.")
 
 
@@ -62,7 +71,7 @@ def proposals(session: Session, options: Options) -> None:
 def accept(session: Session, options: Options) -> None:
     """Make a proposed change."""
     session.show(
-        session.call(requests.SettleProposal(options.proposal, True, options.text, session.profile)),
+        session.call(SettleProposal(options.proposal, True, options.text, session.profile)),
         lambda _: "Accepted.",
     )
 
@@ -70,34 +79,32 @@ def accept(session: Session, options: Options) -> None:
 @command("memory reject", _PROPOSAL, examples=["memory reject 3"])
 def reject(session: Session, options: Options) -> None:
     """Turn a proposal down."""
-    session.show(
-        session.call(requests.SettleProposal(options.proposal, False, profile=session.profile)), lambda _: "Rejected."
-    )
+    session.show(session.call(SettleProposal(options.proposal, False, profile=session.profile)), lambda _: "Rejected.")
 
 
 @command("dream", switch("--wait", "wait for its end"), examples=["dream --wait", "dream log", "dream restore 41"])
 def dream(session: Session, options: Options) -> int:
     """Dream now: work the notes, chats and proposals into the memory. Starts the daemon if need be."""
-    run = session.call(requests.DreamNow(session.profile))
+    run = session.call(DreamNow(session.profile))
     if not options.wait:
         session.show(run, lambda _: f"Started run {run.id}. See what came of it with: nightdesk dream log")
         return 0
     run = session.call(AwaitRun(run.id))
-    session.show(run, lambda _: _described(session.call(requests.ListDreams(session.profile, 1))[0]))
+    session.show(run, lambda _: _described(session.call(ListDreams(session.profile, 1))[0]))
     return int(run.status is not Status.COMPLETED and run.reason is not Reason.UNCHANGED)
 
 
 @command("dream log", argument("--limit", type=positive, default=10, metavar="N", help="how many (10)"))
 def log(session: Session, options: Options) -> None:
     """List the dreams, newest first, with what each changed."""
-    found = session.call(requests.ListDreams(session.profile, options.limit))
+    found = session.call(ListDreams(session.profile, options.limit))
     session.show(found, lambda _: "\n\n".join(map(_described, found)) or "There has been no dream yet.")
 
 
 @command("dream restore", argument("run", metavar="RUN", type=positive), examples=["dream restore 41"])
 def restore(session: Session, options: Options) -> None:
     """Take back what a dream changed. Later changes stay."""
-    session.call(requests.RestoreDream(options.run, session.profile))
+    session.call(RestoreDream(options.run, session.profile))
     session.show({"run": options.run}, lambda _: "Restored.")
 
 

@@ -2,17 +2,24 @@
 
 import sys
 
-from nightdesk.api import bot_requests
-from nightdesk.api.requests import ListJobs
-from nightdesk.api.setup_requests import EditProfile, ListProfiles, SettleDrift
-from nightdesk.api.views import ProfileInfo
-from nightdesk.api.wording import job_label
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import facts, remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.runs.records import dollars
+from nightdesk.protocol.jobs import ListJobs
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import (
+    CreateProfile,
+    EditProfile,
+    ListProfiles,
+    ProfileInfo,
+    RemoveProfile,
+    RenameProfile,
+    RestoreProfile,
+    SettleDrift,
+)
+from nightdesk.protocol.usage import dollars
+from nightdesk.protocol.wording import job_label
 from nightdesk.system.paths import DEFAULT_PROFILE
 
 
@@ -49,18 +56,18 @@ _SETTINGS = (
 @command("profile create", _NAME, *_SETTINGS, examples=["profile create work --workspace ~/work"])
 def create(session: Session, options: Options) -> None:
     """Make a profile: a bot with its own soul, model, workspace, memory and jobs."""
-    session.call(bot_requests.CreateProfile(options.name))
+    session.call(CreateProfile(options.name))
     try:
         edit(session, options)
-    except UserError as error:
+    except Problem as error:
         remedy = f"{error.remedy}\nThen give them to: nightdesk profile edit {options.name}".strip()
-        raise UserError(f"The profile was made, but without these settings. {error.cause}", remedy) from None
+        raise Problem(f"The profile was made, but without these settings. {error.cause}", remedy) from None
 
 
 @command("profile rename", _NAME, argument("new_name", metavar="NEW-NAME"), examples=["profile rename work office"])
 def rename(session: Session, options: Options) -> None:
     """Rename a profile. Its jobs, history, chats and spending go along."""
-    session.show(session.call(bot_requests.RenameProfile(options.name, options.new_name)), _describe)
+    session.show(session.call(RenameProfile(options.name, options.new_name)), _describe)
 
 
 @command("profile remove", _NAME, examples=["profile remove work"])
@@ -69,8 +76,8 @@ def remove(session: Session, options: Options) -> None:
     if sys.stdin.isatty() and not session.as_json and (going := session.call(ListJobs(options.name))):
         remark(f"These jobs go with it: {', '.join(job.id for job in going)}")
         if input("Remove it? [y/N] ").strip().lower() not in ("y", "yes"):
-            raise UserError("Nothing was removed.")
-    jobs = session.call(bot_requests.RemoveProfile(options.name))
+            raise Problem("Nothing was removed.")
+    jobs = session.call(RemoveProfile(options.name))
     words = f"Moved {options.name} to the trash, with its jobs: {', '.join(job.id for job in jobs) or 'none'}."
     session.show(
         {"name": options.name, "jobs": jobs}, lambda _: f"{words}\nUndo with: nightdesk profile restore {options.name}"
@@ -80,7 +87,7 @@ def remove(session: Session, options: Options) -> None:
 @command("profile restore", _NAME, examples=["profile restore work"])
 def restore(session: Session, options: Options) -> None:
     """Bring a profile back from the trash."""
-    session.show(session.call(bot_requests.RestoreProfile(options.name)), _describe)
+    session.show(session.call(RestoreProfile(options.name)), _describe)
 
 
 @command(

@@ -2,14 +2,23 @@
 
 import sys
 
-from nightdesk.api import setup_requests
-from nightdesk.api.views import ProviderInfo
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import remark
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
-from nightdesk.profiles.providers import PRESETS
+from nightdesk.protocol.providers import (
+    PRESETS,
+    AddProvider,
+    ListProviderModels,
+    ListProviders,
+    ProviderInfo,
+    RemoveKey,
+    RemoveProvider,
+    SetKey,
+    SetPrice,
+    TryProvider,
+)
 
 _NAME = argument("name", metavar="NAME")
 
@@ -34,15 +43,15 @@ def add(session: Session, options: Options) -> None:
         steps.append(f"nightdesk profile edit default --provider {provider.name} --model MODEL")
         return "\n  ".join([f"Added {provider.name} at {provider.base_url}. Next:", *steps])
 
-    known = {provider.name for provider in session.call(setup_requests.ListProviders())}
-    session.show(session.call(setup_requests.AddProvider(options.name, options.base_url, options.key_env)), for_people)
+    known = {provider.name for provider in session.call(ListProviders())}
+    session.show(session.call(AddProvider(options.name, options.base_url, options.key_env)), for_people)
 
 
 @command("provider list", examples=["provider list"])
 def list_providers(session: Session, options: Options) -> None:
     """List the providers, and where each one's key is."""
     session.show(
-        session.call(setup_requests.ListProviders()),
+        session.call(ListProviders()),
         lambda providers: table(
             ("NAME", "KEY", "URL"),
             [(p.name, f"${p.key_env}" if p.key_env else p.key, p.base_url) for p in providers],
@@ -54,7 +63,7 @@ def list_providers(session: Session, options: Options) -> None:
 @command("provider models", _NAME, examples=["provider models ollama"])
 def models(session: Session, options: Options) -> None:
     """List the models that a provider offers."""
-    session.show(session.call(setup_requests.ListProviderModels(options.name)), "\n".join)
+    session.show(session.call(ListProviderModels(options.name)), "\n".join)
 
 
 @command(
@@ -66,7 +75,7 @@ def models(session: Session, options: Options) -> None:
 def test(session: Session, options: Options) -> None:
     """Make one real, small call."""
     session.show(
-        session.call(setup_requests.TryProvider(options.name, options.model, session.profile)),
+        session.call(TryProvider(options.name, options.model, session.profile)),
         lambda trial: f"{trial.name} works: {trial.model} answered in {trial.seconds:.1f} s.\n  {trial.reply}",
     )
 
@@ -81,7 +90,7 @@ def test(session: Session, options: Options) -> None:
 )
 def price(session: Session, options: Options) -> None:
     """Set a model's price. With neither flag, clear it."""
-    request = setup_requests.SetPrice(options.name, options.model, options.input, options.output)
+    request = SetPrice(options.name, options.model, options.input, options.output)
     session.call(request)
     session.show(
         request, lambda _: "The price is set, for runs from now on." if options.input else "The price is cleared."
@@ -91,9 +100,7 @@ def price(session: Session, options: Options) -> None:
 @command("provider remove", _NAME, examples=["provider remove studio"])
 def remove(session: Session, options: Options) -> None:
     """Remove a provider and its key."""
-    session.show(
-        session.call(setup_requests.RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}."
-    )
+    session.show(session.call(RemoveProvider(options.name)), lambda provider: f"Removed {provider.name}.")
     remark("Any job that uses it is now blocked. Check with: nightdesk doctor")
 
 
@@ -106,7 +113,7 @@ def set_key(session: Session, options: Options) -> None:
     from getpass import getpass
 
     value = getpass(f"Key for {options.name} (not shown): ") if sys.stdin.isatty() else read_stdin()
-    kind = session.call(setup_requests.SetKey(options.name, value))
+    kind = session.call(SetKey(options.name, value))
     use = "" if kind == "provider" else f" Give it to a job with: --secret {options.name}"
     session.show({"name": options.name, "kind": kind}, lambda _: f"Stored in the keyring.{use}")
 
@@ -114,5 +121,5 @@ def set_key(session: Session, options: Options) -> None:
 @command("key remove", _NAME, examples=["key remove anthropic"])
 def remove_key(session: Session, options: Options) -> None:
     """Remove a key or a secret from the keyring."""
-    session.call(setup_requests.RemoveKey(options.name))
+    session.call(RemoveKey(options.name))
     session.show({"name": options.name}, lambda _: f"The keyring has no key for {options.name} now.")

@@ -7,16 +7,30 @@ from contextlib import suppress
 
 from msgspec.structs import asdict
 
-from nightdesk.api import requests
-from nightdesk.api.client import Client, ConnectionLost, NotRunning
-from nightdesk.api.wording import difference_words, money, outcome, spent_words, took, transcript, without_output
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
-from nightdesk.errors import UserError
-from nightdesk.runs.records import Reason, Run, Status
+from nightdesk.protocol.client import Client, ConnectionLost, NotRunning
+from nightdesk.protocol.daemon import GetStatus
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import (
+    AwaitRun,
+    CancelRun,
+    FindRun,
+    FollowOutput,
+    GetDifference,
+    GetOutput,
+    GetRun,
+    GetTranscript,
+    ListRuns,
+    Reason,
+    Run,
+    RunJob,
+    Status,
+)
+from nightdesk.protocol.wording import difference_words, money, outcome, spent_words, took, transcript, without_output
 from nightdesk.system.installation import UPGRADING
 
 _RESTART_SECONDS = 20
@@ -33,10 +47,10 @@ _TARGET = argument("target", metavar="JOB-or-RUN", help="a job's id or name, or 
 def run_job(session: Session, options: Options) -> int:
     """Run a job now, paused or not. Starts the daemon if need be."""
     with naming_a_broken_file(session, options.job):
-        run = session.call(requests.RunJob(options.job, session.profile, options.force))
+        run = session.call(RunJob(options.job, session.profile, options.force))
     if options.wait:
         run = _await_end(session, run)
-        text = session.call(requests.GetOutput(run.id)).text
+        text = session.call(GetOutput(run.id)).text
         session.show(asdict(run) | {"output": text}, lambda _: text if run.output_path else "")
         _remark_on(run)
     elif run.reason is Reason.OVERLAP:
@@ -52,7 +66,7 @@ def run_job(session: Session, options: Options) -> int:
 @command("cancel", _TARGET, examples=["cancel disk-space"])
 def cancel(session: Session, options: Options) -> None:
     """Stop a run, with every process that it started."""
-    run = session.call(requests.CancelRun(options.target, session.profile))
+    run = session.call(CancelRun(options.target, session.profile))
     session.show(run, lambda run: f"Run {run.id} of {run.job}: {outcome(run)}.")
 
 
@@ -82,7 +96,7 @@ def list_runs(session: Session, options: Options) -> None:
         headings = ("RUN", "JOB", "DUE", "OUTCOME", "TOOK", "TOKENS", "COST", "NOTE")
         return table(headings, rows, "No runs yet.", spare=("TOKENS", "TOOK"), prose=True)
 
-    found = session.call(requests.ListRuns(options.job, session.profile, options.limit))
+    found = session.call(ListRuns(options.job, session.profile, options.limit))
     session.show(found, for_people)
     session.mention_stopped_daemon()
 
@@ -99,20 +113,20 @@ def output(session: Session, options: Options) -> None:
     """Print a run's result: for a job, its latest."""
     if options.follow + options.transcript + options.diff > 1:
         raise WrongUsage("give only one of --follow, --transcript and --diff")
-    run = session.call(requests.FindRun(options.target, session.profile, active=options.follow))
+    run = session.call(FindRun(options.target, session.profile, active=options.follow))
     if options.diff:
-        session.show(session.call(requests.GetDifference(run.id)), difference_words)
+        session.show(session.call(GetDifference(run.id)), difference_words)
         return
     if options.transcript:
-        session.show(session.call(requests.GetTranscript(run.id)), transcript)
+        session.show(session.call(GetTranscript(run.id)), transcript)
         return
     printed = ""
     if run.finished_at is None and options.follow:
         printed = _follow(session, run)
-        run = session.call(requests.GetRun(run.id))
+        run = session.call(GetRun(run.id))
     if run.finished_at is None:
         console.remark(f"Run {run.id} is still going. Follow it with: nightdesk output {run.id} --follow")
-    result = session.call(requests.GetOutput(run.id))
+    result = session.call(GetOutput(run.id))
     session.show(result, lambda _: "" if result.text.strip() in printed else result.text.removeprefix(printed))
     if run.finished_at and not result.text:
         console.remark(without_output(run))
@@ -123,11 +137,11 @@ def output(session: Session, options: Options) -> None:
 def _await_end(session: Session, run: Run) -> Run:
     """A daemon that restarts, as for an upgrade, leaves the run to the next one."""
     with suppress(ConnectionLost):
-        run = session.call(requests.AwaitRun(run.id))
+        run = session.call(AwaitRun(run.id))
     while run.status in (Status.CLAIMED, Status.RUNNING):
         _await_next_daemon(session, run)
         with suppress(ConnectionLost):
-            run = session.call(requests.AwaitRun(run.id))
+            run = session.call(AwaitRun(run.id))
     return run
 
 
@@ -137,16 +151,16 @@ def _await_next_daemon(session: Session, run: Run) -> None:
         time.sleep(0.1)
         session.close()
         with suppress(NotRunning, ConnectionLost), Client(session.home) as client:
-            if not client.call(requests.GetStatus()).stopping:
+            if not client.call(GetStatus()).stopping:
                 return
             gone_since = time.monotonic()
-    raise UserError(f"The daemon has stopped, and run {run.id} has not ended.", "Start it with: nightdesk daemon start")
+    raise Problem(f"The daemon has stopped, and run {run.id} has not ended.", "Start it with: nightdesk daemon start")
 
 
 def _follow(session: Session, run: Run) -> str:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     offset, printed = 0, []
-    while data := session.call(requests.FollowOutput(run.id, offset)).data:
+    while data := session.call(FollowOutput(run.id, offset)).data:
         offset += len(data)
         printed.append(decoder.decode(data))
         if not session.as_json:

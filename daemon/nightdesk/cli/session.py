@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import TypeVar
 
-from nightdesk.api.client import Client, NotRunning
-from nightdesk.api.requests import Answer, Needs, Request
-from nightdesk.api.views import Owner
 from nightdesk.cli import console
-from nightdesk.errors import UserError, from_os_error
+from nightdesk.protocol.client import Client, NotRunning
+from nightdesk.protocol.daemon import Owner
+from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.request import Answer, Request, Requires
 from nightdesk.system.paths import Home
 
 Shown = TypeVar("Shown")
@@ -24,12 +24,12 @@ class Session:
         self._client: Client | None = None
 
     def call(self, request: Request[Answer]) -> Answer:
-        if self._connected() is None and request.needs is Needs.DAEMON:
+        if self._connected() is None and request.needs is Requires.DAEMON:
             self._start_daemon()
             self._client = Client(self.home)
         if self._client:
             return self._client.call(request)
-        return self._write_here(request) if request.needs is Needs.LOCK else self._serve_here(request)
+        return self._write_here(request) if request.needs is Requires.LOCK else self._serve_here(request)
 
     def show(self, value: Shown, for_people: Callable[[Shown], str]) -> None:
         if self.as_json:
@@ -52,7 +52,7 @@ class Session:
         return self._client
 
     def _start_daemon(self) -> None:
-        from nightdesk.api.launch import start_daemon
+        from nightdesk.protocol.launch import start_daemon
 
         try:
             started = start_daemon(self.home, Owner.INDEPENDENT)
@@ -62,7 +62,7 @@ class Session:
             console.remark("Started the daemon. Stop it with: nightdesk daemon stop")
 
     def _write_here(self, request: Request[Answer]) -> Answer:
-        from nightdesk.api.service.dispatch import explained
+        from nightdesk.service.dispatch import explained
         from nightdesk.system.lock import OwnerLock
 
         deadline = time.monotonic() + _LOCK_PATIENCE_SECONDS
@@ -72,18 +72,18 @@ class Session:
                 if client := self._connected():  # the holder was a daemon, starting
                     return client.call(request)
                 if time.monotonic() > deadline:
-                    raise UserError(f"Another process holds {self.home.lock} and doesn't answer.", "End it.")
+                    raise Problem(f"Another process holds {self.home.lock} and doesn't answer.", "End it.")
         try:
             return self._serve_here(request)
         finally:
             lock.release()
 
     def _serve_here(self, request: Request[Answer]) -> Answer:
-        from nightdesk.api import wire
-        from nightdesk.api.service.dispatch import explained, handle
-        from nightdesk.api.service.state import Service
+        from nightdesk.protocol import wire
         from nightdesk.runs.desk import Desk
+        from nightdesk.service.dispatch import explained, handle
+        from nightdesk.service.state import Service
 
         wire.message(params=request)  # refuses what the daemon would
-        with explained(), closing(Desk(self.home, owner=request.needs is Needs.LOCK)) as desk:
+        with explained(), closing(Desk(self.home, owner=request.needs is Requires.LOCK)) as desk:
             return handle(Service(desk), request)

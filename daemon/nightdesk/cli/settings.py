@@ -4,10 +4,10 @@ from argparse import BooleanOptionalAction
 
 from msgspec.structs import asdict
 
-from nightdesk.api.requests import EditPreferences, GetPreferences
 from nightdesk.cli.command import Options, argument, command, positive
 from nightdesk.cli.console import facts
 from nightdesk.cli.session import Session
+from nightdesk.protocol.daemon import EditPreferences, GetPreferences
 
 
 @command(

@@ -1,9 +1,10 @@
 """A profile's dream and its chats. They run as jobs do, but profile.toml defines them, and no list shows them."""
 
-from nightdesk.errors import UserError
-from nightdesk.jobs.fields import Typed, as_typed, make_job
-from nightdesk.jobs.job import Job
+from nightdesk.jobs.definition import make_job
 from nightdesk.profiles.settings import Profile, ProfileSettings
+from nightdesk.protocol.job_fields import Typed, as_typed
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.paths import CHAT_PREFIX, DEFAULT_PROFILE, DREAM_ID
 
 CHAT_KEYS = (
@@ -42,7 +43,7 @@ def _dream(profile: Profile, settings: ProfileSettings) -> dict[str, Typed]:
 def _chat(settings: ProfileSettings) -> dict[str, Typed]:
     if unknown := settings.chat.keys() - CHAT_KEYS:
         key = min(unknown)
-        raise UserError(f'profile.toml: "{key}" does not apply to chat.', f"Use {', '.join(CHAT_KEYS)}.")
+        raise Problem(f'profile.toml: "{key}" does not apply to chat.', f"Use {', '.join(CHAT_KEYS)}.")
     given = {key: as_typed(value) for key, value in settings.chat.items()}
     # A page's address can carry off what the bot has read, so each new site asks.
     rules = given.get("policy", {})

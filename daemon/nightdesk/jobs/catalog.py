@@ -10,16 +10,16 @@ import msgspec
 from msgspec.structs import replace
 
 from nightdesk import __version__
-from nightdesk.errors import UserError, did_you_mean, from_os_error
 from nightdesk.jobs import due
 from nightdesk.jobs.absence import counts_as_deleted_after
 from nightdesk.jobs.built_in import built_in_job, is_built_in
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.entry import DRAFT_ID, Entry, JobState, zone_of
 from nightdesk.jobs.ids import free_id, is_valid_id
-from nightdesk.jobs.job import Job
 from nightdesk.jobs.timing import about
 from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem, did_you_mean, from_os_error
 from nightdesk.schedules.durations import SECOND
 from nightdesk.schedules.parse import never_due, parse_schedule
 from nightdesk.schedules.schedule import Schedule
@@ -115,7 +115,7 @@ class Catalog:
             )
         if not matches:
             hint = did_you_mean(wanted, [entry.id for entry in own]) or "See them all with: nightdesk list"
-            raise UserError(f'There is no job "{wanted}".', hint)
+            raise Problem(f'There is no job "{wanted}".', hint)
         return matches[0]
 
     def draft_entry(self, profile: Profile) -> Entry:
@@ -144,7 +144,7 @@ class Catalog:
     def built_in(self, profile: Profile, job_id: str) -> Entry:
         entry = self.refresh(profile, job_id)
         if entry is None:
-            raise UserError(f'The profile "{profile.name}" is gone.', f"Look for {profile.folder.root}.")
+            raise Problem(f'The profile "{profile.name}" is gone.', f"Look for {profile.folder.root}.")
         return entry
 
     def forget_profile(self, name: str) -> None:
@@ -226,7 +226,7 @@ class Catalog:
                 self._adopt(entry, recalled)
             except OSError as error:
                 entry.error = from_os_error(error, f"read {JOB_FILE}")
-            except UserError as error:
+            except Problem as error:
                 entry.error = error.with_traceback(None)
             self.save(entry, entry.state)
         if self._observer:
@@ -239,7 +239,7 @@ class Catalog:
     def _adopt(self, entry: Entry, recalled: Job | None) -> None:
         if not (is_valid_id(entry.id) or entry.is_built_in):
             better = free_id(entry.id, lambda _: False)
-            raise UserError(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
+            raise Problem(f'The folder name "{entry.id}" is not a job id.', f'Rename it, say to "{better}".')
         if (
             recalled
             and not entry.state.deleted_at
@@ -259,7 +259,7 @@ class Catalog:
             state = due.adopt(entry.state, job, schedule, moment, saved)
             if schedule and job.schedule != entry.state.schedule and schedule.next_after(state.cursor) is None:
                 raise never_due(schedule).about("schedule")
-        except UserError as error:
+        except Problem as error:
             raise (file.locate(error) if file else error) from None
         if self._observer and due.starts_afresh(entry.state, job):
             self._observer.leaving_schedule(entry)
@@ -280,14 +280,14 @@ class Catalog:
         self._database.after_rollback(lambda: vars(entry).update(before))
 
 
-class AmbiguousName(UserError):
+class AmbiguousName(Problem):
     pass
 
 
 def schedule_of(state: JobState) -> Schedule | None:
     try:
         return parse_schedule(state.schedule, zone_of(state.timezone), state.anchor) if state.schedule else None
-    except UserError:
+    except Problem:
         return None  # reading the file reports it
 
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from nightdesk.errors import UserError
-from nightdesk.jobs.fields import FIELDS, Typed, as_typed, convert, make_job
+from nightdesk.jobs.definition import make_job
 from nightdesk.jobs.front_matter import LineError, Setting, change_setting, read_settings
-from nightdesk.jobs.job import Job
+from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed, convert
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.files import MAX_TEXT_BYTES, too_large
 from nightdesk.system.paths import JOB_FILE
 
@@ -29,10 +30,10 @@ class CronMd:
     def split(cls, text: str) -> "CronMd":
         opening = _OPENING.match(text)
         if opening is None:
-            raise _at_line(1, UserError("The settings are missing.", 'Start with "---", the settings, and "---".'))
+            raise _at_line(1, Problem("The settings are missing.", 'Start with "---", the settings, and "---".'))
         closing = _CLOSING.search(text, opening.end())
         if closing is None:
-            raise _at_line(opening[0].count("\n"), UserError("The settings never end.", 'Add a "---" line after them.'))
+            raise _at_line(opening[0].count("\n"), Problem("The settings never end.", 'Add a "---" line after them.'))
         return cls(opening[0], text[opening.end() : closing.start()], closing[0], text[closing.end() :])
 
     @classmethod
@@ -44,7 +45,7 @@ class CronMd:
         try:
             data = (self.opening + self.front + self.closing + self.body).encode()
         except UnicodeEncodeError:
-            raise UserError("The text is not valid UTF-8.", "Type it again.", field="text") from None
+            raise Problem("The text is not valid UTF-8.", "Type it again.", field="text") from None
         if len(data) > MAX_TEXT_BYTES:
             raise too_large("The job").about("text")
         return data
@@ -53,7 +54,7 @@ class CronMd:
         """Errors name no line: `locate` adds it for people who edit the file."""
         return make_job({name: setting.value for name, setting in self._settings.items()}, self.body)
 
-    def locate(self, error: UserError) -> UserError:
+    def locate(self, error: Problem) -> Problem:
         if error.cause.startswith(JOB_FILE):
             return error
         setting = self._settings.get(error.field or "")
@@ -73,7 +74,7 @@ class CronMd:
                 expected = {key: v for key, v in (expected | {name: written}).items() if v is not None}
         result = replace(self, front=front)
         if not result._reads_as(expected):
-            raise UserError(f"{JOB_FILE} is laid out in a way that can't be changed safely.", "Edit it by hand.")
+            raise Problem(f"{JOB_FILE} is laid out in a way that can't be changed safely.", "Edit it by hand.")
         if body is None:
             return result
         return replace(result, closing=self.closing.rstrip("\r\n") + newline, body=body)
@@ -81,7 +82,7 @@ class CronMd:
     def _reads_as(self, expected: Mapping[str, Typed]) -> bool:
         try:
             return {name: setting.value for name, setting in self._settings.items()} == expected
-        except UserError:
+        except Problem:
             return False
 
     @property
@@ -96,6 +97,6 @@ class CronMd:
             raise _at_line(self._first_line + error.line, error) from None
 
 
-def _at_line(line: int, error: UserError) -> UserError:
+def _at_line(line: int, error: Problem) -> Problem:
     cause = error.cause if error.cause[1:2].isupper() else error.cause[0].lower() + error.cause[1:]
-    return UserError(f"{JOB_FILE} line {line}: {cause}", error.remedy, field=error.field)
+    return Problem(f"{JOB_FILE} line {line}: {cause}", error.remedy, field=error.field)

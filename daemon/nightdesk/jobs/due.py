@@ -5,8 +5,8 @@ import random
 from msgspec.structs import replace
 
 from nightdesk.jobs.entry import Entry, JobState
-from nightdesk.jobs.job import Job
 from nightdesk.jobs.timing import end_of
+from nightdesk.protocol.job_keys import Job
 from nightdesk.schedules.daily_window import DailyWindow, parse_window
 from nightdesk.schedules.durations import Millis, parse_duration
 from nightdesk.schedules.limited import limited

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import msgspec
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.built_in import is_built_in
-from nightdesk.jobs.job import AfterOn, Job, Kind
 from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.job_keys import AfterOn, Job, Kind
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Schedule
 from nightdesk.schedules.zones import find_zone
@@ -70,7 +70,7 @@ class Entry:
     state: JobState
     job: Job | None = None
     """None while the file is broken."""
-    error: UserError | None = None
+    error: Problem | None = None
     schedule: Schedule | None = None
     stamp: Hashable = None
     """The file's fingerprint when it was read. None while there is no file."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from nightdesk.errors import UserError
-from nightdesk.jobs.fields import Typed
+from nightdesk.protocol.job_fields import Typed
+from nightdesk.protocol.problems import Problem
 
 # People leave these values unquoted though YAML reads *, @, ": " and " #12" as syntax. A stand-in of the same
 # length hides the character from YAML, so every position stays true.
@@ -20,7 +20,7 @@ _LOOSE_VALUE = re.compile(
 )
 
 
-class LineError(UserError):
+class LineError(Problem):
     """A mistake at a line of the front matter, counted from 0."""
 
     def __init__(self, line: int, cause: str, remedy: str) -> None:

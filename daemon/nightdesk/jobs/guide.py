@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 
-from nightdesk.jobs.fields import FIELDS, as_typed
-from nightdesk.jobs.job import LISTS
+from nightdesk.protocol.job_fields import FIELDS, as_typed
+from nightdesk.protocol.job_keys import LISTS
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import JOB_FILE, ProfileFolder, make_folder
 

@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from nightdesk.errors import UserError
-from nightdesk.jobs.job import Job
 from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.processes import shell_command
 
 _BY_EXTENSION = {
@@ -39,7 +39,7 @@ def _find(key: str, name: str, job_folder: Path, profile: Profile) -> Path:
         if os.path.isfile(path):
             return Path(os.path.normpath(path))
     remedy = "Check the path." if given.is_absolute() else f"Put it in {profile.folder.scripts}, or give its full path."
-    raise UserError(f'The script "{name}" was not found.', remedy, field=key)
+    raise Problem(f'The script "{name}" was not found.', remedy, field=key)
 
 
 def script_command(script: Path) -> list[str]:
@@ -48,9 +48,7 @@ def script_command(script: Path) -> list[str]:
         with script.open("rb") as file:
             first_line = file.readline(512).decode("utf-8-sig", errors="replace")
     except OSError as error:
-        raise UserError(
-            f"{script} can't be read: {error.strerror}.", "Check its permissions.", field="script"
-        ) from None
+        raise Problem(f"{script} can't be read: {error.strerror}.", "Check its permissions.", field="script") from None
     if sys.platform == "win32":  # where a #! line names no program
         if script.suffix.lower() in (".cmd", ".bat"):
             return shell_command(f'"{script}"')
@@ -62,7 +60,7 @@ def script_command(script: Path) -> list[str]:
         return [*interpreter, str(script)]
     if sys.platform != "win32" and os.access(script, os.X_OK):
         return [str(script)]
-    raise UserError(
+    raise Problem(
         f"It is not clear how to run {script.name}.",
         'Start it with a line like "#!/bin/sh", or give it an extension like .sh or .py.',
         field="script",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.entry import zone_of
-from nightdesk.jobs.fields import Typed
-from nightdesk.jobs.job import Job
+from nightdesk.protocol.job_fields import Typed
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.daily_window import parse_window
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.limited import limited
@@ -21,7 +21,7 @@ TIMING_KEYS = ("schedule", "timezone", "until", "active_hours")
 def about(key: str) -> Iterator[None]:
     try:
         yield
-    except UserError as error:
+    except Problem as error:
         raise error.about(key) from None
 
 
@@ -46,8 +46,8 @@ def planned(job: Job, now: Millis, kept: Schedule | None = None) -> tuple[Schedu
     if schedule is None or schedule.next_after(now) is None:
         return schedule, absolute
     if end and limited(schedule, end.at).next_after(now) is None:
-        raise UserError("It would end before its first run.", "Choose a later date.", field="until")
+        raise Problem("It would end before its first run.", "Choose a later date.", field="until")
     times = limited(schedule, end.at if end else None, parse_window(job.active_hours) if job.active_hours else None)
     if times.next_after(now) is None:
-        raise UserError("No run falls inside these hours.", "Change them, or the schedule.", field="active_hours")
+        raise Problem("No run falls inside these hours.", "Change them, or the schedule.", field="active_hours")
     return times, absolute

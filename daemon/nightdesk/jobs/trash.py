@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.entry import JobState
 from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.store.database import Database
 from nightdesk.system.files import once_free
 from nightdesk.system.paths import Home, make_folder, visible_folders
@@ -43,7 +43,7 @@ class Trash:
         matches = matches or [f for f in removed if names.get(self._key(f), "").casefold() == wanted.casefold()]
         if not matches:
             hint = did_you_mean(wanted, [folder.parent.name for folder in removed])
-            raise UserError(f'There is no job "{wanted}" in the trash.', hint or f"Look in {self._home.trash}.")
+            raise Problem(f'There is no job "{wanted}" in the trash.', hint or f"Look in {self._home.trash}.")
         folder = max(matches, key=lambda path: path.name)
         job_id = free_id(folder.parent.name, lambda candidate: (profile.folder.jobs / candidate).exists())
         with self._database.transaction():

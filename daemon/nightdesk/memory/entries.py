@@ -3,8 +3,9 @@
 import re
 from datetime import datetime
 
-from nightdesk.errors import UserError
-from nightdesk.memory.records import Change, Edit, MemoryAction
+from nightdesk.memory.records import Change, Edit
+from nightdesk.protocol.memory import MemoryAction
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.invisible import visible
 
 ENTRY_CHARACTERS = 500
@@ -15,11 +16,11 @@ def checked(action: MemoryAction, text: str, old: str = "") -> Change:
     """One line, with nothing invisible, so that what is remembered is what was shown."""
     text, old = (visible(" ".join(words.split())) for words in (text, old))
     if len(text) > ENTRY_CHARACTERS or len(old) > ENTRY_CHARACTERS:
-        raise UserError(f"An entry has at most {ENTRY_CHARACTERS} characters.", "Say it more briefly.")
+        raise Problem(f"An entry has at most {ENTRY_CHARACTERS} characters.", "Say it more briefly.")
     if action == "remove":
         text = text or old
     if not essence(text) or (action == "replace" and not essence(old)):
-        raise UserError("The text is empty.", "Give the entry, and to replace one, words of the old one.")
+        raise Problem("The text is empty.", "Give the entry, and to replace one, words of the old one.")
     return Change(action, text, old if action == "replace" else "")
 
 
@@ -76,7 +77,7 @@ def _place(lines: list[str], words: str) -> int:
     exact = [number for number, line in enumerate(lines) if essence(line) == essence(words)]
     found = exact[:1] or [number for number, line in enumerate(lines) if essence(words) in essence(line)]
     if len(found) != 1:
-        raise UserError(f'{len(found) or "No"} entries of the memory have "{words}".', "Name exactly one.")
+        raise Problem(f'{len(found) or "No"} entries of the memory have "{words}".', "Name exactly one.")
     return found[0]
 
 

@@ -4,9 +4,10 @@ import re
 from datetime import date, timedelta
 from pathlib import Path
 
-from nightdesk.errors import UserError
 from nightdesk.memory import entries
-from nightdesk.memory.records import MEMORY, SOUL, Change, Edit
+from nightdesk.memory.records import Change, Edit
+from nightdesk.protocol.memory import MEMORY, SOUL
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import BOM, read_text, write_whole
 from nightdesk.system.paths import ProfileFolder
@@ -30,7 +31,7 @@ class MemoryFiles:
 
     def path(self, name: str) -> Path:
         if name not in (SOUL, MEMORY) and not _NOTE.fullmatch(name):
-            raise UserError(f'"{name}" is not a file of the memory.', f"Use {SOUL}, {MEMORY} or notes/YYYY-MM-DD.md.")
+            raise Problem(f'"{name}" is not a file of the memory.', f"Use {SOUL}, {MEMORY} or notes/YYYY-MM-DD.md.")
         return self._folder.root / name
 
     def read(self, name: str) -> str:
@@ -39,10 +40,10 @@ class MemoryFiles:
     def write(self, edit: Edit, *, capped: bool = True) -> None:
         def refuse_if_changed() -> None:
             if self.read(edit.name) != edit.before:
-                raise UserError(f"{edit.name} has changed meanwhile.", "Nothing was overwritten.", field="revision")
+                raise Problem(f"{edit.name} has changed meanwhile.", "Nothing was overwritten.", field="revision")
 
         if _NOTE.fullmatch(edit.name) and not _oldest_kept() <= edit.name <= note_name(local_time(now()).date()):
-            raise UserError(f"Notes are kept for today and the {NOTES_KEPT_DAYS} days before.", "Choose one of those.")
+            raise Problem(f"Notes are kept for today and the {NOTES_KEPT_DAYS} days before.", "Choose one of those.")
         if capped:
             _refuse_if_full(edit)
         path, stored = self.path(edit.name), self._stored(edit.name)
@@ -97,6 +98,4 @@ def _oldest_kept() -> str:
 def _refuse_if_full(edit: Edit) -> None:
     """A file that was made too long by hand can still be shortened."""
     if len(edit.after) > max(limit_of(edit.name), len(edit.before)):
-        raise UserError(
-            f"{edit.name} holds at most {limit_of(edit.name):,} characters.", "Remove or shorten something."
-        )
+        raise Problem(f"{edit.name} holds at most {limit_of(edit.name):,} characters.", "Remove or shorten something.")

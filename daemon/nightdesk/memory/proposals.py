@@ -1,9 +1,11 @@
 """What jobs have asked to remember. Nothing here reaches a job's prompt."""
 
-from nightdesk.errors import UserError
 from nightdesk.memory.entries import essence
-from nightdesk.memory.records import Change, Proposal, ProposalState
-from nightdesk.store.changes import Changed, Changes
+from nightdesk.memory.records import Change
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.memory import Proposal, ProposalState
+from nightdesk.protocol.problems import Problem
+from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.store.rows import records
 from nightdesk.system.clock import now
@@ -29,7 +31,7 @@ class Proposals:
                 or self._count(f"{_PENDING} AND job = ?", job) >= MOST_A_JOB
                 or self._count(f"{_PENDING} AND profile = ?", profile) >= MOST_A_PROFILE
             ):
-                raise UserError("Too many proposals are waiting already, so this one was not saved.")
+                raise Problem("Too many proposals are waiting already, so this one was not saved.")
             self._database.write(
                 "INSERT INTO proposals VALUES (NULL, ?, ?, 'pending', ?, ?, ?, ?, ?)",
                 (job, run, change.action, change.text, change.old, same, now()),
@@ -45,7 +47,7 @@ class Proposals:
     def get(self, proposal: int) -> Proposal:
         for found in self._select("proposals.id = ?", proposal):
             return found
-        raise UserError(f"There is no proposal {proposal}.", "See them with: nightdesk memory proposals")
+        raise Problem(f"There is no proposal {proposal}.", "See them with: nightdesk memory proposals")
 
     def settle(self, proposal: int, state: ProposalState) -> None:
         self._database.write("UPDATE proposals SET state = ? WHERE id = ?", (state, proposal))

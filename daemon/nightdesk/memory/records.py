@@ -1,13 +1,8 @@
 """What is on record about memory."""
 
-import enum
-from datetime import datetime
-from typing import Literal
-
 import msgspec
 
-MemoryAction = Literal["add", "replace", "remove", "note"]
-SOUL, MEMORY = "SOUL.md", "MEMORY.md"
+from nightdesk.protocol.memory import Judgement, MemoryAction
 
 
 class Change(msgspec.Struct, frozen=True):
@@ -22,30 +17,6 @@ class Edit(msgspec.Struct, frozen=True):
     """SOUL.md, MEMORY.md or notes/<day>.md"""
     before: str
     after: str
-
-
-class ProposalState(enum.StrEnum):
-    PENDING = "pending"
-    ACCEPTED = "accepted"
-    REJECTED = "rejected"
-
-
-class Proposal(msgspec.Struct, frozen=True):
-    id: int
-    job: str
-    profile: str
-    run: int
-    state: ProposalState
-    action: MemoryAction
-    text: str
-    old: str
-    created_at: datetime
-
-
-class Judgement(msgspec.Struct, frozen=True):
-    proposal: Proposal
-    kept: bool
-    reason: str
 
 
 class Dreamt(msgspec.Struct, frozen=True):

@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from nightdesk.errors import UserError, did_you_mean
-from nightdesk.profiles.settings import Mode
+from nightdesk.protocol.job_keys import Mode
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.system.files import BOM, read_text
 from nightdesk.system.paths import ProfileFolder
 
@@ -51,9 +51,9 @@ def check_rules(rules: Mapping[str, str], servers: Collection[str]) -> None:
     for subject, verdict in rules.items():
         if subject not in (*CATEGORIES, *TOOLS) and not any(subject.startswith(f"{name}_") for name in servers):
             hint = did_you_mean(subject, [*CATEGORIES, *TOOLS]) or f"Use {', '.join(CATEGORIES)} or a tool's name."
-            raise UserError(f'The policy names "{subject}", which is unknown.', hint, field="policy")
+            raise Problem(f'The policy names "{subject}", which is unknown.', hint, field="policy")
         if verdict not in tuple(Verdict):
-            raise UserError(f'The policy sets {subject} to "{verdict}".', f"Use {', '.join(Verdict)}.", field="policy")
+            raise Problem(f'The policy sets {subject} to "{verdict}".', f"Use {', '.join(Verdict)}.", field="policy")
 
 
 def load_rules(policy: Mapping[str, str] | str, profile: ProfileFolder, servers: Collection[str]) -> dict[str, str]:
@@ -65,9 +65,9 @@ def load_rules(policy: Mapping[str, str] | str, profile: ProfileFolder, servers:
         if not re.fullmatch(r"[\w.-]+", policy):
             raise ValueError("its name has more than letters, digits and dashes")
         table = tomllib.loads(read_text(path).removeprefix(BOM))
-    except (OSError, ValueError, UserError) as error:
+    except (OSError, ValueError, Problem) as error:
         cause = f'The policy "{policy}" can\'t be read: {getattr(error, "strerror", error)}.'
-        raise UserError(cause, f"Check {path}.", field="policy") from None
+        raise Problem(cause, f"Check {path}.", field="policy") from None
     # An unquoted fs.write is a table "fs" in TOML.
     nested = table.pop("fs", {})
     table |= {f"fs.{key}": value for key, value in nested.items()} if isinstance(nested, dict) else {"fs": nested}

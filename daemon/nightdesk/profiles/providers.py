@@ -1,38 +1,14 @@
 """Where models are served, and where their keys come from."""
 
 import re
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import msgspec
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.providers import PRESETS, WireFormat
 from nightdesk.system import network
-
-Protocol = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "openrouter", "ollama"]
-VARIABLE_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
-
-
-class Preset(NamedTuple):
-    title: str
-    protocol: Protocol
-    base_url: str
-    needs_key: bool
-
-
-PRESETS = {
-    "openai": Preset("OpenAI", "openai-responses", "https://api.openai.com/v1", True),
-    "anthropic": Preset("Anthropic", "anthropic", "https://api.anthropic.com", True),
-    "gemini": Preset("Google Gemini", "gemini", "https://generativelanguage.googleapis.com", True),
-    "openrouter": Preset("OpenRouter", "openrouter", "https://openrouter.ai/api/v1", True),
-    "ollama": Preset("Ollama", "ollama", "http://localhost:11434/v1", False),
-}
-
-LOCAL_SERVERS = {
-    "ollama": "http://localhost:11434/v1",
-    "lm-studio": "http://localhost:1234/v1",
-    "llama-cpp": "http://localhost:8080/v1",
-}
 
 
 class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,7 +30,7 @@ class ProviderSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, 
 
 class Provider(msgspec.Struct, frozen=True):
     name: str
-    protocol: Protocol
+    protocol: WireFormat
     base_url: str
     key: Literal["keyring", "environment", "missing", "none"]
     key_env: str | None
@@ -67,28 +43,28 @@ class Provider(msgspec.Struct, frozen=True):
     def is_nearby(self) -> bool:
         return network.is_nearby(self.base_url)
 
-    def missing_key(self) -> UserError:
+    def missing_key(self) -> Problem:
         if self.key_env:
-            return UserError(
+            return Problem(
                 f'The variable {self.key_env}, which holds the key for "{self.name}", is not set for the daemon.',
                 "Set it, then run: nightdesk daemon restart",
                 field="key",
             )
-        return UserError(
+        return Problem(
             f'"{self.name}" has no key.', f"Add it in Settings, or run: nightdesk key set {self.name}", field="key"
         )
 
 
 def describe_provider(name: str, settings: ProviderSettings) -> Provider:
     if not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,62}", name):
-        raise UserError(f'"{name}" can\'t name a provider.', "Use lower-case letters, digits and dashes.", field="name")
+        raise Problem(f'"{name}" can\'t name a provider.', "Use lower-case letters, digits and dashes.", field="name")
     if settings.key_env and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", settings.key_env):
         # Not quoted back: people paste the key itself here.
-        raise UserError("key_env is not a variable's name.", "Give the name, like OPENAI_API_KEY.", field="key_env")
+        raise Problem("key_env is not a variable's name.", "Give the name, like OPENAI_API_KEY.", field="key_env")
     preset = PRESETS.get(name)
     base_url = settings.base_url or (preset and preset.base_url)
     if not base_url:
-        raise UserError(
+        raise Problem(
             f'Unknown provider "{name}".',
             f"Use one of {', '.join(PRESETS)}, or give an OpenAI-compatible server's URL with --base-url.",
             field="base_url",
@@ -104,16 +80,16 @@ def describe_provider(name: str, settings: ProviderSettings) -> Provider:
     return Provider(name, protocol, url, "keyring" if settings.keyring else "missing" if needs_key else "none", None)
 
 
-def _checked_url(url: str, protocol: Protocol) -> str:
+def _checked_url(url: str, protocol: WireFormat) -> str:
     try:
         parts = urlsplit(url)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     if not valid:
-        raise UserError(f'"{url}" is not a URL.', "Write it like http://localhost:8080/v1.", field="base_url")
+        raise Problem(f'"{url}" is not a URL.', "Write it like http://localhost:8080/v1.", field="base_url")
     if parts.username or parts.query:
-        raise UserError(
+        raise Problem(
             "The URL has a password or a query, which would be stored in a file.",
             "Leave it out, and store the key with: nightdesk key set NAME",
             field="base_url",

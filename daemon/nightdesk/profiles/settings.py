@@ -1,22 +1,17 @@
 """The installation's config.toml and each profile's profile.toml."""
 
-import enum
-import re
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
-from nightdesk.errors import UserError, did_you_mean
-from nightdesk.profiles.providers import PRESETS, Provider, ProviderSettings, describe_provider
+from nightdesk.profiles.providers import Provider, ProviderSettings, describe_provider
 from nightdesk.profiles.toml_file import TomlFile
+from nightdesk.protocol.job_keys import Mode
+from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.profiles import McpServer
+from nightdesk.protocol.providers import PRESETS
 from nightdesk.system.paths import DEFAULT_PROFILE, Home, ProfileFolder
-
-
-class Mode(enum.StrEnum):
-    MANUAL = "manual"
-    AUTO = "auto"
-    BYPASS = "bypass"
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,26 +58,6 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             parse_window(self.quiet_hours)
 
 
-class McpServer(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    command: tuple[str, ...] = ()
-    url: str | None = None
-    token: str | None = None
-    """The name of the secret that is sent to `url` as a bearer token."""
-    env: dict[str, str] = {}
-    secrets: tuple[str, ...] = ()
-    read: tuple[str, ...] = ()
-    write: tuple[str, ...] = ()
-    network: bool = False
-
-    def __post_init__(self) -> None:
-        if bool(self.command) == bool(self.url) or not (self.url or "http://").startswith(("http://", "https://")):
-            raise UserError("An MCP server needs a command or an http(s) URL, and not both.", "Give one of them.")
-        if not all(re.fullmatch(r"[A-Z_][A-Z0-9_]*", name) for name in (*self.secrets, self.token or "_")):
-            raise UserError("A secret is given by its name, like API_TOKEN.", "Store its value in the keyring first.")
-        if not all(Path(path).expanduser().is_absolute() for path in (*self.read, *self.write)):
-            raise UserError("An MCP server's path is relative.", "Give the full path, or one that starts with ~/.")
-
-
 class ProfileSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     provider: str | None = None
     model: str | None = None
@@ -118,7 +93,7 @@ class Profile:
         chosen = self.file.read().workspace
         path = Path(chosen).expanduser() if chosen else self.folder.workspace
         if not path.is_absolute():
-            raise UserError(f'profile.toml: the workspace "{chosen}" is a relative path.', "Give its full path.")
+            raise Problem(f'profile.toml: the workspace "{chosen}" is a relative path.', "Give its full path.")
         return path
 
 
@@ -132,13 +107,13 @@ class Settings:
         name = DEFAULT_PROFILE if name is None else name
         if name not in self._profiles or not (name == DEFAULT_PROFILE or self._profiles[name].folder.root.is_dir()):
             if name in self.home.refused_profile_names():
-                raise UserError(
+                raise Problem(
                     f'The folder "{name}" is not used as a profile.',
                     f"Rename it in {self.home.profiles}, with only lower-case letters, digits and dashes.",
                 )
             if name not in (known := self.home.profile_names()):
                 hint = did_you_mean(name, known) or f"There are: {', '.join(known)}."
-                raise UserError(f'There is no profile "{name}".', hint)
+                raise Problem(f'There is no profile "{name}".', hint)
             self._profiles[name] = Profile(name, self.home.profile(name))
         return self._profiles[name]
 
@@ -154,7 +129,7 @@ class Settings:
         if name in added:
             return describe_provider(name, added[name])
         hint = "" if name in PRESETS else did_you_mean(name, [*added, *PRESETS])
-        raise UserError(
+        raise Problem(
             f'Unknown provider "{name}".',
             hint or f"Add it in Settings, or run: nightdesk provider add {name}",
             field="provider",
@@ -164,5 +139,5 @@ class Settings:
         """A mistake in config.toml must not stop reminders. `status` reports it."""
         try:
             return self.config.read()
-        except UserError:
+        except Problem:
             return Config()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.system.files import BOM, read_text
 from nightdesk.system.paths import ProfileFolder, visible_folders
 
@@ -48,8 +48,8 @@ class Skill:
             if not shutil.which(name):
                 raise self._lacks(f"the program {name}", "Install it, on the daemon's PATH.")
 
-    def _lacks(self, what: str, remedy: str) -> UserError:
-        return UserError(f'The skill "{self.name}" needs {what}.', remedy, field="skills")
+    def _lacks(self, what: str, remedy: str) -> Problem:
+        return Problem(f'The skill "{self.name}" needs {what}.', remedy, field="skills")
 
 
 def skill_names(profile: ProfileFolder) -> list[str]:
@@ -59,7 +59,7 @@ def skill_names(profile: ProfileFolder) -> list[str]:
 def load_skill(profile: ProfileFolder, name: str) -> Skill:
     if name not in (known := skill_names(profile)):
         remedy = did_you_mean(name, known) or f"Put its folder, with a {SKILL_FILE}, in {profile.skills}."
-        raise UserError(f'There is no skill "{name}".', remedy, field="skills")
+        raise Problem(f'There is no skill "{name}".', remedy, field="skills")
     path = profile.skills / name / SKILL_FILE
     try:
         text = read_text(path).removeprefix(BOM).replace("\r\n", "\n")
@@ -70,8 +70,8 @@ def load_skill(profile: ProfileFolder, name: str) -> Skill:
             if front
             else {}
         )
-    except (OSError, UserError, yaml.YAMLError) as error:
-        raise UserError(
+    except (OSError, Problem, yaml.YAMLError) as error:
+        raise Problem(
             f'The skill "{name}" can\'t be read: {" ".join(str(error).split())}', f"Correct {path}.", field="skills"
         ) from None
     needs = {

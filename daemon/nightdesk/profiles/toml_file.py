@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from nightdesk.errors import UserError, did_you_mean, from_os_error
+from nightdesk.protocol.problems import Problem, did_you_mean, from_os_error
 from nightdesk.system.files import BOM, fingerprint, read_text, write_whole
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -61,14 +61,14 @@ class TomlFile(Generic[Settings]):
         try:
             return msgspec.convert(tomllib.loads(text), self._shape, strict=False)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise UserError(f"{self.path.name}: {error}.", f"Correct {self.path}.") from None
-        except UserError as error:
-            raise UserError(f"{self.path.name}: {error.cause}", error.remedy) from None
+            raise Problem(f"{self.path.name}: {error}.", f"Correct {self.path}.") from None
+        except Problem as error:
+            raise Problem(f"{self.path.name}: {error.cause}", error.remedy) from None
         except msgspec.ValidationError as error:
             unknown = re.search(r"unknown field `(.*?)`", str(error))
             cause = f'unknown key "{unknown[1]}"' if unknown else str(error).replace("$.", "").replace("`", '"')
             hint = unknown and did_you_mean(unknown[1], self._known_keys())
-            raise UserError(f"{self.path.name}: {cause}.", hint or f"Correct {self.path}.") from None
+            raise Problem(f"{self.path.name}: {cause}.", hint or f"Correct {self.path}.") from None
 
     def _known_keys(self) -> list[str]:
         _, shapes = msgspec.json.schema_components([self._shape])

@@ -1,1 +1,1 @@
-"""The run pipeline and its records."""
+"""A run's life: its queue, its pipeline, its end, and the kinds reminder, script and agent."""

@@ -5,13 +5,14 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job, Kind
-from nightdesk.runs.actions import Hold
-from nightdesk.runs.guarded_files import Guard
-from nightdesk.runs.records import Outcome, Trigger
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.runs import Trigger
 from nightdesk.system.clock import now
 from nightdesk.system.paths import Home
+from nightdesk.tools.actions import Hold
+from nightdesk.workspace.guarded_files import Guard
 
 
 class ActiveRun:

@@ -5,25 +5,27 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nightdesk.agent.protocol import Finished, Intent, Progress, Reserve, Ruling, Spent, Step, Task, Words
+from nightdesk.agent.messages import Finished, Intent, Progress, Reserve, Ruling, Task, Words
 from nightdesk.agent.workers import Workers
+from nightdesk.history.outcome import Outcome, Skip, joined
 from nightdesk.jobs.due import FOREVER
+from nightdesk.models.budgets import Budgets
+from nightdesk.models.spending import NOTHING
 from nightdesk.profiles.policy import TOOLS, Verdict
+from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.runs import Reason, Spent, Status, Step, Trigger
 from nightdesk.runs import briefing
-from nightdesk.runs.actions import Hold
 from nightdesk.runs.active import ActiveRun, worker_purpose
-from nightdesk.runs.budgets import Budgets
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.offspring import may_schedule
 from nightdesk.runs.preflight import Plan, temporary_folder
-from nightdesk.runs.records import ActionState, Outcome, Reason, Skip, Status, Trigger, joined
-from nightdesk.runs.room import once_there_is_room
-from nightdesk.runs.spending import NOTHING
-from nightdesk.runs.warden import Warden
 from nightdesk.sandbox.places import real
 from nightdesk.schedules.durations import SECOND, parse_duration
+from nightdesk.store.room import once_there_is_room
 from nightdesk.system.capture import Redactor
 from nightdesk.system.clock import now
+from nightdesk.tools.actions import Hold
+from nightdesk.tools.made_jobs import may_schedule
+from nightdesk.tools.rulings import Warden
 
 _PATIENCE_SECONDS, _PATIENCE_WHILE_WATCHED_SECONDS = 600, 20
 _ESTIMATED = "The provider gave no token counts for a request, so its tokens and cost are estimated."

@@ -5,14 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from nightdesk.agent import prompt
-from nightdesk.errors import UserError
+from nightdesk.events.stored import for_the_run
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.memory.files import MemoryFiles, limit_of
-from nightdesk.memory.records import MEMORY, SOUL
 from nightdesk.profiles.policy import READ
 from nightdesk.profiles.skills import load_skill, skill_names
+from nightdesk.protocol.memory import MEMORY, SOUL
+from nightdesk.protocol.problems import Problem
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import for_the_run
 from nightdesk.runs.preflight import Plan
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, describe_duration
@@ -88,7 +88,7 @@ def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str], n
 def _skill_list(folder: ProfileFolder) -> str:
     lines = []
     for name in skill_names(folder):
-        with suppress(UserError):  # Settings shows what is wrong with it
+        with suppress(Problem):  # Settings shows what is wrong with it
             lines.append(f"{folder.skills / name}: {load_skill(folder, name).description[:200]}")
     return "\n".join(lines)
 

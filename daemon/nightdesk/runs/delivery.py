@@ -4,16 +4,19 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from nightdesk.errors import from_os_error
+from nightdesk.events.chains import pass_on
+from nightdesk.events.stored import MOST_FAILURES
+from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Deliver, Job, Kind
+from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.inbox import ItemKind
+from nightdesk.protocol.job_keys import Deliver, Job, Kind
+from nightdesk.protocol.problems import from_os_error
+from nightdesk.protocol.runs import SOURCES, Reason, Status
 from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.chains import pass_on
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import MOST_FAILURES
 from nightdesk.runs.gate import mark_seen
-from nightdesk.runs.records import SOURCES, ActionState, ItemKind, Outcome, Reason, Status
-from nightdesk.runs.room import await_folder, once_there_is_room
+from nightdesk.store.room import await_folder, once_there_is_room
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import make_folder

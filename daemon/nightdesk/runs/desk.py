@@ -9,7 +9,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from nightdesk.errors import UserError
+from nightdesk.chat.chats import Chats
+from nightdesk.dreams.log import Dreams
+from nightdesk.events.sources import Sources
+from nightdesk.events.stored import Events
+from nightdesk.history.ledger import Ledger
+from nightdesk.history.notepad import Notepads
+from nightdesk.history.outcome import Outcome
+from nightdesk.inbox.incidents import Incidents
+from nightdesk.inbox.items import Inbox
 from nightdesk.jobs import due
 from nightdesk.jobs.absence import counts_as_deleted_after
 from nightdesk.jobs.catalog import Catalog
@@ -17,32 +25,27 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.guide import prepare_profile
 from nightdesk.jobs.ids import free_id
 from nightdesk.jobs.trash import Trash
-from nightdesk.memory.dreams import Dreams
 from nightdesk.memory.proposals import Proposals
+from nightdesk.models.choice import with_snapshot
+from nightdesk.models.known_keys import KnownKeys
+from nightdesk.models.spending import Spending
 from nightdesk.profiles.settings import Profile, Settings
-from nightdesk.runs import script_trust
-from nightdesk.runs.actions import Actions
-from nightdesk.runs.chats import Chats
-from nightdesk.runs.events import Events
-from nightdesk.runs.inbox import Inbox
-from nightdesk.runs.incidents import Incidents
-from nightdesk.runs.known_keys import KnownKeys
-from nightdesk.runs.ledger import Ledger
-from nightdesk.runs.model_access import with_snapshot
-from nightdesk.runs.notepad import Notepads
-from nightdesk.runs.profile_moves import finish_move
-from nightdesk.runs.records import ItemKind, Outcome, Reason, Status, Trigger
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.inbox import ItemKind
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.restoring import write_off_the_gap
-from nightdesk.runs.sources import Sources
-from nightdesk.runs.spending import Spending
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Once
+from nightdesk.service.profile_moves import finish_move
 from nightdesk.store.backups import Backups
-from nightdesk.store.changes import Changed, Changes
+from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import JOB_FILE, Home, make_folder
+from nightdesk.tools.actions import Actions
+from nightdesk.workspace import script_trust
 
 
 class Desk:
@@ -176,7 +179,7 @@ class Desk:
         self.changes.publish(Changed(jobs={entry.uid}))
 
     def take_snapshot(self, entry: Entry) -> None:
-        with suppress(UserError):  # a broken profile.toml blocks the job by itself
+        with suppress(Problem):  # a broken profile.toml blocks the job by itself
             self.catalog.save(entry, with_snapshot(entry))
 
     def take_snapshots(self) -> None:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as with_fields
 
+from nightdesk.history.outcome import Outcome, joined
+from nightdesk.protocol.runs import Reason, Status
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.difference import difference
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Reason, Status, joined
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Reach
 from nightdesk.sandbox.unconfined import Unconfined
+from nightdesk.system.difference import difference
 from nightdesk.system.processes import module_command
 
 NOISY_AFTER = 5

@@ -4,16 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nightdesk.errors import UserError, did_you_mean
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job
 from nightdesk.jobs.scripts import script_command, script_files
-from nightdesk.profiles.settings import McpServer, Profile
+from nightdesk.profiles.settings import Profile
 from nightdesk.profiles.skills import Skill, load_skill
-from nightdesk.runs.access import Access, check_access, server_grants
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.profiles import McpServer
 from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.grants import check_grant
 from nightdesk.sandbox.places import real
+from nightdesk.workspace.access import Access, check_access, server_grants
 
 NEEDS_KEYS = {
     "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
@@ -38,7 +39,7 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
     for script in needs.scripts.values():
         script_command(script)
     for other in desk.settings.profiles():
-        with suppress(UserError):  # a broken profile names no workspace
+        with suppress(Problem):  # a broken profile names no workspace
             if other is not profile:
                 needs.foreign.append(real(other.workspace()))
     for name in job.skills:
@@ -48,7 +49,7 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
     for name in job.mcp:
         if name not in configured:
             remedy = did_you_mean(name, configured) or f"Add it in Settings, or run: nightdesk mcp add {name}"
-            raise UserError(f'There is no MCP server "{name}".', remedy, field="mcp")
+            raise Problem(f'There is no MCP server "{name}".', remedy, field="mcp")
         needs.servers[name] = configured[name]
         for grant in server_grants(configured[name]):
             check_grant(grant, desk.home, profile.folder)
@@ -57,7 +58,7 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
             with desk.lock:
                 needs.sources.append(desk.catalog.find(wanted, profile.name))
             if needs.sources[-1].profile is not profile:
-                raise UserError(f'"{wanted}" is a job of another profile.', "A run reads only its own profile's jobs.")
-        except UserError as error:
+                raise Problem(f'"{wanted}" is a job of another profile.', "A run reads only its own profile's jobs.")
+        except Problem as error:
             raise error.about("context_from") from None
     return needs

@@ -9,25 +9,28 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from nightdesk.agent.workers import Workers
-from nightdesk.errors import UserError, from_os_error
-from nightdesk.jobs.job import Kind
+from nightdesk.chat.rulings import JobTools
+from nightdesk.chat.turn import ChatTurn, end_turn
+from nightdesk.dreams.run import DreamRun, gather
+from nightdesk.history.outcome import Outcome, Skip, joined
+from nightdesk.models.budgets import Budgets
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.events import Event
+from nightdesk.protocol.inbox import ItemKind
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.agent_run import AgentRun
-from nightdesk.runs.budgets import Budgets
-from nightdesk.runs.chat_turn import ChatTurn, end_turn
-from nightdesk.runs.chat_warden import JobTools
 from nightdesk.runs.delivery import deliver, return_events
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.dream_run import DreamRun, gather
 from nightdesk.runs.gate import Gate, pass_gate
 from nightdesk.runs.preflight import Plan, events_file, preflight, temporary_folder
-from nightdesk.runs.records import Event, ItemKind, Outcome, Reason, Skip, Status, Trigger, joined
-from nightdesk.runs.room import once_there_is_room
 from nightdesk.runs.script_run import run_script
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import MINUTE, SECOND, describe_duration, parse_duration
 from nightdesk.schedules.schedule import Once
-from nightdesk.store.changes import Changed
+from nightdesk.store.room import once_there_is_room
 from nightdesk.system.awake import StayAwake
 from nightdesk.system.clock import now
 from nightdesk.system.files import remove_whole
@@ -75,7 +78,7 @@ class Pipeline:
             with _time_limit(run, plan.job.timeout), self._awake.held():
                 outcome = self._execute(plan, run)
             return replace(outcome, note=joined(plan.note, outcome.note))
-        except UserError as obstacle:
+        except Problem as obstacle:
             return _held_or_blocked(run, obstacle)
         except OSError as error:
             return Outcome(Status.FAILED, error=str(from_os_error(error, "start the run")))
@@ -157,7 +160,7 @@ def _listed(events: list[Event], most: int = 20) -> list[str]:
     )
 
 
-def _held_or_blocked(run: ActiveRun, obstacle: UserError) -> Outcome:
+def _held_or_blocked(run: ActiveRun, obstacle: Problem) -> Outcome:
     """A locked keyring is waited for. So, for a while, is a missing one: at login it may start after us."""
     starting = run.trigger is Trigger.SCHEDULE and now() - run.claimed_at < _KEYRING_MAY_START
     if isinstance(obstacle, KeyringLocked) or (isinstance(obstacle, KeyringMissing) and starting):

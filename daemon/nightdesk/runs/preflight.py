@@ -8,21 +8,19 @@ from functools import cache
 from pathlib import Path
 from typing import Protocol
 
-from nightdesk.agent.protocol import Access, ToolServer
+from nightdesk.agent.messages import ModelAccess, ToolServer
 from nightdesk.agent.workers import Workers
-from nightdesk.errors import UserError
+from nightdesk.events.stored import for_the_run
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job, Kind
 from nightdesk.jobs.scripts import script_command
-from nightdesk.profiles.settings import McpServer, Mode
-from nightdesk.runs import script_trust
-from nightdesk.runs.access import server_grants, writable_by_any
+from nightdesk.models.choice import choose_fallback, choose_model, read_key, read_secret
+from nightdesk.protocol.events import Event
+from nightdesk.protocol.job_keys import Job, Kind, Mode
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import McpServer
 from nightdesk.runs.active import ActiveRun, worker_purpose
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import for_the_run
-from nightdesk.runs.model_access import choose_fallback, choose_model, read_key, read_secret
 from nightdesk.runs.needs import Needs, find_needs
-from nightdesk.runs.records import Event
 from nightdesk.sandbox.grants import Exposed, Grant, check_grant, reach_of
 from nightdesk.sandbox.places import own_code, real, search_path
 from nightdesk.sandbox.reach import Level, Reach, Sandbox
@@ -30,6 +28,8 @@ from nightdesk.sandbox.unconfined import Unconfined
 from nightdesk.system.clock import changed_at
 from nightdesk.system.paths import Home
 from nightdesk.system.processes import shell_command
+from nightdesk.workspace import script_trust
+from nightdesk.workspace.access import server_grants, writable_by_any
 
 
 class ReachFor(Protocol):
@@ -55,8 +55,8 @@ class Plan:
     env: dict[str, str] = field(default_factory=dict)
     secrets: list[str] = field(default_factory=list)
     """Every key and secret of the run, to redact."""
-    model: Access | None = None
-    fallback: Access | None = None
+    model: ModelAccess | None = None
+    fallback: ModelAccess | None = None
     servers: list[ToolServer] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     note: str | None = None
@@ -69,7 +69,7 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
         desk.take_snapshot(entry)
         job = run.draft or entry.job
         if job is None:
-            raise entry.error or UserError(f"{entry.path} is gone.", "Restore the file.")
+            raise entry.error or Problem(f"{entry.path} is gone.", "Restore the file.")
     plan = Plan(job, sandbox if job.sandbox else Unconfined())
     plan.events = desk.events.of_run(run.id)
     if job.kind is Kind.REMINDER:
@@ -89,7 +89,7 @@ def preflight(desk: Desk, run: ActiveRun, sandbox: Sandbox, workers: Workers) ->
     plan.servers = [tool_server(desk, entry, plan, name, server, exposed) for name, server in needs.servers.items()]
     try:
         plan.sandbox.check()
-    except UserError as error:
+    except Problem as error:
         if plan.command or plan.monitor or any(server.reach for server in plan.servers):
             raise
         if not (entry.is_chat and len(desk.chats.latest(entry.uid, 2)) > 1):  # a chat is told once
@@ -128,10 +128,10 @@ def exposed_folders(desk: Desk) -> list[Path]:
 def _connect(desk: Desk, entry: Entry, plan: Plan, workers: Workers) -> None:
     choice = choose_model(plan.job, entry.profile, desk.settings, entry.state)
     ready = workers.key_of(worker_purpose(entry), choice)
-    plan.model = Access(choice, read_key(desk.home, choice.provider) if ready is None else ready)
+    plan.model = ModelAccess(choice, read_key(desk.home, choice.provider) if ready is None else ready)
     if other := choose_fallback(plan.job, choice, desk.settings):
         same = other.provider == choice.provider
-        plan.fallback = Access(other, plan.model.key if same else read_key(desk.home, other.provider))
+        plan.fallback = ModelAccess(other, plan.model.key if same else read_key(desk.home, other.provider))
     plan.secrets += [access.key for access in (plan.model, plan.fallback) if access]
     desk.keys.add(*plan.secrets)
 

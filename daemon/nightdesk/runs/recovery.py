@@ -2,19 +2,21 @@
 
 from functools import partial
 
+from nightdesk.events.chains import pass_on
+from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Kind, Misfire
+from nightdesk.protocol.chat import Message, MessageKind
+from nightdesk.protocol.inbox import ItemKind
+from nightdesk.protocol.job_keys import Kind, Misfire
+from nightdesk.protocol.runs import SOURCES, Reason, Run, Status, Trigger
 from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.chains import pass_on
-from nightdesk.runs.chat_records import Message, Said
 from nightdesk.runs.delivery import report_actions, report_failure
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.guarded_files import Guard
 from nightdesk.runs.preflight import temporary_folder
-from nightdesk.runs.records import SOURCES, ItemKind, Outcome, Reason, Run, Status, Trigger
 from nightdesk.runs.runner import Runner
 from nightdesk.system.files import remove_whole
+from nightdesk.workspace.guarded_files import Guard
 
 CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known how far the run got. It was not repeated."
 
@@ -58,7 +60,7 @@ def _cut_short(desk: Desk, entry: Entry | None, run: Run) -> None:
     for partial_file in entry.output_folder.glob(".*.partial"):
         partial_file.unlink()
     if entry.is_chat:
-        desk.chats.add(entry.uid, Message(Said.ERROR, "Nightdesk ended unexpectedly during this reply."))
+        desk.chats.add(entry.uid, Message(MessageKind.ERROR, "Nightdesk ended unexpectedly during this reply."))
     elif entry.job and entry.job.kind is Kind.REMINDER:
         # Its inbox item is written with its end, so it is known not to have been delivered.
         desk.inbox.add(ItemKind.REMINDER, entry.name, entry.job.text, entry.uid)

@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from nightdesk.history.outcome import Outcome
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Kind
-from nightdesk.runs.records import ItemKind, Outcome, Status, Trigger
+from nightdesk.protocol.inbox import ItemKind
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.runs import Status, Trigger
 from nightdesk.schedules.schedule import Once
 from nightdesk.store.backups import RESTORED_UNTIL, RESTORED_WHY
 from nightdesk.system.clock import local_time, now

@@ -9,17 +9,19 @@ from contextlib import suppress
 from functools import partial
 
 from nightdesk.agent.workers import Workers
-from nightdesk.errors import UserError
+from nightdesk.chat.rulings import JobTools
+from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job, Kind
+from nightdesk.models.choice import choose_model, read_key
+from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.active import ActiveRun, worker_purpose
-from nightdesk.runs.chat_warden import JobTools
 from nightdesk.runs.delivery import save_output
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.model_access import choose_model, read_key
 from nightdesk.runs.pipeline import Pipeline
 from nightdesk.runs.queues import Lane
-from nightdesk.runs.records import ActionState, Outcome, Reason, Status, Trigger
 from nightdesk.sandbox.reach import Sandbox
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
@@ -62,7 +64,7 @@ class Runner:
     ) -> int | None:
         """Returns the ledger's row. The run starts only once that is stored."""
         if self._closed:
-            raise UserError("The daemon is stopping.", "Start it again once its running jobs have finished.")
+            raise Problem("The daemon is stopping.", "Start it again once its running jobs have finished.")
         with self._desk.database.transaction():
             if entry.uid in self._by_job:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)
@@ -102,7 +104,7 @@ class Runner:
         job = entry.job
         # A job's monitor or script comes first, and may call the run off.
         if job and job.kind is Kind.AGENT and not (job.has_monitor or job.script or job.command or self._closed):
-            with suppress(UserError):  # its run will report this
+            with suppress(Problem):  # its run will report this
                 choice = choose_model(job, entry.profile, self._desk.settings, entry.state)
                 key = partial(read_key, self._desk.home, choice.provider)
                 self.workers.warm(worker_purpose(entry), choice, key, self._limit(Kind.AGENT))
@@ -111,7 +113,7 @@ class Runner:
         """While the user has the window open, a worker for this job's model waits, so that Run now is immediate."""
         self._attended, choice = entry, None
         if entry and entry.job and not self._closed:
-            with suppress(UserError):  # its run will report this
+            with suppress(Problem):  # its run will report this
                 choice = choose_model(entry.job, entry.profile, self._desk.settings, entry.state)
         self.workers.keep_spare(choice, lambda: read_key(self._desk.home, choice.provider) if choice else "")
 

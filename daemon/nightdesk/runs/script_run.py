@@ -7,15 +7,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from nightdesk.history.outcome import Outcome, joined
+from nightdesk.protocol.runs import Status
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
-from nightdesk.runs.records import Outcome, Status, joined
-from nightdesk.runs.script_trust import GUARDED, how_to_accept
 from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.places import OBEYED
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.supervisor import LEFT_RUNNING
 from nightdesk.system.text import decode
+from nightdesk.workspace.script_trust import GUARDED, how_to_accept
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _STDERR_BYTES = 2_000

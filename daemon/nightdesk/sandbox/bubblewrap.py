@@ -12,7 +12,7 @@ from functools import cache
 from glob import glob
 from pathlib import Path
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox import places, seccomp
 from nightdesk.sandbox.caps import hold_to_caps
 from nightdesk.sandbox.places import inside
@@ -78,7 +78,7 @@ class Bubblewrap(ProvenSandbox):
 def _program() -> str:
     if program := shutil.which("bwrap"):
         return program
-    raise UserError(
+    raise Problem(
         "Scripts and tools need the bubblewrap sandbox, which is not installed.",
         "Install it, for example with: sudo apt install bubblewrap",
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox import places
 from nightdesk.sandbox.places import inside, real
 from nightdesk.sandbox.reach import Reach
@@ -29,11 +29,11 @@ class Grant:
 def check_grant(grant: Grant, home: Home, profile: ProfileFolder) -> None:
     target = real(grant.path)
     if not os.path.exists(target):
-        raise UserError(f"{grant.path} does not exist.", "Create it, or choose another.", field=grant.field)
+        raise Problem(f"{grant.path} does not exist.", "Create it, or choose another.", field=grant.field)
     if reason := _forbidden(target, grant.writable, home, profile):
         verb = "write to" if grant.writable else "read"
         remedy = "Choose a folder of its own, like ~/Documents/notes."
-        raise UserError(f"No job may {verb} {grant.path}: {reason}.", remedy, field=grant.field)
+        raise Problem(f"No job may {verb} {grant.path}: {reason}.", remedy, field=grant.field)
 
 
 def _forbidden(target: Path, writable: bool, home: Home, profile: ProfileFolder) -> str | None:
@@ -117,7 +117,7 @@ def _followed(grant: Grant, exposed: Exposed) -> Path:
     passed = [real(parent) for parent in grant.path.parents]
     for folder in exposed():
         if not inside(target, folder) and any(inside(parent, folder) for parent in passed):
-            raise UserError(
+            raise Problem(
                 f"{grant.path} is a link out of {folder}, where a job could have made it.",
                 f"If you mean {target}, name that path instead.",
                 field=grant.field,

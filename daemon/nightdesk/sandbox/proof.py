@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox import places
 from nightdesk.sandbox.reach import Reach
 from nightdesk.system.capture import Capture, collect
@@ -52,7 +52,7 @@ class ProvenSandbox(ABC):
         """A failure is not remembered, so putting it right needs no restart."""
         with self._proving:
             if not self._proven and (fault := self._fault()):
-                raise UserError(f"The sandbox failed its self-test: {fault}.", self.remedy)
+                raise Problem(f"The sandbox failed its self-test: {fault}.", self.remedy)
             self._proven = True
 
     def _fault(self) -> str | None:

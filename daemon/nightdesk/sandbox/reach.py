@@ -57,7 +57,7 @@ class Reach:
 
 class Sandbox(Protocol):
     def check(self) -> None:
-        """Raises UserError, with the remedy, unless this sandbox works here."""
+        """Raises Problem, with the remedy, unless this sandbox works here."""
 
     def start(
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""

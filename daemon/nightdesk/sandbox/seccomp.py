@@ -10,7 +10,7 @@ import socket
 import struct
 import sys
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 assert sys.platform == "linux"
 
@@ -26,7 +26,7 @@ _ALLOW, _ERRNO = 0x7FFF0000, 0x00050000
 
 def no_unix_sockets() -> bytes:
     if platform.machine() not in _MACHINES:
-        raise UserError(f"The sandbox can't share the network safely on {platform.machine()}.", "Turn network off.")
+        raise Problem(f"The sandbox can't share the network safely on {platform.machine()}.", "Turn network off.")
     architecture, socket_call, socketpair_call = _MACHINES[platform.machine()]
     # (label, operation, operand, where to go if true, where to go if false); "" is the next line.
     program = [

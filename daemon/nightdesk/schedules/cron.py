@@ -4,7 +4,7 @@ import re
 from datetime import tzinfo
 from functools import lru_cache
 
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.schedules.days import LAST, DayRule
 from nightdesk.schedules.durations import HOUR, MINUTE, Millis
 from nightdesk.schedules.schedule import Calendar
@@ -39,10 +39,10 @@ def parse_cron(text: str, zone: tzinfo) -> Calendar:
 @lru_cache(maxsize=1024)
 def _read(text: str) -> tuple[DayRule, tuple[Millis, ...], bool]:
     if text.startswith("@") and text not in MACROS:
-        raise UserError(f'Unknown macro "{text}".', did_you_mean(text, MACROS) or f"Use {', '.join(MACROS)}.")
+        raise Problem(f'Unknown macro "{text}".', did_you_mean(text, MACROS) or f"Use {', '.join(MACROS)}.")
     fields = MACROS.get(text, text).split()
     if len(fields) != len(_FIELDS):
-        raise UserError(f'"{text}" has {len(fields)} fields.', _EXAMPLE)
+        raise Problem(f'"{text}" has {len(fields)} fields.', _EXAMPLE)
     minute, hour, monthday, month, weekday = ["*" if field == "?" else field for field in fields]
     days = _day_rule(monthday, month, weekday)
     minutes = sorted(_values(0, minute))
@@ -79,7 +79,7 @@ def _values(index: int, field: str) -> frozenset[int]:
     from croniter import CroniterError, croniter
 
     name, lowest, highest = _FIELDS[index]
-    refusal = UserError(f'"{field}" is not a valid {name} ({lowest}-{highest}) in cron.', _EXAMPLE)
+    refusal = Problem(f'"{field}" is not a valid {name} ({lowest}-{highest}) in cron.', _EXAMPLE)
     numeric = re.sub(r"[a-z]+", lambda word: _NAMES.get(index, {}).get(word[0], word[0]), field)
     items = []
     for item in numeric.split(","):

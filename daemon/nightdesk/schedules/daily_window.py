@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import DAY, Millis
 from nightdesk.schedules.phrase_reader import read_phrase
 from nightdesk.schedules.phrases import window_ends
@@ -47,6 +47,6 @@ def parse_window(text: str) -> DailyWindow:
             return DailyWindow(
                 *window_ends(*(end._replace(certain=end.certain or bool(plain)) for end in phrase.window))
             )
-    except UserError:
+    except Problem:
         pass
-    raise UserError(f'"{text}" is not a clear stretch of the day.', 'Write it like "22:00-07:00" or "9am to 5pm".')
+    raise Problem(f'"{text}" is not a clear stretch of the day.', 'Write it like "22:00-07:00" or "9am to 5pm".')

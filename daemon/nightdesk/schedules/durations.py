@@ -2,7 +2,7 @@
 
 import re
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 Millis = int
 """A length of time, or an instant counted from the Unix epoch, in milliseconds."""
@@ -37,11 +37,11 @@ def unit_length(word: str) -> Millis:
 def parse_duration(text: str) -> Millis:
     spelled = " ".join(text.lower().split())
     if not re.fullmatch(DURATION, spelled, re.ASCII):
-        raise UserError(f'"{text}" is not a length of time.', 'Write it with a unit, like "90s", "15m" or "2h".')
+        raise Problem(f'"{text}" is not a length of time.', 'Write it with a unit, like "90s", "15m" or "2h".')
     parts = re.findall(f"({AMOUNT})({UNIT})", spelled)
     length = round(sum(amount(number) * unit_length(unit) for number, unit in parts))
     if not SECOND <= length <= LONGEST:
-        raise UserError(f'"{text}" is out of range.', "Use at least 1 second and at most 100 years.")
+        raise Problem(f'"{text}" is out of range.', "Use at least 1 second and at most 100 years.")
     return length
 
 

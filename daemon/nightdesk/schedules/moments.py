@@ -3,7 +3,7 @@
 import re
 from datetime import tzinfo
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import DAY, WEEK, Millis
 from nightdesk.schedules.parse import parse_schedule
 from nightdesk.schedules.phrase_reader import read_phrase
@@ -16,9 +16,9 @@ def parse_end(text: str, zone: tzinfo, anchor: Millis) -> Once:
         try:
             if isinstance(moment := parse_schedule(spelling, zone, anchor), Once):
                 return moment
-        except UserError:
+        except Problem:
             continue
-    raise UserError(f'"{text}" is not a clear date.', 'Write it like "2027-06-30", "June 30" or "in 2 weeks".')
+    raise Problem(f'"{text}" is not a clear date.', 'Write it like "2027-06-30", "June 30" or "in 2 weeks".')
 
 
 def parse_past(text: str, zone: tzinfo, now: Millis) -> Once:
@@ -33,9 +33,9 @@ def parse_past(text: str, zone: tzinfo, now: Millis) -> Once:
             back = 365 * DAY
         else:
             back = WEEK if phrase.weekdays else DAY
-    except UserError:
+    except Problem:
         back = 0  # a timestamp, or a mistake that the parser will name
     moment = parse_schedule(spelling, zone, now - back)
     if not isinstance(moment, Once):
-        raise UserError(f'"{text}" is not one moment.', 'Write it like "9am", "yesterday 14:30" or "Monday 9am".')
+        raise Problem(f'"{text}" is not one moment.', 'Write it like "9am", "yesterday 14:30" or "Monday 9am".')
     return moment

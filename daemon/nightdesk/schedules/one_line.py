@@ -4,7 +4,7 @@ import re
 from datetime import tzinfo
 from difflib import get_close_matches
 
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.schedules.durations import HOUR, Millis
 from nightdesk.schedules.parse import MAX_LENGTH, parse_future
 from nightdesk.schedules.phrase_reader import read_phrase
@@ -29,7 +29,7 @@ _LEFT_OVER = re.compile(rf"(?<!\S)({_OF_TIME}|({_OF_TIME_AT_THE_END})(?=$| (at|o
 def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
     """Returns the text and the schedule. The schedule is the most words, from the two ends, that make one."""
     if len(line) > MAX_LENGTH:
-        raise UserError(f"The line is longer than {MAX_LENGTH} characters.", "Use the editor for a long reminder.")
+        raise Problem(f"The line is longer than {MAX_LENGTH} characters.", "Use the editor for a long reminder.")
     words = _ASKING.sub("", " ".join(line.split())).rstrip(".!").split()
     for size in range(min(len(words), _MOST_WORDS_OF_TIME), 0, -1):
         for before in range(size + 1):
@@ -39,7 +39,7 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
                 _refuse_an_unlikely_hour(schedule)
                 parse_future(schedule, zone, now)
                 return _text(" ".join(words[before:end])), schedule
-    raise UserError("It doesn't say when, or not clearly. A day needs a time too.", _EXAMPLE)
+    raise Problem("It doesn't say when, or not clearly. A day needs a time too.", _EXAMPLE)
 
 
 def _refuse_an_unlikely_hour(schedule: str) -> None:
@@ -47,7 +47,7 @@ def _refuse_an_unlikely_hour(schedule: str) -> None:
     phrase = read_phrase(schedule)
     for time in phrase.times:
         if not time.certain and (hour := time.value // HOUR) in _UNLIKELY_HOURS.get(phrase.part_of_day, ()):
-            raise UserError(f"Is that {hour}am or {hour}pm?", "Add am or pm.")
+            raise Problem(f"Is that {hour}am or {hour}pm?", "Add am or pm.")
 
 
 def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:
@@ -56,7 +56,7 @@ def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:
         return False
     try:
         parse_phrase(text, zone, now)
-    except UserError:
+    except Problem:
         return False
     return True
 
@@ -64,10 +64,10 @@ def _is_schedule(text: str, zone: tzinfo, now: Millis) -> bool:
 def _text(rest: str) -> str:
     text = _JOINING.sub("", rest)
     if left_over := _LEFT_OVER.search(text):
-        raise UserError(f'"{left_over[0]}" looks like a part of when, but is not clear.', _EXAMPLE)
+        raise Problem(f'"{left_over[0]}" looks like a part of when, but is not clear.', _EXAMPLE)
     last_word = text.rpartition(" ")[2].lower()
     if len(last_word) > 5 and get_close_matches(last_word, _DAYS, n=1, cutoff=0.85):
-        raise UserError(f'"{last_word}" looks like a misspelt day.', did_you_mean(last_word, _DAYS))
+        raise Problem(f'"{last_word}" looks like a misspelt day.', did_you_mean(last_word, _DAYS))
     if not text:
-        raise UserError("It doesn't say what to remind you of.", _EXAMPLE)
+        raise Problem("It doesn't say what to remind you of.", _EXAMPLE)
     return text[0].upper() + text[1:] if text.split()[0].islower() else text

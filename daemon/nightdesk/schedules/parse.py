@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, tzinfo
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.cron import looks_like_cron, parse_cron
 from nightdesk.schedules.durations import DURATION, SECOND, Millis, parse_duration
 from nightdesk.schedules.phrase_reader import EXAMPLES
@@ -18,12 +18,12 @@ _TIMESTAMP = r"(?i)\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)? ?(Z|[+-]\d\d(:
 def parse_schedule(text: str, zone: tzinfo, anchor: Millis) -> Schedule:
     """`anchor` is when the text was first seen: intervals and relative times count from it."""
     if len(text) > MAX_LENGTH:
-        raise UserError(f"The schedule is longer than {MAX_LENGTH} characters.", EXAMPLES)
+        raise Problem(f"The schedule is longer than {MAX_LENGTH} characters.", EXAMPLES)
     text = " ".join(text.split())
     form, _, rest = (part.strip() for part in text.partition(":"))
     match form.lower():
         case "":
-            raise UserError("The schedule is empty.", EXAMPLES)
+            raise Problem("The schedule is empty.", EXAMPLES)
         case "cron":
             return parse_cron(rest, zone)
         case "interval":
@@ -53,10 +53,10 @@ def parse_future(text: str, zone: tzinfo, now: Millis) -> Schedule:
     return schedule
 
 
-def never_due(schedule: Schedule) -> UserError:
+def never_due(schedule: Schedule) -> Problem:
     if isinstance(schedule, Once):
-        return UserError(f"{schedule.day_and_time()} is in the past.", "Choose a later time.")
-    return UserError(f'"{schedule.describe()}" never comes.', "Check the day and the month.")
+        return Problem(f"{schedule.day_and_time()} is in the past.", "Choose a later time.")
+    return Problem(f'"{schedule.describe()}" never comes.', "Check the day and the month.")
 
 
 def parse_timestamp(text: str, zone: tzinfo) -> Millis:
@@ -64,10 +64,10 @@ def parse_timestamp(text: str, zone: tzinfo) -> Millis:
         moment = datetime.fromisoformat(re.sub(r" (?=[Z+-])", "", text.upper()))
         return to_millis(moment) if moment.tzinfo else fixed_instant(moment, zone)
     except (ValueError, OverflowError):
-        raise UserError(f'"{text}" is not a real date and time.', 'Write it like "2027-03-15 09:00".') from None
+        raise Problem(f'"{text}" is not a real date and time.', 'Write it like "2027-03-15 09:00".') from None
 
 
 def _once(at: Millis, zone: tzinfo) -> Once:
     if not 0 <= at < END_OF_TIME:
-        raise UserError("The date is not between the years 1970 and 9998.", "A date: number counts seconds.")
+        raise Problem("The date is not between the years 1970 and 9998.", "A date: number counts seconds.")
     return Once(zone, at)

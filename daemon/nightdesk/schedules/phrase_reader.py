@@ -7,7 +7,7 @@ from datetime import tzinfo
 from functools import cache
 from typing import NamedTuple
 
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.schedules import durations
 from nightdesk.schedules.days import LAST
 from nightdesk.schedules.durations import AMOUNT, DURATION, HOUR, MINUTE, SECOND, UNIT, Millis
@@ -64,7 +64,7 @@ class Phrase:
     def set(self, **parts: object) -> None:
         for name, value in parts.items():
             if getattr(self, name) not in (None, False, value):
-                raise UserError("The schedule says two different things at once.", EXAMPLES)
+                raise Problem("The schedule says two different things at once.", EXAMPLES)
             setattr(self, name, value)
 
 
@@ -84,7 +84,7 @@ def read_phrase(text: str) -> Phrase:
         else:
             word = text[position:].split()[0]
             hint = "" if word in _VOCABULARY else did_you_mean(word, _VOCABULARY)
-            raise UserError(f'"{word}" is not clear in the schedule "{text}".', hint or EXAMPLES)
+            raise Problem(f'"{word}" is not clear in the schedule "{text}".', hint or EXAMPLES)
     return phrase
 
 
@@ -94,7 +94,7 @@ def read_time(text: str) -> TimeOfDay:
     hour, minute, second = [*map(int, re.findall(r"\d+", text)), 0, 0][:3]
     half = re.search(r"([ap])\.?m", text)
     if minute > 59 or second > 59 or not (1 <= hour <= 12 if half else hour < 24):
-        raise UserError(f'"{text}" is not a time of day.', 'Write it like "9am" or "17:30".')
+        raise Problem(f'"{text}" is not a time of day.', 'Write it like "9am" or "17:30".')
     certain = bool(half) or hour > 12 or text.startswith("0")
     if half:
         hour = hour % 12 + (12 if half[1] == "p" else 0)
@@ -144,7 +144,7 @@ def _delay(phrase: Phrase, match: re.Match[str]) -> None:
 def _monthly(phrase: Phrase, match: re.Match[str]) -> None:
     months = 2 if match[1] else durations.amount(match[2] or "1")
     if months % 1 or not 1 <= months <= 120:
-        raise UserError(f'"{match[0].strip()}" is out of range.', "Use whole months, from 1 to 120.")
+        raise Problem(f'"{match[0].strip()}" is out of range.', "Use whole months, from 1 to 120.")
     phrase.set(recurring=True, step_in_months=int(months))
 
 
@@ -186,7 +186,7 @@ def _numeric_date(phrase: Phrase, match: re.Match[str]) -> None:
     first, second = int(match[1] or match[4]), int(match[2] or match[5])
     if first != second and 1 <= min(first, second) <= max(first, second) <= 12:
         readings = f'"{first} {MONTHS[second - 1]}" or "{MONTHS[first - 1]} {second}"'
-        raise UserError(f'"{match[0].strip()}" could be day/month or month/day.', f"Write {readings}.")
+        raise Problem(f'"{match[0].strip()}" could be day/month or month/day.', f"Write {readings}.")
     phrase.set(date=Date(_year(match[3] or match[6]), min(first, second), max(first, second)))
 
 
@@ -198,7 +198,7 @@ def _named_date(phrase: Phrase, match: re.Match[str]) -> None:
 @_reads(rf"(\d\d?){_TH}(?: day)?|(first|last) day")
 def _monthday(phrase: Phrase, match: re.Match[str]) -> None:
     if match[1] and not 1 <= int(match[1]) <= 31:
-        raise UserError(f'No month has a "{match[0].strip()}".', "Use a day from the 1st to the 31st.")
+        raise Problem(f'No month has a "{match[0].strip()}".', "Use a day from the 1st to the 31st.")
     phrase.monthdays.add(int(match[1]) if match[1] else 1 if match[2] == "first" else LAST)
 
 

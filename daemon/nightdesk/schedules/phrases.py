@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.days import DayRule, Period, Stride
 from nightdesk.schedules.durations import DAY, HOUR, MINUTE, SECOND, WEEK, Millis
 from nightdesk.schedules.phrase_reader import EXAMPLES, Date, Phrase, TimeOfDay, read_phrase
@@ -22,20 +22,20 @@ def parse_phrase(text: str, zone: tzinfo, anchor: Millis) -> Schedule:
     if phrase.step and phrase == Phrase(recurring=True, counted=True, step=phrase.step, zone=phrase.zone):
         return Interval(zone, phrase.step, anchor)
     if phrase.nth_weekdays and not phrase.step_in_months:
-        raise UserError(f'"{text}" does not say of what.', 'Add "of every month", or write "every other …".')
+        raise Problem(f'"{text}" does not say of what.', 'Add "of every month", or write "every other …".')
     if phrase.recurring and (phrase.delay or phrase.days_ahead is not None or phrase.following):
-        raise UserError(f'"{text}" is both one time and repeating.', EXAMPLES)
+        raise Problem(f'"{text}" is both one time and repeating.', EXAMPLES)
     if phrase.step and phrase.step % DAY:
         return _within_days(phrase, phrase.step, zone)
     if phrase.window or phrase.past_the_hour is not None:
-        raise UserError(f'"{text}" does not say how often.', 'Write it like "every hour from 9am to 5pm".')
+        raise Problem(f'"{text}" does not say how often.', 'Write it like "every hour from 9am to 5pm".')
     if not phrase.times:
-        raise UserError(f'"{text}" has no time of day.', f'Add one, like "{text} at 9am".')
+        raise Problem(f'"{text}" has no time of day.', f'Add one, like "{text} at 9am".')
     times = tuple(sorted({_in_part_of_day(given, phrase.part_of_day) for given in phrase.times}))
     if phrase.recurring:
         return _recurring(phrase, times, zone, anchor)
     if len(times) > 1:
-        raise UserError(f'"{text}" has several times but doesn\'t repeat.', 'Add "every day", or make two jobs.')
+        raise Problem(f'"{text}" has several times but doesn\'t repeat.', 'Add "every day", or make two jobs.')
     return _once(phrase, times[0], zone, anchor)
 
 
@@ -47,35 +47,35 @@ def _in_part_of_day(given: TimeOfDay, part: str | None) -> Millis:
     for reading in readings:
         if reading // HOUR in hours:
             return reading
-    raise UserError(f"{clock_time(given.value)} is not in the {part}.", "Leave out one of the two.")
+    raise Problem(f"{clock_time(given.value)} is not in the {part}.", "Leave out one of the two.")
 
 
 def _within_days(phrase: Phrase, step: Millis, zone: tzinfo) -> Calendar:
     """A step shorter than a day, tied to the clock: "every hour 8am to 6pm", "every 2 hours at :15"."""
     if phrase.times or phrase.part_of_day or phrase.step_in_months or phrase.date or phrase.monthdays:
-        raise UserError("A step of hours or minutes can't have a date or a time of day.", EXAMPLES)
+        raise Problem("A step of hours or minutes can't have a date or a time of day.", EXAMPLES)
     if step % MINUTE or step > DAY or (not phrase.window and DAY % step):
-        raise UserError(
+        raise Problem(
             "This step is not in whole minutes, or doesn't fit a day evenly.",
             'Use the step alone, or give it a window, like "every 5 hours from 8am to 6pm".',
         )
     if phrase.past_the_hour is not None and step % HOUR:
-        raise UserError("Minutes past the hour need a step in hours.", 'Write it like "every 2 hours at :15".')
+        raise Problem("Minutes past the hour need a step in hours.", 'Write it like "every 2 hours at :15".')
     first, last = window_ends(*phrase.window) if phrase.window else (0, DAY - 1)
     if last >= DAY and phrase.weekdays:
-        raise UserError("A window past midnight on named days is unclear.", "End it at 23:59, or use two jobs.")
+        raise Problem("A window past midnight on named days is unclear.", "End it at 23:59, or use two jobs.")
     if phrase.past_the_hour is not None:
         first += (phrase.past_the_hour - first) % HOUR
     times = tuple(sorted({of_day % DAY for of_day in range(first, last + 1, step)}))
     if not times:
-        raise UserError("No run falls inside this window.", "Make the window longer.")
+        raise Problem("No run falls inside this window.", "Make the window longer.")
     return Calendar(zone, DayRule(weekdays=frozenset(phrase.weekdays)), times, fixed=False)
 
 
 def window_ends(start: TimeOfDay, end: TimeOfDay) -> tuple[Millis, Millis]:
     afternoon_start = start.value + 12 * HOUR < end.value and not start.certain
     if (end.value <= start.value and not end.certain) or (afternoon_start and end.value % (12 * HOUR)):
-        raise UserError("The window could be morning or afternoon.", 'Write it like "9am to 5pm" or "09:00-17:00".')
+        raise Problem("The window could be morning or afternoon.", 'Write it like "9am to 5pm" or "09:00-17:00".')
     return start.value, end.value + (DAY if end.value <= start.value else 0)
 
 
@@ -108,7 +108,7 @@ def _repeating_days(phrase: Phrase) -> tuple[DayRule, Period, int]:
             return DayRule(weekdays=frozenset(phrase.weekdays)), "week", max(1, (step or 0) // WEEK)
     elif step is None or step % WEEK:
         return DayRule(), "day", (step or DAY) // DAY
-    raise UserError(
+    raise Problem(
         "It is not clear on which days this repeats.",
         'Write it like "every Monday at 9am", "every month on the 1st at 9am" or "every year on May 4 at 9am".',
     )
@@ -118,7 +118,7 @@ def _once(phrase: Phrase, of_day: Millis, zone: tzinfo, anchor: Millis) -> Once:
     today = to_datetime(anchor, zone).date()
     named_days = [phrase.date, phrase.days_ahead, phrase.delay, *phrase.monthdays]
     if sum(day is not None for day in named_days) > 1 or (phrase.delay or 0) % DAY:
-        raise UserError("The schedule names two different moments.", EXAMPLES)
+        raise Problem("The schedule names two different moments.", EXAMPLES)
     if phrase.date and phrase.date.year:
         day = _real_date(phrase.date, phrase.date.year)
     elif phrase.days_ahead is not None or phrase.delay:
@@ -126,10 +126,10 @@ def _once(phrase: Phrase, of_day: Millis, zone: tzinfo, anchor: Millis) -> Once:
     else:
         day = _coming_day(phrase, of_day, zone, anchor)
     if phrase.weekdays - {day.weekday()}:
-        raise UserError(f"That day is {long_date(day)}.", "Correct the weekday or the date.")
+        raise Problem(f"That day is {long_date(day)}.", "Correct the weekday or the date.")
     if phrase.following and day.isocalendar()[:2] == today.isocalendar()[:2]:
         if day != today:
-            raise UserError(f'"Next {WEEKDAYS[day.weekday()]}" could be this week or next.', "Write the date.")
+            raise Problem(f'"Next {WEEKDAYS[day.weekday()]}" could be this week or next.', "Write the date.")
         day += timedelta(weeks=1)
     # "Tonight at 1" is in the small hours that follow today.
     if phrase.part_of_day == "night" and of_day < 6 * HOUR and (phrase.weekdays or named_days != [None] * 3):
@@ -155,4 +155,4 @@ def _real_date(given: Date, year: int) -> date:
     except ValueError:
         pass
     month = MONTHS[given.month - 1] if 1 <= given.month <= 12 else f"month {given.month}"
-    raise UserError(f"There is no {given.day} {month}{f' {given.year}' if given.year else ''}.", "Check the date.")
+    raise Problem(f"There is no {given.day} {month}{f' {given.year}' if given.year else ''}.", "Check the date.")

@@ -8,7 +8,7 @@ from itertools import islice
 
 from dateutil.rrule import rrulestr
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.days import DayRule, Period, Stride
 from nightdesk.schedules.durations import DAY, HOUR, MINUTE, SECOND, Millis
 from nightdesk.schedules.schedule import Calendar, Interval, Schedule
@@ -48,7 +48,7 @@ def parse_rrule(text: str, zone: tzinfo, anchor: Millis) -> Schedule:
         return Interval(zone, _STEPS[frequency] * interval, anchor)
     times = _times(parts, interval)
     if "BYSETPOS" in parts and (len(times) > 1 or frequency not in ("MONTHLY", "YEARLY")):
-        raise UserError("BYSETPOS needs a monthly or yearly rule with one time of day.", _EXAMPLE)
+        raise Problem("BYSETPOS needs a monthly or yearly rule with one time of day.", _EXAMPLE)
     if frequency in _STEPS:
         parts |= {"FREQ": "DAILY", "INTERVAL": "1"}
     days = _days(parts, to_datetime(anchor, zone).date())
@@ -66,14 +66,14 @@ def _parts(text: str) -> dict[str, str]:
     for part in filter(None, text.upper().replace(" ", "").removeprefix("RRULE:").split(";")):
         key, _, value = part.partition("=")
         if key in parts or key not in (*_RANGES, *_DAY_FILTERS, "FREQ", "UNTIL"):
-            raise UserError(f'"{part}" is unknown or repeated in this rule.', _EXAMPLE)
+            raise Problem(f'"{part}" is unknown or repeated in this rule.', _EXAMPLE)
         parts[key] = value
         if key in _RANGES:
             _numbers(parts, key, [])
     if parts.get("FREQ") not in (*_STEPS, *_PERIODS, "YEARLY"):
-        raise UserError("The rule needs a FREQ, from SECONDLY to YEARLY.", _EXAMPLE)
+        raise Problem("The rule needs a FREQ, from SECONDLY to YEARLY.", _EXAMPLE)
     if not all(re.fullmatch(r"([+-]?[1-5])?(MO|TU|WE|TH|FR|SA|SU)", d) for d in parts.get("BYDAY", "MO").split(",")):
-        raise UserError(f'"BYDAY={parts["BYDAY"]}" does not name weekdays.', _EXAMPLE)
+        raise Problem(f'"BYDAY={parts["BYDAY"]}" does not name weekdays.', _EXAMPLE)
     return parts
 
 
@@ -84,16 +84,16 @@ def _numbers(parts: dict[str, str], key: str, default: list[int]) -> list[int]:
     items = parts[key].split(",") if key.startswith("BY") else [parts[key]]
     numbers = [int(item) for item in items if re.fullmatch(r"[+-]?[0-9]{1,4}", item)]
     if len(numbers) < len(items) or not all(lowest <= n <= highest and (n or not lowest) for n in numbers):
-        raise UserError(f'"{key}={parts[key]}" is not within {lowest} to {highest}.', _EXAMPLE)
+        raise Problem(f'"{key}={parts[key]}" is not within {lowest} to {highest}.', _EXAMPLE)
     return sorted(set(numbers))
 
 
 def _times(parts: dict[str, str], interval: int) -> tuple[Millis, ...]:
     unit = _STEPS.get(parts["FREQ"], DAY)
     if unit == DAY and "BYHOUR" not in parts:
-        raise UserError("The rule has no time of day.", "Add one, like BYHOUR=9;BYMINUTE=0.")
+        raise Problem("The rule has no time of day.", "Add one, like BYHOUR=9;BYMINUTE=0.")
     if unit == SECOND or (unit < DAY and DAY % (unit * interval)):
-        raise UserError("This step doesn't fit a day evenly, or is below a minute.", 'Write it like "every 5h".')
+        raise Problem("This step doesn't fit a day evenly, or is below a minute.", 'Write it like "every 5h".')
     times = [
         hour * HOUR + minute * MINUTE + second * SECOND
         for hour in _numbers(parts, "BYHOUR", list(range(24)))
@@ -102,7 +102,7 @@ def _times(parts: dict[str, str], interval: int) -> tuple[Millis, ...]:
     ]
     if kept := tuple(of_day for of_day in times if of_day // unit % interval == 0):
         return kept
-    raise UserError("The rule's step never meets its hours and minutes.", _EXAMPLE)
+    raise Problem("The rule's step never meets its hours and minutes.", _EXAMPLE)
 
 
 def _days(parts: dict[str, str], origin: date) -> _RuleDays:
@@ -113,9 +113,9 @@ def _days(parts: dict[str, str], origin: date) -> _RuleDays:
         late_origin = datetime(9600 + origin.year % 400, origin.month, origin.day)
         possible = next(iter(rrulestr(rule, dtstart=late_origin)), None)
     except (ValueError, KeyError, IndexError) as error:
-        raise UserError(f"The rule is not valid: {error}.", _EXAMPLE) from None
+        raise Problem(f"The rule is not valid: {error}.", _EXAMPLE) from None
     if possible is None:
-        raise UserError("No day matches this rule.", _EXAMPLE)
+        raise Problem("No day matches this rule.", _EXAMPLE)
     return _RuleDays(rule, origin, _describe(parts, origin) or f"on the days of {rule}")
 
 
@@ -145,4 +145,4 @@ def _until(text: str, zone: tzinfo) -> Millis:
         moment = datetime.fromisoformat(text if "T" in text else f"{text}T235959")
         return to_millis(moment) if moment.tzinfo else fixed_instant(moment, zone)
     except (ValueError, OverflowError):
-        raise UserError(f'"UNTIL={text}" is not a date.', "Write it like UNTIL=20270630.") from None
+        raise Problem(f'"UNTIL={text}" is not a date.', "Write it like UNTIL=20270630.") from None

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from datetime import datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from nightdesk.errors import UserError, did_you_mean
+from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.schedules.durations import SECOND, Millis
 
 
@@ -17,7 +17,7 @@ def find_zone(name: str) -> ZoneInfo:
         return ZoneInfo(known[name.lower()])
     same_city = [zone for key, zone in known.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
     hint = f'Did you mean "{min(same_city)}"?' if same_city else did_you_mean(name, known.values())
-    raise UserError(f'Unknown time zone "{name}".', hint or 'Use a name like "Europe/Berlin".')
+    raise Problem(f'Unknown time zone "{name}".', hint or 'Use a name like "Europe/Berlin".')
 
 
 def to_millis(moment: datetime) -> Millis:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from typing import IO, NamedTuple
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.store.archive_links import could_be_planted, stands_for_its_target
 from nightdesk.store.backups import RESTORED_UNTIL, RESTORED_WHY, snapshot
 from nightdesk.system.paths import Home, make_folder
@@ -32,9 +32,9 @@ class Gap(NamedTuple):
 
 def write_archive(home: Home, target: Path, writable_by_runs: Sequence[Path]) -> list[Gap]:
     if target.exists():
-        raise UserError(f"{target} already exists.", "Choose another name.")
+        raise Problem(f"{target} already exists.", "Choose another name.")
     if target.resolve().is_relative_to(home.root):
-        raise UserError("The archive can't be inside the data folder.", "Choose a place outside it.")
+        raise Problem("The archive can't be inside the data folder.", "Choose a place outside it.")
     partial = target.with_name(f".{target.name}.partial")
     make_folder(home.scratch, inside=home.root)
     try:

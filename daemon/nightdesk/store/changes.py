@@ -4,25 +4,12 @@ import threading
 from collections import Counter
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from nightdesk.system.notifications import Notice
+from nightdesk.protocol.daemon import Changed
 
 if TYPE_CHECKING:
     from nightdesk.store.database import Database
 
 _MOST_NOTICES = 5
-
-
-class Changed(msgspec.Struct, omit_defaults=True):
-    jobs: set[int] = set()
-    """The uids of jobs whose definition, state or runs changed."""
-    inbox: bool = False
-    events: bool = False
-    status: bool = False
-    """Settings, Pause all or the daemon's owner."""
-    notices: list[Notice] = []
-    """For the app to show."""
 
 
 class Listener:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.store.migrations import MIGRATIONS
 
 Row = tuple[Any, ...]
@@ -28,7 +28,7 @@ class Database:
         self.on_damage: Callable[[], None] = lambda: None
         version = self._version()
         if version > len(MIGRATIONS):
-            raise UserError(f"{path} was written by a newer Nightdesk.", "Upgrade Nightdesk to open it.")
+            raise Problem(f"{path} was written by a newer Nightdesk.", "Upgrade Nightdesk to open it.")
         if writable:
             self._main = connect(path, "rwc")
             self._main.execute("PRAGMA journal_mode = WAL")

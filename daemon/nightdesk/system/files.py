@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 MAX_TEXT_BYTES = 1_000_000
 BOM = "\ufeff"
@@ -19,22 +19,22 @@ _IN_USE_SECONDS = 2
 def read_text(path: Path) -> str:
     """The exact text, with any byte-order mark and its own line ends."""
     if not stat.S_ISREG(path.stat().st_mode):
-        raise UserError(f"{path.name} is not an ordinary file.", "Replace it with a text file.")
+        raise Problem(f"{path.name} is not an ordinary file.", "Replace it with a text file.")
     with path.open("rb") as file:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise too_large(path.name)
     if b"\r" in data and b"\n" not in data:
-        raise UserError(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
+        raise Problem(f"{path.name} has CR line ends.", "Save it with LF or CRLF line ends.")
     try:
         return data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path.name} line {line}: the text is not UTF-8.", "Save it as UTF-8.") from None
+        raise Problem(f"{path.name} line {line}: the text is not UTF-8.", "Save it as UTF-8.") from None
 
 
-def too_large(name: str) -> UserError:
-    return UserError(f"{name} is larger than 1 MB.", "Move the long text into a file beside it.")
+def too_large(name: str) -> Problem:
+    return Problem(f"{name} is larger than 1 MB.", "Move the long text into a file beside it.")
 
 
 def write_whole(path: Path, data: bytes, last_check: Callable[[], None] = lambda: None) -> None:

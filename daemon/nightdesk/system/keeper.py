@@ -13,7 +13,7 @@ def main() -> None:
     python = os.path.join(
         os.path.dirname(sys.executable), os.path.basename(sys.executable).replace("pythonw", "python")
     )
-    command, crashes = [python, "-P", "-m", "nightdesk.api.daemon", "login", *sys.argv[1:]], list[float]()
+    command, crashes = [python, "-P", "-m", "nightdesk.daemon.process", "login", *sys.argv[1:]], list[float]()
     quiet, no_window = subprocess.DEVNULL, getattr(subprocess, "CREATE_NO_WINDOW", 0)
     while subprocess.call(command, stdin=quiet, stdout=quiet, stderr=quiet, creationflags=no_window):
         crashes = [*(at for at in crashes if time.monotonic() - at < 60), time.monotonic()]

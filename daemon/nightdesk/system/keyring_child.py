@@ -7,7 +7,7 @@ from typing import Any, cast
 import msgspec
 from keyring import errors
 
-from nightdesk.system.keys import SERVICE, Answer, Ask
+from nightdesk.system.keys import SERVICE, KeyringAnswer, KeyringRequest
 
 # Named outright: keyring's own search may settle on a plug-in that writes plain files.
 if sys.platform == "darwin":
@@ -18,26 +18,26 @@ else:
     from keyring.backends.SecretService import Keyring
 
 
-def answer(question: Ask) -> Answer:
+def answer(question: KeyringRequest) -> KeyringAnswer:
     backend: Any = cast(Any, Keyring)()
     try:
         if early := _without_prompting(question):
             return early
         if question.action == "get":
-            return Answer(backend.get_password(SERVICE, question.account))
+            return KeyringAnswer(backend.get_password(SERVICE, question.account))
         if question.action == "set":
             backend.set_password(SERVICE, question.account, question.value)
         else:
             with suppress(errors.PasswordDeleteError):
                 backend.delete_password(SERVICE, question.account)
     except errors.KeyringLocked:
-        return Answer(locked=True)
+        return KeyringAnswer(locked=True)
     except errors.KeyringError as error:
-        return Answer(missing=str(error).rstrip("."))
-    return Answer()
+        return KeyringAnswer(missing=str(error).rstrip("."))
+    return KeyringAnswer()
 
 
-def _without_prompting(question: Ask) -> Answer | None:
+def _without_prompting(question: KeyringRequest) -> KeyringAnswer | None:
     """A locked Secret Service would block on a dialog that nobody may be there to see."""
     if sys.platform == "linux":
         import secretstorage
@@ -45,13 +45,15 @@ def _without_prompting(question: Ask) -> Answer | None:
         try:
             with closing(secretstorage.dbus_init()) as bus:
                 if secretstorage.Collection(bus).is_locked():
-                    return Answer(locked=True)
+                    return KeyringAnswer(locked=True)
         except secretstorage.ItemNotFoundException:
-            return None if question.action == "set" else Answer()
+            return None if question.action == "set" else KeyringAnswer()
         except (secretstorage.SecretStorageException, OSError):
-            return Answer(missing="no Secret Service is running")
+            return KeyringAnswer(missing="no Secret Service is running")
     return None
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(msgspec.json.encode(answer(msgspec.json.decode(sys.stdin.buffer.read(), type=Ask))))
+    sys.stdout.buffer.write(
+        msgspec.json.encode(answer(msgspec.json.decode(sys.stdin.buffer.read(), type=KeyringRequest)))
+    )

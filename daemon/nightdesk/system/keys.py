@@ -5,22 +5,22 @@ from typing import Literal
 
 import msgspec
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.paths import Home, default_root
 from nightdesk.system.processes import ask_child
 
 SERVICE = "nightdesk"
 _PATIENCE_SECONDS = 30
 
-Kind = Literal["provider", "secret"]
+KeyKind = Literal["provider", "secret"]
 
 
-class KeyringLocked(UserError):
+class KeyringLocked(Problem):
     def __init__(self) -> None:
         super().__init__("The keyring is locked.", "Unlock it, for example in Passwords and Keys or KWallet.")
 
 
-class KeyringMissing(UserError):
+class KeyringMissing(Problem):
     def __init__(self, detail: str) -> None:
         super().__init__(
             f"No keyring could be reached ({detail}).",
@@ -29,13 +29,13 @@ class KeyringMissing(UserError):
         )
 
 
-class Ask(msgspec.Struct):
+class KeyringRequest(msgspec.Struct):
     action: Literal["get", "set", "remove"]
     account: str
     value: str = ""
 
 
-class Answer(msgspec.Struct):
+class KeyringAnswer(msgspec.Struct):
     value: str | None = None
     locked: bool = False
     missing: str | None = None
@@ -48,16 +48,16 @@ class Answer(msgspec.Struct):
         return self.value
 
 
-def account(home: Home, kind: Kind, name: str) -> str:
+def account(home: Home, kind: KeyKind, name: str) -> str:
     """Secrets and provider keys can't name each other, and a second data folder has keys of its own."""
     return f"{kind}/{name}" + ("" if home.root == default_root() else f" in {home.root}")
 
 
-def ask(question: Ask) -> str | None:
+def ask(question: KeyringRequest) -> str | None:
     try:
         code, reply = ask_child("nightdesk.system.keyring_child", msgspec.json.encode(question), _PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:
         raise KeyringMissing("it did not answer") from None
     if code:
         raise KeyringMissing("its library failed")
-    return msgspec.json.decode(reply, type=Answer).unwrap()
+    return msgspec.json.decode(reply, type=KeyringAnswer).unwrap()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.files import write_whole
 from nightdesk.system.paths import Home, default_root
 from nightdesk.system.processes import app_command, module_command, spawn, windowless
@@ -40,7 +40,7 @@ def start_daemon_at_login(home: Home, wanted: bool) -> None:
         _write(_unit(home), systemd_unit(_daemon(home)))
         if not _manager("systemctl", "--user", "enable", _unit(home).name):
             _unit(home).unlink()
-            raise UserError("systemd did not enable the service.", "See why with: journalctl --user")
+            raise Problem("systemd did not enable the service.", "See why with: journalctl --user")
         wanted = False
     _set_entry(_name(home, "-daemon"), _kept_alive(home) if wanted else None)
 
@@ -75,7 +75,10 @@ def _name(home: Home, part: str = "") -> str:
 def _daemon(home: Home) -> list[str]:
     """Windows gives the user's PATH at login. Elsewhere today's is passed on, beside the login shell's."""
     return module_command(
-        "nightdesk.api.daemon", "login", str(home.root), "" if sys.platform == "win32" else os.environ.get("PATH", "")
+        "nightdesk.daemon.process",
+        "login",
+        str(home.root),
+        "" if sys.platform == "win32" else os.environ.get("PATH", ""),
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 
 HOME_VARIABLE = "NIGHTDESK_HOME"
 DEFAULT_PROFILE = "default"
@@ -38,7 +38,7 @@ class Home:
 
     def create(self) -> None:
         if os.path.islink(self._named_as) and not os.path.exists(self.root):
-            raise UserError(
+            raise Problem(
                 f"The data folder {self._named_as} is a link to {self.root}, which is not there.",
                 "Bring that back, or delete the link to start anew.",
             )
@@ -49,8 +49,8 @@ class Home:
         except OSError as error:
             raise self.unwritable(error) from None
 
-    def unwritable(self, error: OSError) -> UserError:
-        return UserError(
+    def unwritable(self, error: OSError) -> Problem:
+        return Problem(
             f"The data folder {self.root} can't be written: {error.strerror or error}.",
             f"Check its permissions and the free disk space, or choose another with {HOME_VARIABLE}.",
         )

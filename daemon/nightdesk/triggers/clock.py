@@ -2,9 +2,9 @@
 
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Kind, Misfire
+from nightdesk.protocol.job_keys import Kind, Misfire
+from nightdesk.protocol.runs import Reason, Trigger
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.records import Reason, Trigger
 from nightdesk.runs.runner import Runner
 from nightdesk.schedules.durations import SECOND, Millis
 from nightdesk.schedules.limited import stretches

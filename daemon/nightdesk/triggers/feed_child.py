@@ -16,9 +16,9 @@ import msgspec
 
 from nightdesk.agent.fetch import MAX_BYTES, download, own_host
 from nightdesk.agent.page_text import decode_body, page_text
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.text import without_cut_character
-from nightdesk.triggers.feeds import MOST_ITEMS, Ask, Fetched
+from nightdesk.triggers.feeds import MOST_ITEMS, FeedRequest, Fetched
 
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 _TEXT_CHARACTERS = 4000
@@ -33,7 +33,7 @@ class _Item(NamedTuple):
     time: float
 
 
-def fetch_feed(ask: Ask) -> Fetched:
+def fetch_feed(ask: FeedRequest) -> Fetched:
     response, body = asyncio.run(download(ask.url, own_host(ask.url), ask.headers, public=True))
     if not response.is_success:
         return Fetched(ask.headers)
@@ -98,13 +98,13 @@ def _as_event(item: _Item, base: str) -> dict[str, str]:
     return {key: value.encode(errors="replace").decode() for key, value in event.items()}
 
 
-def _not_a_feed() -> UserError:
-    return UserError(f"It is not an RSS, Atom or JSON feed of at most {MAX_BYTES:,} bytes.", "Check the address.")
+def _not_a_feed() -> Problem:
+    return Problem(f"It is not an RSS, Atom or JSON feed of at most {MAX_BYTES:,} bytes.", "Check the address.")
 
 
 if __name__ == "__main__":
     try:
-        fetched = fetch_feed(msgspec.json.decode(sys.stdin.buffer.read(), type=Ask))
-    except UserError as error:
+        fetched = fetch_feed(msgspec.json.decode(sys.stdin.buffer.read(), type=FeedRequest))
+    except Problem as error:
         fetched = Fetched({}, error=str(error))
     sys.stdout.buffer.write(msgspec.json.encode(fetched))

@@ -8,11 +8,11 @@ import time
 
 import msgspec
 
+from nightdesk.events.sources import Breaker, SourceState
+from nightdesk.events.stored import MOST_WAITING
 from nightdesk.jobs.entry import Entry
+from nightdesk.protocol.runs import Trigger
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import MOST_WAITING
-from nightdesk.runs.records import Trigger
-from nightdesk.runs.sources import Breaker, SourceState
 from nightdesk.schedules.durations import Millis, parse_duration
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
@@ -28,7 +28,7 @@ _PATIENCE_SECONDS = 90
 _RETRY_SECONDS = 60
 
 
-class Ask(msgspec.Struct):
+class FeedRequest(msgspec.Struct):
     url: str
     headers: dict[str, str]
 
@@ -81,7 +81,7 @@ class Feeds:
         try:
             state = desk.sources.get(entry.uid, Trigger.FEED)
             fresh = state.subject != url
-            fetched = _fetch(Ask(url, {} if fresh else state.headers))
+            fetched = _fetch(FeedRequest(url, {} if fresh else state.headers))
             with desk.database.transaction():
                 if not self._ticker.stopped and entry in self._entries:
                     if fresh:
@@ -112,7 +112,7 @@ class Feeds:
         )
 
 
-def _fetch(ask: Ask) -> Fetched:
+def _fetch(ask: FeedRequest) -> Fetched:
     try:
         code, answer = ask_child("nightdesk.triggers.feed_child", msgspec.json.encode(ask), _PATIENCE_SECONDS)
     except subprocess.TimeoutExpired:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import Millis
 
 MOST_ENTRIES = 50_000
@@ -63,7 +63,7 @@ def _walk(top: Path) -> Iterator[tuple[str, "os.DirEntry[str]"]]:
                 raise
             continue
         if (count := count + len(entries)) > MOST_ENTRIES:
-            raise UserError(f"{top} holds more than {MOST_ENTRIES:,} files.", "Watch a smaller folder.")
+            raise Problem(f"{top} holds more than {MOST_ENTRIES:,} files.", "Watch a smaller folder.")
         for entry in entries:
             if entry.is_file(follow_symlinks=False):
                 yield folder + entry.name, entry

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import msgspec
 
-from nightdesk.errors import UserError, from_os_error
+from nightdesk.events.sources import TRIPS_AT, Breaker
+from nightdesk.events.stored import MOST_WAITING
 from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.job import Job, Kind
-from nightdesk.runs.access import access_of, watched_folders
+from nightdesk.protocol.events import EventState
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.runs import Status, Trigger
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import MOST_WAITING
-from nightdesk.runs.records import EventState, Status, Trigger
 from nightdesk.runs.runner import Runner
-from nightdesk.runs.sources import TRIPS_AT, Breaker
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, SECOND, Millis, parse_duration
 from nightdesk.system.alarm import system_alarm
@@ -29,6 +29,7 @@ from nightdesk.triggers.folder_signals import FolderSignals
 from nightdesk.triggers.known_files import KnownFiles
 from nightdesk.triggers.mount_points import MountPoints, identities
 from nightdesk.triggers.own_writes import NOTE, RecentRuns
+from nightdesk.workspace.access import access_of, watched_folders
 
 _GATHER, _RETRY = 100, 10 * SECOND
 # A network share signals nothing, and nor does a drive that is mounted over the folder.
@@ -100,7 +101,7 @@ class Folders:
     def _look_or_rest(self, entry: Entry, watch: _Watch) -> None:
         try:
             self._look(entry, watch)
-        except (UserError, OSError) as error:
+        except (Problem, OSError) as error:
             self._signals.listen(watch.signal, [])
             why = from_os_error(error, "watch the folder") if isinstance(error, OSError) else error
             self._desk.sources.unreadable(entry, Trigger.WATCH, str(why))
@@ -153,7 +154,7 @@ class Folders:
 
     def _covered(self, entry: Entry, job: Job, subject: str) -> dict[str, Seen]:
         """The files that it watched before an edit. Those that it has yet to report stay new."""
-        with suppress(UserError, OSError, msgspec.DecodeError):
+        with suppress(Problem, OSError, msgspec.DecodeError):
             watch, patterns = msgspec.json.decode(subject, type=tuple[tuple[str, ...], tuple[str, ...]])
             return scan(
                 watched_folders(msgspec.structs.replace(job, watch=watch), entry.profile, self._desk.home), patterns

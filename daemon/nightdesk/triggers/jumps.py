@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from nightdesk.jobs.catalog import schedule_of
 from nightdesk.jobs.entry import Entry, JobState
+from nightdesk.protocol.daemon import Changed
 from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import HOUR, Millis
 from nightdesk.schedules.schedule import Calendar, Interval, Once
 from nightdesk.schedules.zones import to_datetime
-from nightdesk.store.changes import Changed
 from nightdesk.system.clock import local_zone
 
 log = logging.getLogger(__name__)

@@ -6,8 +6,9 @@ A job that is known not to write there each time gets a few more.
 
 from itertools import pairwise, takewhile
 
-from nightdesk.runs.events import MOST_GATHERED, Events
-from nightdesk.runs.records import Event, EventState, Run, Status, Trigger
+from nightdesk.events.stored import MOST_GATHERED, Events
+from nightdesk.protocol.events import Event, EventState
+from nightdesk.protocol.runs import Run, Status, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.zones import to_millis
 

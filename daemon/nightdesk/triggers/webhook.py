@@ -15,12 +15,12 @@ import msgspec
 from waitress import wasyncore
 from waitress.server import create_server
 
-from nightdesk.errors import UserError
+from nightdesk.events.stored import MOST_WAITING
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.ids import is_valid_id
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Trigger
 from nightdesk.runs.desk import Desk
-from nightdesk.runs.events import MOST_WAITING
-from nightdesk.runs.records import Trigger
 
 MAX_BYTES, MAX_KEY_CHARACTERS = 256_000, 255
 _CLOSING_SECONDS = 5
@@ -39,7 +39,7 @@ class WebhookServer:
             self._listener = socket.create_server(place, family=socket.AF_INET6 if ":" in place[0] else socket.AF_INET)
         except OSError as error:
             remedy = "Choose another on the Events page, or run: nightdesk webhook enable --port N"
-            raise UserError(f"Port {place[1]} of {place[0]} can't be opened: {error.strerror}.", remedy) from None
+            raise Problem(f"Port {place[1]} of {place[0]} can't be opened: {error.strerror}.", remedy) from None
         self._channels: dict[int, Any] = {}
         # It reads a body before we see it. Up to its own limit the sender gets our clearer answer.
         self._server: Any = create_server(

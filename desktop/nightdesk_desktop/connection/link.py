@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 from shiboken6 import isValid
 
-from nightdesk.api.client import PATIENCE_SECONDS, Client, NotAnswering, NotRunning, OtherVersion
-from nightdesk.api.launch import start_daemon
-from nightdesk.api.requests import Answer, GetStatus, Request, Subscribe
-from nightdesk.api.shared import DEFAULT_PROFILE, Home
-from nightdesk.api.views import Owner
-from nightdesk.errors import UserError, from_os_error
+from nightdesk.protocol.client import PATIENCE_SECONDS, Client, NotAnswering, NotRunning, OtherVersion
+from nightdesk.protocol.daemon import GetStatus, Owner, Subscribe
+from nightdesk.protocol.launch import start_daemon
+from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.request import Answer, Request
+from nightdesk.system.paths import DEFAULT_PROFILE, Home
 from nightdesk_desktop.words import for_app
 
 _RESTARTS_A_MINUTE = 3
@@ -33,7 +33,7 @@ class Health(enum.Enum):
 
 class _Waiting(NamedTuple):
     then: Callable[[Any], object] | None
-    failed: Callable[[UserError], object] | None
+    failed: Callable[[Problem], object] | None
     asker: QObject | None
 
 
@@ -51,7 +51,7 @@ class Link(QObject):
         super().__init__(parent)
         self.home = home
         self.health = Health.CONNECTING
-        self.trouble: UserError | None = None
+        self.trouble: Problem | None = None
         self.owner = Owner.APP
         self.profile = DEFAULT_PROFILE
         """The one that the window shows."""
@@ -76,7 +76,7 @@ class Link(QObject):
         request: Request[Answer],
         then: Callable[[Answer], object] | None = None,
         *,
-        failed: Callable[[UserError], object] | None = None,
+        failed: Callable[[Problem], object] | None = None,
         asker: QObject | None = None,
         topic: Hashable = None,
         slow: bool = False,
@@ -108,7 +108,7 @@ class Link(QObject):
 
     def restart(self) -> None:
         def stop() -> None:
-            with suppress(UserError), Client(self.home, any_version=True) as client:
+            with suppress(Problem), Client(self.home, any_version=True) as client:
                 client.stop_daemon(wait_for_runs=True)
 
         self._attach(may_start=True, first=stop)
@@ -147,11 +147,11 @@ class Link(QObject):
                     change = client.next_change()
                     if not self._closed:  # the wait may outlast this object
                         self.changed.emit(change)
-        except (UserError, OSError) as error:
+        except (Problem, OSError) as error:
             if not self._closed:
                 self._detached.emit(from_os_error(error, "start the daemon") if isinstance(error, OSError) else error)
 
-    def _on_detached(self, error: UserError) -> None:
+    def _on_detached(self, error: Problem) -> None:
         was_attached, self._subscription, self._attaching = self._subscription is not None, None, False
         health = {OtherVersion: Health.OTHER_VERSION, NotAnswering: Health.NOT_ANSWERING}.get(type(error), Health.DOWN)
         self._set_health(health, error)
@@ -168,7 +168,7 @@ class Link(QObject):
         if self.health is not Health.UP:
             self._attach(may_start=False)
 
-    def _set_health(self, health: Health, trouble: UserError | None = None) -> None:
+    def _set_health(self, health: Health, trouble: Problem | None = None) -> None:
         if (health, str(trouble)) != (self.health, str(self.trouble)):
             self.health, self.trouble = health, trouble
             self.health_changed.emit()
@@ -182,7 +182,7 @@ class Link(QObject):
         try:
             with Client(self.home) as client:
                 answer = client.call(request, patience)
-        except UserError as error:
+        except Problem as error:
             answer = error
         if not self._closed:
             self._answered.emit(ticket, _Box(answer))
@@ -196,8 +196,8 @@ class Link(QObject):
         waiting = self._waiting.pop(ticket, None)
         if waiting is None or (waiting.asker is not None and not isValid(waiting.asker)):
             return
-        if isinstance(error := box.value, UserError):
-            worded = UserError(for_app(error.cause), for_app(error.remedy), field=error.field)
+        if isinstance(error := box.value, Problem):
+            worded = Problem(for_app(error.cause), for_app(error.remedy), field=error.field)
             (waiting.failed or self.failed.emit)(worded)
         elif waiting.then:
             waiting.then(box.value)

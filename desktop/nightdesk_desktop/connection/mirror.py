@@ -5,11 +5,11 @@ import time
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from nightdesk.api.requests import GetStatus, ListInbox, ListJobs
-from nightdesk.api.setup_requests import ListProfiles
-from nightdesk.api.shared import Changed, InboxFilter, InboxItem
-from nightdesk.api.views import DaemonStatus, JobInfo, Owner, ProfileInfo, State
-from nightdesk.api.wording import job_label
+from nightdesk.protocol.daemon import Changed, DaemonStatus, GetStatus, Owner
+from nightdesk.protocol.inbox import InboxFilter, InboxItem, ListInbox
+from nightdesk.protocol.jobs import JobInfo, ListJobs, State
+from nightdesk.protocol.profiles import ListProfiles, ProfileInfo
+from nightdesk.protocol.wording import job_label
 from nightdesk_desktop.connection.link import Health, Link
 
 UNREAD_SHOWN = 5

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import wording
-from nightdesk.api.event_requests import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
-from nightdesk.errors import UserError
+from nightdesk.protocol import wording
+from nightdesk.protocol.importing import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
@@ -75,7 +75,7 @@ class ImportDialog(WorkingDialog):
         )
 
     def _preview(self) -> None:
-        def failed(error: UserError) -> None:
+        def failed(error: Problem) -> None:
             self._view.show_text(_ADVICE, Style.PROSE)
             self.progress.say(str(error), "error")
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import setup_requests
+from nightdesk.protocol.providers import SetKey
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.widgets.inputs import LineInput
@@ -22,5 +22,5 @@ class KeyDialog(WorkingDialog):
         self.name.setHidden(bool(provider))
 
     def proceed(self) -> None:
-        request = setup_requests.SetKey(self.name.edit.text().strip(), self.key.edit.text())
+        request = SetKey(self.name.edit.text().strip(), self.key.edit.text())
         self.work("Storing it in the keyring…", request, lambda _: self.accept())

@@ -4,9 +4,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import setup_requests
-from nightdesk.api.shared import FIELDS, McpServer, convert, split_command
-from nightdesk.errors import UserError
+from nightdesk.protocol.job_fields import FIELDS, convert
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import McpServer, SetMcpServer
+from nightdesk.system.processes import split_command
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.theme import WIDE_GAP
@@ -48,12 +49,12 @@ class ServerDialog(WorkingDialog):
                 if self._is_address()
                 else McpServer(tuple(split_command(where)), secrets=secrets, **local)
             )
-        except (UserError, ValueError) as error:
+        except (Problem, ValueError) as error:
             self.progress.say(str(error), "error")
         else:
             self.work(
                 "Adding it…",
-                setup_requests.SetMcpServer(self._name.edit.text().strip(), server, self.link.profile),
+                SetMcpServer(self._name.edit.text().strip(), server, self.link.profile),
                 lambda _: self.accept(),
             )
 

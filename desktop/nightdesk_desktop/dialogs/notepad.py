@@ -3,8 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTableWidget, QTableWidgetItem, QWidget
 
-from nightdesk.api import setup_requests
-from nightdesk.api.views import JobInfo
+from nightdesk.protocol.jobs import JobInfo, ReadNotepad, WriteNotepad
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.dialog import Dialog
@@ -59,7 +58,7 @@ class NotepadDialog(Dialog):
         self._load()
 
     def _load(self) -> None:
-        self._link.ask(setup_requests.ReadNotepad(self._job), self._show, asker=self)
+        self._link.ask(ReadNotepad(self._job), self._show, asker=self)
 
     def _show(self, notes: dict[str, str]) -> None:
         self._notes = notes
@@ -77,5 +76,5 @@ class NotepadDialog(Dialog):
 
     def _write(self, value: str | None) -> None:
         self._error.say(None)
-        request = setup_requests.WriteNotepad(self._job, self._key.edit.text(), value)
+        request = WriteNotepad(self._job, self._key.edit.text(), value)
         self._link.ask(request, lambda _: self._load(), failed=lambda error: self._error.say(str(error)), asker=self)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import setup_requests
+from nightdesk.protocol.providers import SetPrice
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.widgets.inputs import LineInput
@@ -19,5 +19,5 @@ class PriceDialog(WorkingDialog):
         self.lay_out(*self._fields, self.progress, buttons=[self.go])
 
     def proceed(self) -> None:
-        request = setup_requests.SetPrice(self._provider, *(field.edit.text() for field in self._fields))
+        request = SetPrice(self._provider, *(field.edit.text() for field in self._fields))
         self.work("Saving…", request, lambda _: self.accept())

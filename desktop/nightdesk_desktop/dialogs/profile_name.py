@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import bot_requests
-from nightdesk.api.views import ProfileInfo
+from nightdesk.protocol.profiles import CreateProfile, ProfileInfo, RenameProfile
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.working import WorkingDialog
@@ -22,7 +21,7 @@ class NameDialog(WorkingDialog):
 
     def proceed(self) -> None:
         name = "-".join(self._name.edit.text().lower().split())
-        request = bot_requests.RenameProfile(self._old, name) if self._old else bot_requests.CreateProfile(name)
+        request = RenameProfile(self._old, name) if self._old else CreateProfile(name)
         self.work("Saving…", request, self._done)
 
     def _done(self, profile: ProfileInfo) -> None:

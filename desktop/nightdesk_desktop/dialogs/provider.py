@@ -2,11 +2,20 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import setup_requests
-from nightdesk.api.shared import LOCAL_SERVERS, PRESETS
-from nightdesk.api.views import LocalServer, ProfileInfo, ProviderInfo
-from nightdesk.api.wording import job_label
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import EditProfile, ProfileInfo, SettleDrift
+from nightdesk.protocol.providers import (
+    LOCAL_SERVERS,
+    PRESETS,
+    AddProvider,
+    FindLocalServers,
+    ListProviderModels,
+    LocalServer,
+    ProviderInfo,
+    SetKey,
+    TryProvider,
+)
+from nightdesk.protocol.wording import job_label
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.question import ask
@@ -55,22 +64,22 @@ class ProviderDialog(WorkingDialog):
         elif self._choice.isHidden():
             name = self.kind.currentData() or "-".join(self.name.edit.text().split())
             url = "" if self.url.isHidden() else self.url.edit.text()
-            self.work("Adding it…", setup_requests.AddProvider(name, url), self._store_key)
+            self.work("Adding it…", AddProvider(name, url), self._store_key)
         elif self._added and (key := self.key.edit.text()):
-            self.work("Storing the key…", setup_requests.SetKey(self._added, key), self._try_new_key)
+            self.work("Storing the key…", SetKey(self._added, key), self._try_new_key)
         elif model := self.model.currentText().strip():
-            use = setup_requests.EditProfile(self.link.profile, self._added, model)
+            use = EditProfile(self.link.profile, self._added, model)
             if self._only_jobs.isChecked():
-                use = setup_requests.EditProfile(self.link.profile, jobs_model=f"{self._added}/{model}")
+                use = EditProfile(self.link.profile, jobs_model=f"{self._added}/{model}")
             self.work(
                 f"Asking {model} for one word…",
-                setup_requests.TryProvider(self._added, model),
+                TryProvider(self._added, model),
                 lambda _: self.work("Saving…", use, self._finish),
             )
         else:
             self.progress.say("Choose a model, or type its name.", "error")
 
-    def show_error(self, error: UserError) -> None:
+    def show_error(self, error: Problem) -> None:
         """A key is often first checked by the test, so it can be corrected at that step too."""
         super().show_error(error)
         self.progress.say(
@@ -99,7 +108,7 @@ class ProviderDialog(WorkingDialog):
         self.key.edit.setPlaceholderText("Paste your key" if hosted else "A local server needs none")
 
     def _look(self) -> None:
-        self.work("Looking…", setup_requests.FindLocalServers(LOCAL_SERVERS), self._found)
+        self.work("Looking…", FindLocalServers(LOCAL_SERVERS), self._found)
 
     def _found(self, servers: list[LocalServer]) -> None:
         if not servers:
@@ -115,7 +124,7 @@ class ProviderDialog(WorkingDialog):
         if key := self.key.edit.text():
             self.work(
                 "Storing the key…",
-                setup_requests.SetKey(provider.name, key),
+                SetKey(provider.name, key),
                 lambda _: self._list_models(provider.name),
             )
         else:
@@ -125,7 +134,7 @@ class ProviderDialog(WorkingDialog):
         self._added = name
         if self._access.isHidden():
             self._offer([])  # so that a name can be typed if the server has no list
-        self.work("Fetching the list of models…", setup_requests.ListProviderModels(name), self._offer)
+        self.work("Fetching the list of models…", ListProviderModels(name), self._offer)
 
     def _offer(self, models: list[str]) -> None:
         self.key.edit.clear()
@@ -145,7 +154,7 @@ def _offer_to_settle(parent: QWidget, link: Link, jobs: list[str]) -> None:
     if len(jobs) > 8:
         named += f" and {len(jobs) - 8:,} more"
     choices = {
-        "Keep the old model": lambda: link.ask(setup_requests.SettleDrift("keep", profile=link.profile)),
-        "Move to the new": lambda: link.ask(setup_requests.SettleDrift("move", profile=link.profile)),
+        "Keep the old model": lambda: link.ask(SettleDrift("keep", profile=link.profile)),
+        "Move to the new": lambda: link.ask(SettleDrift("move", profile=link.profile)),
     }
     ask(parent, "What about your jobs?", f"Made with the old model: {named}. They won't run until you choose.", choices)

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api.bot_requests import ProposalInfo
+from nightdesk.protocol.memory import ProposalInfo, SettleProposal
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.widgets.inputs import TextInput
@@ -18,5 +17,5 @@ class RewordDialog(WorkingDialog):
         self.lay_out(self._text, self.progress, buttons=[self.go])
 
     def proceed(self) -> None:
-        request = requests.SettleProposal(self._proposal.id, True, str(self._text.value()))
+        request = SettleProposal(self._proposal.id, True, str(self._text.value()))
         self.work("Saving…", request, lambda _: self.accept())

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from nightdesk.api import requests
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.request import Answer, Request
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.dialog import Dialog
@@ -29,10 +29,8 @@ class WorkingDialog(Dialog):
     def proceed(self) -> None:
         raise NotImplementedError
 
-    def work(
-        self, doing: str, request: requests.Request[requests.Answer], then: Callable[[requests.Answer], object]
-    ) -> None:
-        def done(answer: requests.Answer) -> None:
+    def work(self, doing: str, request: Request[Answer], then: Callable[[Answer], object]) -> None:
+        def done(answer: Answer) -> None:
             self.go.setEnabled(True)
             self.progress.say(None)
             then(answer)
@@ -41,6 +39,6 @@ class WorkingDialog(Dialog):
         self.progress.say(doing, "muted")
         self.link.ask(request, done, failed=self.show_error, asker=self, slow=True)
 
-    def show_error(self, error: UserError) -> None:
+    def show_error(self, error: Problem) -> None:
         self.go.setEnabled(True)
         self.progress.say(words.without_commands(str(error)), "error")

@@ -5,9 +5,8 @@ from itertools import groupby
 
 from PySide6.QtWidgets import QFrame
 
-from nightdesk.api import requests
-from nightdesk.api.shared import Action as Asked
-from nightdesk.api.shared import ActionState
+from nightdesk.protocol.approvals import Action as Asked
+from nightdesk.protocol.approvals import ActionState, ListActions
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.pages.navigation import Navigation
@@ -36,7 +35,7 @@ class ApprovalsPage(Page):
         self.refresh_soon_on(self.mirror.jobs_changed)
 
     def refresh(self) -> None:
-        self.link.load(requests.ListActions(refused=True), self._show, self)
+        self.link.load(ListActions(refused=True), self._show, self)
 
     def _show(self, actions: list[Asked]) -> None:
         shown = actions, len(self.mirror.jobs)

@@ -6,12 +6,22 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api import wording
-from nightdesk.api.bot_requests import ChatNews, ChatState
-from nightdesk.api.shared import Action as Asked
-from nightdesk.api.shared import Chat, Message
-from nightdesk.errors import UserError
+from nightdesk.protocol import wording
+from nightdesk.protocol.approvals import Action as Asked
+from nightdesk.protocol.chat import (
+    Chat,
+    ChatNews,
+    ChatState,
+    DeleteChat,
+    FollowChat,
+    ListChats,
+    Message,
+    PrepareChat,
+    SendMessage,
+    StopChat,
+    UndoMessage,
+)
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -101,7 +111,7 @@ class ChatPage(Page):
         self.refresh()
 
     def refresh(self) -> None:
-        self.link.load(requests.ListChats(self.link.profile), self._show_chats, self.list)
+        self.link.load(ListChats(self.link.profile), self._show_chats, self.list)
         if self.mirror.has_model():
             example = UiAction("Try an example", "", lambda: self.composer.setPlainText(_EXAMPLE))
             self._empty.say("What can I do for you?", f"For example: “{_EXAMPLE}.”", example)
@@ -131,14 +141,14 @@ class ChatPage(Page):
     def _prepare(self) -> None:
         if self.composer.toPlainText() and not self._prepared.isActive():
             self._prepared.start()
-            self.link.load(requests.PrepareChat(self.link.profile), lambda _: None, self._prepared)
+            self.link.load(PrepareChat(self.link.profile), lambda _: None, self._prepared)
 
     def _send(self) -> None:
         def sent(chat: int) -> None:
             self.chat, self._at_end = chat, True
             self.refresh()
 
-        def refused(error: UserError) -> None:
+        def refused(error: Problem) -> None:
             self.composer.setPlainText(text + self.composer.toPlainText())
             self._state = ChatState.IDLE
             self.link.failed.emit(error)
@@ -146,17 +156,15 @@ class ChatPage(Page):
         if self._state is ChatState.IDLE and (text := self.composer.toPlainText()).strip():
             self._state = ChatState.WORKING
             self.composer.clear()
-            self.link.ask(requests.SendMessage(text, self.chat, self.link.profile), sent, failed=refused)
+            self.link.ask(SendMessage(text, self.chat, self.link.profile), sent, failed=refused)
 
     def _stop(self) -> None:
         assert self.chat
-        self.link.ask(requests.StopChat(self.chat, self.link.profile), slow=True)
+        self.link.ask(StopChat(self.chat, self.link.profile), slow=True)
 
     def _follow(self) -> None:
         if self.chat and self.isVisible():
-            request = requests.FollowChat(
-                self.chat, self.link.profile, self._after, self._offset, 2000 if self._whole else 200
-            )
+            request = FollowChat(self.chat, self.link.profile, self._after, self._offset, 2000 if self._whole else 200)
             self.link.ask(request, self._show, failed=lambda _: None, topic=self, slow=True)
 
     def _show(self, news: ChatNews) -> None:
@@ -190,7 +198,7 @@ class ChatPage(Page):
 
         def undo() -> None:
             assert self.chat
-            request = requests.UndoMessage(self.chat, message.id, self.link.profile)
+            request = UndoMessage(self.chat, message.id, self.link.profile)
             self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
 
         exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
@@ -198,7 +206,7 @@ class ChatPage(Page):
 
     def _confirm_delete(self) -> None:
         assert self.chat
-        request = requests.DeleteChat(self.chat, self.link.profile)
+        request = DeleteChat(self.chat, self.link.profile)
         delete = partial(self.link.ask, request, lambda _: self.open_chat(None), slow=True)
         ask(self, "Delete this chat?", "It can't be brought back. Jobs and memories from it stay.", {"Delete": delete})
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import wording
-from nightdesk.api.shared import Message, Said
+from nightdesk.protocol import wording
+from nightdesk.protocol.chat import Message, MessageKind
 from nightdesk_desktop import words
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Elided, Glyph, Label, card, column, frame, row
 from nightdesk_desktop.widgets.notices import Banner
@@ -44,23 +44,23 @@ def message_view(
     message: Message, edit: Callable[[], object] | None, undo: Callable[[], object], open_settings: Callable[[], object]
 ) -> QWidget | None:
     match message.kind:
-        case Said.USER:
+        case MessageKind.USER:
             bubble = frame(column(excerpt(message.text, Style.PROSE, 30), margin=9), "info")
             return frame(row(90, bubble))
-        case Said.BOT:
+        case MessageKind.BOT:
             return excerpt(message.text, Style.MARKDOWN, 4 * PART_LINES)
-        case Said.CALL:
+        case MessageKind.CALL:
             line = Elided(_call_words(message), "hint")
             return frame(row(Glyph("forward", size=14), line, gap=4, grow=line))
-        case Said.RESULT:
+        case MessageKind.RESULT:
             return (
                 Label(words.without_commands(words.one_line(message.text, 300)), "error", wrap=True)
                 if message.failed
                 else None
             )
-        case Said.NOTE | Said.UNDONE:
+        case MessageKind.NOTE | MessageKind.UNDONE:
             return Label(words.without_commands(message.text), "muted", wrap=True)
-        case Said.ERROR:
+        case MessageKind.ERROR:
             banner = Banner()
             remedies = [UiAction("Open Settings", "", open_settings)] if words.points_to_settings(message.text) else []
             banner.say(words.without_commands(message.text), *remedies, tone="bad")
@@ -68,10 +68,10 @@ def message_view(
     title = Elided(message.title, "strong")
     buttons = [Button("Edit", edit)] if edit else []
     buttons += [Button("Undo", undo)] if message.can_undo else []
-    icon = {Said.JOB: "clock", Said.MEMORY: "memory"}.get(message.kind, "result")
+    icon = {MessageKind.JOB: "clock", MessageKind.MEMORY: "memory"}.get(message.kind, "result")
     parts = column(row(Glyph(icon, "accent"), title, *buttons, grow=title), gap=6)
     if message.text:
-        style = Style.DIFFERENCE if message.kind is Said.MEMORY else Style.PROSE
+        style = Style.DIFFERENCE if message.kind is MessageKind.MEMORY else Style.PROSE
         parts.addWidget(excerpt(wording.visible(message.text.strip()), style, 8))
     if job := message.job:
         facts = {"When": job.schedule, "Next run": words.moment(job.next_run_at), "Id": job.id}

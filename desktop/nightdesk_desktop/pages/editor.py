@@ -5,10 +5,24 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api import requests
-from nightdesk.api.shared import Kind, Run, Typed
-from nightdesk.api.views import DraftCheck, JobDetail, State, Template
-from nightdesk.errors import UserError
+from nightdesk.protocol.job_fields import Typed
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import (
+    CheckDraft,
+    CreateJob,
+    Draft,
+    DraftCheck,
+    EditJob,
+    InterpretSchedule,
+    JobDetail,
+    ShowJob,
+    State,
+    Template,
+    TryDraft,
+)
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.request import Request
+from nightdesk.protocol.runs import CancelRun, Run
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -106,12 +120,12 @@ class EditorPage(Page):
         """Cancels a test run that is still going, since the user can no longer see or stop it."""
         self._open = False
         if (run := self.test_view.run) and run.finished_at is None:
-            self.link.ask(requests.CancelRun(run.id), failed=lambda _: None, slow=True)
+            self.link.ask(CancelRun(run.id), failed=lambda _: None, slow=True)
         self.test_view.show_message("")
 
     def refresh(self) -> None:
         if self._open:
-            self.link.load(requests.CheckDraft(self._draft()), self._show_check, (self, "check"))
+            self.link.load(CheckDraft(self._draft()), self._show_check, (self, "check"))
 
     def save(self, afterwards: Callable[[], object] | None = None) -> None:
         def saved(job: JobDetail) -> None:
@@ -124,12 +138,10 @@ class EditorPage(Page):
         if self._refuse_without_page():
             return
         (settings, text), changes = self.form.values(), self.form.changes()
-        request: requests.Request[JobDetail] = requests.CreateJob(settings, text, self._profile)
+        request: Request[JobDetail] = CreateJob(settings, text, self._profile)
         if self.job:
             edited = changes.pop(TEXT, None) is not None
-            request = requests.EditJob(
-                self.job.reference, changes, text if edited else None, revision=self.job.revision
-            )
+            request = EditJob(self.job.reference, changes, text if edited else None, revision=self.job.revision)
         self._save.setEnabled(False)
         self.link.ask(request, saved, failed=self._refused)
 
@@ -162,14 +174,14 @@ class EditorPage(Page):
     def _refuse_without_page(self) -> bool:
         """A page watcher needs an address. The daemon would accept it without, and call the model at every run."""
         if missing := self._lacks_page():
-            self._refused(UserError(_NO_PAGE, field="monitor_url"))
+            self._refused(Problem(_NO_PAGE, field="monitor_url"))
         return missing
 
     def _lacks_page(self) -> bool:
         return self._needs_page and not str(self.form.inputs["monitor_url"].value()).strip()
 
-    def _draft(self) -> requests.Draft:
-        return requests.Draft(*self.form.values(), self.job.reference if self.job else None, self._profile)
+    def _draft(self) -> Draft:
+        return Draft(*self.form.values(), self.job.reference if self.job else None, self._profile)
 
     def _show_check(self, check: DraftCheck) -> None:
         # A field that is still empty is no mistake until the user has tried to save. An empty folder is the workspace.
@@ -190,7 +202,7 @@ class EditorPage(Page):
         if check.access and self.form.kind is not Kind.REMINDER:
             self.access.say(check.access, tone="warn" if self.form.values()[0].get("sandbox") == "false" else "info")
 
-    def _refused(self, error: UserError) -> None:
+    def _refused(self, error: Problem) -> None:
         self._submitted = True
         self._save.setEnabled(True)
         if error.field == "revision":
@@ -206,7 +218,7 @@ class EditorPage(Page):
 
     def _interpret(self) -> None:
         field = self.form.schedule
-        request = requests.InterpretSchedule(
+        request = InterpretSchedule(
             field.edit.text(), str(self.form.values()[0].get("timezone") or "") or None, self._profile
         )
         self.link.ask(request, field.use_reading, failed=field.show_refusal, asker=field, slow=True)
@@ -217,7 +229,7 @@ class EditorPage(Page):
             self.test_view.show_run(run, self.form.kind)
 
         if not self._refuse_without_page():
-            self.link.ask(requests.TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
+            self.link.ask(TryDraft(self._draft()), show, failed=self._refused, topic=(self, "test"))
 
     def _cancel(self) -> None:
         if self.job:
@@ -232,7 +244,7 @@ class EditorPage(Page):
     def _look_at_disk(self) -> None:
         assert self.job
         if self.job.uid in self.mirror.jobs:
-            self.link.load(requests.ShowJob(self.job.reference), self._compare, (self, "disk"))
+            self.link.load(ShowJob(self.job.reference), self._compare, (self, "disk"))
         else:
             self.conflict.say(
                 "This job's file has been removed.", UiAction("Keep it as a new job", "", self._become_new)

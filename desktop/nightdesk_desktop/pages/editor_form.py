@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api.shared import FIELDS, Form, Group, Kind, Typed, as_typed
+from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed
+from nightdesk.protocol.job_keys import Form, Group, Kind
 from nightdesk_desktop.pages.editor_schedule import ScheduleInput
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
 from nightdesk_desktop.widgets.inputs import Input, LineInput, TextInput, input_for

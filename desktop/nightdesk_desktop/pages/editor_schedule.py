@@ -5,10 +5,11 @@ from itertools import pairwise
 from PySide6.QtCore import QDate, Qt, QTime, Signal
 from PySide6.QtWidgets import QDateEdit, QTimeEdit, QWidget
 
-from nightdesk.api import wording
-from nightdesk.api.shared import WEEKDAYS, Field, ordinal
-from nightdesk.api.views import Preview, Reading
-from nightdesk.errors import UserError
+from nightdesk.protocol import wording
+from nightdesk.protocol.job_fields import Field
+from nightdesk.protocol.jobs import Preview, Reading
+from nightdesk.protocol.problems import Problem
+from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk_desktop import words
 from nightdesk_desktop.widgets.basics import STRETCH, Button, remark, row
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput, SpinBox
@@ -114,7 +115,7 @@ class ScheduleInput(LineInput):
             self._asked.say(f"The model reworded “{self._offered}”{cost}. Check that it is what you meant.", "hint")
             self.set_value(reading.schedule)
 
-    def show_refusal(self, error: UserError) -> None:
+    def show_refusal(self, error: Problem) -> None:
         self._asked.say(words.without_commands(str(error)), "error")
 
     def _ask_model(self) -> None:

@@ -7,10 +7,18 @@ from functools import partial
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLayout
 
-from nightdesk.api import event_requests as requests
-from nightdesk.api import wording
-from nightdesk.api.event_requests import SourceInfo, WebhookInfo
-from nightdesk.api.shared import Event
+from nightdesk.protocol import wording
+from nightdesk.protocol.events import (
+    DisableWebhook,
+    EnableWebhook,
+    Event,
+    GetWebhook,
+    ListEvents,
+    ListSources,
+    ReplayEvent,
+    SourceInfo,
+    WebhookInfo,
+)
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -45,7 +53,7 @@ class EventsPage(Page):
         self._sources, self._events, self._about = Rows(), Rows(), remark()
         self._port, self._port_label = SpinBox("Port", 1, 65535), Label("Port")
         self._on, self._rotate = Button("Turn on", self._turn_on), Button("New token", lambda: self._enable(None))
-        self._off = Button("Turn off", partial(self.link.ask, requests.DisableWebhook(), self._show_webhook))
+        self._off = Button("Turn off", partial(self.link.ask, DisableWebhook(), self._show_webhook))
         controls = self._port_label, self._port, self._on, self._rotate, self._off
         body = column(
             card(Label("What starts your jobs", "heading"), self._sources),
@@ -58,9 +66,9 @@ class EventsPage(Page):
         self.refresh_soon_on(self.mirror.events_changed, self.mirror.jobs_changed)
 
     def refresh(self) -> None:
-        self.link.load(requests.GetWebhook(), self._show_webhook, self._about)
-        self.link.load(requests.ListSources(), self._show_sources, self._sources)
-        self.link.load(requests.ListEvents(limit=_MOST_SHOWN), self._show_events, self._events)
+        self.link.load(GetWebhook(), self._show_webhook, self._about)
+        self.link.load(ListSources(), self._show_sources, self._sources)
+        self.link.load(ListEvents(limit=_MOST_SHOWN), self._show_events, self._events)
 
     def _show_webhook(self, hook: WebhookInfo) -> None:
         on = f"Programs that have the token start a job with a POST to {hook.url}/JOB-ID"
@@ -90,7 +98,7 @@ class EventsPage(Page):
                 "Copy",
             )
 
-        self.link.ask(requests.EnableWebhook(port), show)
+        self.link.ask(EnableWebhook(port), show)
 
     def _show_sources(self, sources: list[SourceInfo]) -> None:
         shown = sorted(sources, key=lambda source: not source.problem)[:_MOST_SHOWN]
@@ -140,5 +148,5 @@ class EventsPage(Page):
         ]
         text = column(Elided(event.summary or "(empty)"), Elided("  ·  ".join(facts), "hint"), gap=2)
         data = partial(show_text, self, f"Event {event.id}", json.dumps(event.data, indent=2, ensure_ascii=False))
-        replay = Button("Replay", partial(self.link.ask, requests.ReplayEvent(event.id), lambda _: self.refresh()))
+        replay = Button("Replay", partial(self.link.ask, ReplayEvent(event.id), lambda _: self.refresh()))
         return row(text, Button("Show", data, role="flat"), replay, grow=text)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nightdesk.api import requests
-from nightdesk.api.shared import Finding, Incident, IncidentState
+from nightdesk.protocol.health import AcknowledgeIncident, Diagnose, Finding, Incident, IncidentState, ListIncidents
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -57,10 +56,8 @@ class HealthPage(Page):
 
     def refresh(self) -> None:
         if self.link.health is Health.UP:
-            self.link.ask(
-                requests.Diagnose(), self._show_findings, failed=lambda _: None, topic=self._findings, slow=True
-            )
-            self.link.load(requests.ListIncidents(limit=_MOST_SHOWN + 1), self._show_incidents, self._incidents)
+            self.link.ask(Diagnose(), self._show_findings, failed=lambda _: None, topic=self._findings, slow=True)
+            self.link.load(ListIncidents(limit=_MOST_SHOWN + 1), self._show_incidents, self._incidents)
         else:
             problem = "The background service can't be reached, so nothing can be checked."
             self._show_findings([Finding("daemon_down", None, None, problem, "See the banner above.")])
@@ -113,4 +110,4 @@ class HealthPage(Page):
         )
 
     def _acknowledge(self, incident: Incident) -> None:
-        self.link.ask(requests.AcknowledgeIncident(incident.id), lambda _: self.refresh())
+        self.link.ask(AcknowledgeIncident(incident.id), lambda _: self.refresh())

@@ -4,10 +4,22 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nightdesk.api import requests, wording
-from nightdesk.api.shared import Action as Asked
-from nightdesk.api.shared import ActionState, InboxFilter, InboxItem, ItemKind, Kind
-from nightdesk.api.views import JobInfo
+from nightdesk.protocol import wording
+from nightdesk.protocol.approvals import Action as Asked
+from nightdesk.protocol.approvals import ActionState, ListActions
+from nightdesk.protocol.inbox import (
+    FinishItem,
+    GetItem,
+    InboxFilter,
+    InboxItem,
+    ItemKind,
+    ListInbox,
+    MarkInbox,
+    SnoozeItem,
+)
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import JobInfo
+from nightdesk.protocol.runs import GetRun, RunJob
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -115,7 +127,7 @@ class InboxPage(Page):
         panes.setStretch(1, 3)
         self._stack.addWidget(frame(panes))
         self._stack.addWidget(frame(column(self.empty), "card"))
-        self._mark_all = Button("Mark all as read", lambda: self.link.ask(requests.MarkInbox(None)), "check")
+        self._mark_all = Button("Mark all as read", lambda: self.link.ask(MarkInbox(None)), "check")
         self.run_view.review.connect(navigation.show_approvals)
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
@@ -124,13 +136,13 @@ class InboxPage(Page):
         shortcut(self, "Ctrl+F", self.search.setFocus)
 
     def open_item(self, item: int) -> None:
-        self.link.ask(requests.GetItem(item), self._open, failed=lambda _: None)
+        self.link.ask(GetItem(item), self._open, failed=lambda _: None)
 
     def refresh(self) -> None:
         self._offer_jobs()
         shown = self.shown.currentText()
         wanted = InboxFilter(self.search.text(), _SHOWN[shown], shown == "Unread", self._limit)
-        self.link.load(requests.ListInbox(self.job.currentData(), filter=wanted), self._show_items, (self, "items"))
+        self.link.load(ListInbox(self.job.currentData(), filter=wanted), self._show_items, (self, "items"))
 
     def _offer_jobs(self) -> None:
         names = sorted((job.name, job.reference) for job in self.mirror.jobs.values())
@@ -192,11 +204,11 @@ class InboxPage(Page):
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
             job = self.mirror.job(item.profile, item.job)
             kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
-            self.link.load(requests.GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
+            self.link.load(GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
         if item.kind in (ItemKind.ALERT, ItemKind.NOTICE) and item.run:
-            self.link.load(requests.ListActions(item.run), partial(self._offer_review, item), (self, "run"))
+            self.link.load(ListActions(item.run), partial(self._offer_review, item), (self, "run"))
         if not item.read:
-            self.link.ask(requests.MarkInbox([item.id]))
+            self.link.ask(MarkInbox([item.id]))
 
     def _offer_remedies(self) -> None:
         if (item := self.item) is None:
@@ -215,7 +227,7 @@ class InboxPage(Page):
             self.navigation.ask_about(self.item)
 
     def _try_again(self, job: JobInfo) -> None:
-        self.link.ask(requests.RunJob(job.reference), lambda _: self.navigation.show_job(job.uid))
+        self.link.ask(RunJob(job.reference), lambda _: self.navigation.show_job(job.uid))
 
     def _offer_review(self, item: InboxItem, actions: list[Asked]) -> None:
         if any(action.state in (ActionState.PENDING, ActionState.STAGED) for action in actions):
@@ -243,19 +255,17 @@ class InboxPage(Page):
     def _snoozes(self) -> list[UiAction]:
         assert self.item
         return [
-            UiAction(title, "clock", partial(self.link.ask, requests.SnoozeItem(self.item.id, until)))
+            UiAction(title, "clock", partial(self.link.ask, SnoozeItem(self.item.id, until)))
             for title, until in _SNOOZES.items()
         ]
 
     def _finish(self) -> None:
         assert self.item
-        self.link.ask(requests.FinishItem(self.item.id))
+        self.link.ask(FinishItem(self.item.id))
 
     def _more(self) -> list[UiAction]:
         assert self.item
-        actions = [
-            UiAction("Mark as unread", "inbox", partial(self.link.ask, requests.MarkInbox([self.item.id], read=False)))
-        ]
+        actions = [UiAction("Mark as unread", "inbox", partial(self.link.ask, MarkInbox([self.item.id], read=False)))]
         if job := self.mirror.job(self.item.profile, self.item.job):
             actions.append(UiAction("Go to the job", "jobs", partial(self.navigation.show_job, job.uid)))
         return actions

@@ -5,10 +5,23 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nightdesk.api import requests, setup_requests, wording
-from nightdesk.api.shared import Kind, Run, Status
-from nightdesk.api.views import DraftCheck, Explanation, JobDetail, JobInfo, State
-from nightdesk.errors import from_os_error
+from nightdesk.protocol import wording
+from nightdesk.protocol.health import ExplainTime, Explanation
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import (
+    CheckDraft,
+    Draft,
+    DraftCheck,
+    EditJob,
+    JobDetail,
+    JobInfo,
+    ShowJob,
+    State,
+    TrustScript,
+)
+from nightdesk.protocol.problems import from_os_error
+from nightdesk.protocol.profiles import SettleDrift
+from nightdesk.protocol.runs import ListRuns, Run, RunJob, Status
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -107,7 +120,7 @@ class JobPage(Page):
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)
         shortcut(self, "Esc", navigation.show_jobs)
-        shortcut(self, "Ctrl+R", lambda: self.link.ask(requests.RunJob(self._job().reference)))
+        shortcut(self, "Ctrl+R", lambda: self.link.ask(RunJob(self._job().reference)))
         shortcut(self, "Ctrl+E", self._buttons[2].click)
 
     def set_job(self, uid: int) -> None:
@@ -147,8 +160,8 @@ class JobPage(Page):
             "Each run, and each time that was skipped, will be listed here.",
             next((action for action in quick if action.icon == "play"), None),
         )
-        self.link.load(requests.ShowJob(job.reference), self._show_detail, (self, "detail"))
-        self.link.load(requests.ListRuns(job.reference, limit=self._limit), self._show_runs, (self, "runs"))
+        self.link.load(ShowJob(job.reference), self._show_detail, (self, "detail"))
+        self.link.load(ListRuns(job.reference, limit=self._limit), self._show_runs, (self, "runs"))
 
     def _ask_why(self) -> None:
         def show(found: Explanation) -> None:
@@ -158,7 +171,7 @@ class JobPage(Page):
 
         self._answer.say(None)
         if self._why.text().strip():
-            request = requests.ExplainTime(self._job().reference, self._why.text())
+            request = ExplainTime(self._job().reference, self._why.text())
             self.link.ask(request, show, failed=lambda error: self._answer.say(str(error)), topic=self._answer)
 
     def _job(self) -> JobInfo:
@@ -178,25 +191,19 @@ class JobPage(Page):
         if job.changed_script:
             script = job.changed_script
             remedies.append(UiAction("Read script", "", lambda: self._show_script(script)))
-            remedies.append(UiAction("Accept", "", lambda: self.link.ask(requests.TrustScript(job.reference))))
+            remedies.append(UiAction("Accept", "", lambda: self.link.ask(TrustScript(job.reference))))
         elif job.active_run and job.state is State.BLOCKED:
             remedies.append(UiAction("Approvals", "", self.navigation.show_approvals))
         elif job.drifted:
-            remedies.append(
-                UiAction("Keep the old", "", lambda: self.link.ask(setup_requests.SettleDrift("keep", job.reference)))
-            )
-            remedies.append(
-                UiAction(
-                    "Move to the new", "", lambda: self.link.ask(setup_requests.SettleDrift("move", job.reference))
-                )
-            )
+            remedies.append(UiAction("Keep the old", "", lambda: self.link.ask(SettleDrift("keep", job.reference))))
+            remedies.append(UiAction("Move to the new", "", lambda: self.link.ask(SettleDrift("move", job.reference))))
         elif job.warning and job.kind is Kind.AGENT:
             remedies.append(UiAction("Open Settings", "", self.navigation.show_settings))
         problem = job.error or job.warning
         self.link.drop(self.problem)
         if job.state is State.BLOCKED and not remedies:
-            draft = requests.Draft(job.settings | {"kind": str(job.kind)}, job.text, job.reference, job.profile)
-            self.link.load(requests.CheckDraft(draft), partial(self._offer_folder, job), self.problem)
+            draft = Draft(job.settings | {"kind": str(job.kind)}, job.text, job.reference, job.profile)
+            self.link.load(CheckDraft(draft), partial(self._offer_folder, job), self.problem)
         self.problem.say(
             problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"
         )
@@ -211,7 +218,7 @@ class JobPage(Page):
 
     def _offer_folder(self, job: JobDetail, check: DraftCheck) -> None:
         def use(folder: str) -> None:
-            self.link.ask(requests.EditJob(job.reference, {"workdir": folder}))
+            self.link.ask(EditJob(job.reference, {"workdir": folder}))
 
         if job.uid == self.uid and (problem := check.errors.get("workdir")):
             choose = UiAction("Choose folder…", "", lambda: choose_path(self, "The job's folder", use, folder=True))

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from nightdesk.api import requests
-from nightdesk.api.views import JobInfo, State
+from nightdesk.protocol.jobs import DuplicateJob, JobInfo, PauseJob, RemoveJob, RestoreJob, ResumeJob, State
+from nightdesk.protocol.runs import CancelRun, RunJob
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.files import open_locally
 from nightdesk_desktop.widgets.ui_action import UiAction
@@ -22,13 +22,13 @@ class JobActions:
             return []
         actions = []
         if job.active_run:
-            actions.append(UiAction("Stop", "stop", lambda: self._ask(requests.CancelRun(job.reference), slow=True)))
+            actions.append(UiAction("Stop", "stop", lambda: self._ask(CancelRun(job.reference), slow=True)))
         elif job.manual_run:
-            actions.append(UiAction("Run now", "play", lambda: self._ask(requests.RunJob(job.reference))))
+            actions.append(UiAction("Run now", "play", lambda: self._ask(RunJob(job.reference))))
         if not job.enabled or job.paused_alone:
-            actions.append(UiAction("Resume", "clock", lambda: self._ask(requests.ResumeJob(job.reference))))
+            actions.append(UiAction("Resume", "clock", lambda: self._ask(ResumeJob(job.reference))))
         elif job.state is State.LISTENING or (job.schedule and job.state is not State.FINISHED):
-            actions.append(UiAction("Pause", "pause", lambda: self._ask(requests.PauseJob(job.reference))))
+            actions.append(UiAction("Pause", "pause", lambda: self._ask(PauseJob(job.reference))))
         return actions
 
     def edit(self, job: JobInfo) -> UiAction:
@@ -39,7 +39,7 @@ class JobActions:
     def more(self, job: JobInfo) -> list[UiAction]:
         actions = []
         if job.monitored and job.manual_run:
-            force = requests.RunJob(job.reference, force=True)
+            force = RunJob(job.reference, force=True)
             actions.append(UiAction("Run even if unchanged", "play", lambda: self._ask(force)))
         return [
             *actions,
@@ -50,10 +50,10 @@ class JobActions:
 
     def delete(self, job: JobInfo) -> None:
         def offer_undo(_: object) -> None:
-            undo = UiAction("Undo", "back", lambda: self._ask(requests.RestoreJob(job.reference)))
+            undo = UiAction("Undo", "back", lambda: self._ask(RestoreJob(job.reference)))
             self._say(f"Moved “{job.name}” to the trash.", undo)
 
-        self._ask(requests.RemoveJob(job.reference), offer_undo, slow=True)
+        self._ask(RemoveJob(job.reference), offer_undo, slow=True)
 
     def _duplicate(self, job: JobInfo) -> None:
-        self._ask(requests.DuplicateJob(job.reference), lambda copy: self._open_editor(copy.reference))
+        self._ask(DuplicateJob(job.reference), lambda copy: self._open_editor(copy.reference))

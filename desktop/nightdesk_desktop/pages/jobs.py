@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QPoint, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHeaderView, QStackedWidget, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from nightdesk.api.shared import Status
-from nightdesk.api.views import JobInfo, State
+from nightdesk.protocol.jobs import JobInfo, State
+from nightdesk.protocol.runs import Status
 from nightdesk_desktop import icons, theme, words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror

@@ -7,11 +7,21 @@ from pathlib import PurePosixPath
 
 from PySide6.QtWidgets import QButtonGroup, QFrame, QStackedWidget
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api import wording
-from nightdesk.api.bot_requests import DreamInfo, MemoryFile, ProposalInfo
-from nightdesk.api.setup_requests import SettleDrift
-from nightdesk.api.shared import DREAM_ID, MEMORY, SOUL
+from nightdesk.protocol import wording
+from nightdesk.protocol.memory import (
+    MEMORY,
+    SOUL,
+    DreamInfo,
+    DreamNow,
+    ListDreams,
+    ListProposals,
+    MemoryFile,
+    ProposalInfo,
+    RestoreDream,
+    SettleProposal,
+)
+from nightdesk.protocol.profiles import SettleDrift
+from nightdesk.system.paths import DREAM_ID
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -90,9 +100,9 @@ class MemoryPage(Page):
         self._day.setVisible(tab == "Notes")
         self._stack.setCurrentIndex(int(tab not in ("Proposals", "Dreams")))
         if tab == "Proposals":
-            self.link.load(requests.ListProposals(self.link.profile), self._show_proposals, self)
+            self.link.load(ListProposals(self.link.profile), self._show_proposals, self)
         elif tab == "Dreams":
-            self.link.load(requests.ListDreams(self.link.profile, _MOST_SHOWN), self._show_dreams, self)
+            self.link.load(ListDreams(self.link.profile, _MOST_SHOWN), self._show_dreams, self)
         elif tab == "Notes":
             self.editor.open(self._chosen_day or _todays_notes(), "No notes on this day.")
         elif tab == "Soul":
@@ -110,7 +120,7 @@ class MemoryPage(Page):
 
     def _dream_now(self) -> None:
         def start() -> None:
-            self.link.ask(requests.DreamNow(self.link.profile), lambda _: self._choose("Dreams"))
+            self.link.ask(DreamNow(self.link.profile), lambda _: self._choose("Dreams"))
 
         self.when_free_to_leave(start)
 
@@ -139,7 +149,7 @@ class MemoryPage(Page):
         self._fill(proposals, cards, "Nothing is proposed", "When a job wants something remembered, it shows here.")
 
     def _proposal(self, proposal: ProposalInfo) -> QFrame:
-        settle = partial(requests.SettleProposal, proposal.id)
+        settle = partial(SettleProposal, proposal.id)
         name = self.mirror.name_of(proposal.profile, proposal.job)
         source = Elided(f"Run {proposal.run}  ·  {words.moment(proposal.created_at)}", "hint")
         buttons = [Button("Reject", partial(self.link.ask, settle(False)))]
@@ -189,7 +199,7 @@ class MemoryPage(Page):
             both = f"── Before\n{dream.before}\n── After\n{dream.after}"
             top.addWidget(Button("Before and after", partial(show_text, self, "Before and after", both), role="flat"))
         if dream.applied and not dream.restored:
-            top.addWidget(Button("Restore", partial(self.link.ask, requests.RestoreDream(run.id))))
+            top.addWidget(Button("Restore", partial(self.link.ask, RestoreDream(run.id))))
         told = excerpt(words.without_commands(wording.dream_words(dream)), Style.PROSE)
         return card(top, told, *([excerpt(dream.difference, Style.DIFFERENCE)] if dream.difference else []), gap=8)
 

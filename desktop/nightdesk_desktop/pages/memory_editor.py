@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from nightdesk.api import bot_requests as requests
-from nightdesk.api.bot_requests import MemoryFile
-from nightdesk.errors import UserError
+from nightdesk.protocol.memory import MemoryFile, ReadMemory, WriteMemory
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.widgets.basics import Button, Label, column, row, shortcut
@@ -61,7 +60,7 @@ class MemoryEditor(QWidget):
             afterwards()
 
         assert self._file
-        request = requests.WriteMemory(self._name, self._file.text, self._text(), self._profile)
+        request = WriteMemory(self._name, self._file.text, self._text(), self._profile)
         self._link.ask(request, saved, failed=self._refused)
 
     def _open_outside(self) -> None:
@@ -69,9 +68,9 @@ class MemoryEditor(QWidget):
             open_locally(self._file.path)
 
     def _load(self) -> None:
-        self._link.ask(requests.ReadMemory(self._name, self._profile), self._compare, failed=self._refused, topic=self)
+        self._link.ask(ReadMemory(self._name, self._profile), self._compare, failed=self._refused, topic=self)
 
-    def _refused(self, error: UserError) -> None:
+    def _refused(self, error: Problem) -> None:
         if error.field == "revision":
             self._load()
         else:

@@ -2,8 +2,9 @@
 
 from typing import Protocol
 
-from nightdesk.api.shared import InboxItem, Kind
-from nightdesk.api.views import JobDetail, Template
+from nightdesk.protocol.inbox import InboxItem
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import JobDetail, Template
 
 
 class Navigation(Protocol):

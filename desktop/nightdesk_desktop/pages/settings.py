@@ -7,9 +7,9 @@ from PySide6.QtCore import QTime
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QTimeEdit
 
-from nightdesk.api import requests
-from nightdesk.api.views import Backup, Owner, Preferences
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import EditPreferences, GetPreferences, Owner, Preferences, ReadLog
+from nightdesk.protocol.health import Backup, WriteBackup
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -81,7 +81,7 @@ class SettingsPage(Page):
         tools = row(
             Button(
                 "Show log",
-                lambda: self.link.ask(requests.ReadLog(), lambda log: show_text(self, "Log", log, at_end=True)),
+                lambda: self.link.ask(ReadLog(), lambda log: show_text(self, "Log", log, at_end=True)),
             ),
             Button("Back up…", lambda: choose_path(self, "Put the backup in", self._back_up, folder=True)),
             Button("Open data folder", lambda: open_locally(str(self.link.home.root))),
@@ -119,11 +119,11 @@ class SettingsPage(Page):
             self._profile.refresh()
             self.providers.refresh()
             self._tools.refresh()
-            self.link.ask(requests.GetPreferences(), self._show, failed=self._failed, topic=self)
+            self.link.ask(GetPreferences(), self._show, failed=self._failed, topic=self)
 
     def _back_up(self, folder: str) -> None:
         self._toast.say("Backing up…")
-        self.link.ask(requests.WriteBackup(folder), self._backed_up, slow=True)
+        self.link.ask(WriteBackup(folder), self._backed_up, slow=True)
 
     def _backed_up(self, backup: Backup) -> None:
         wrote = f"Wrote {words.short_path(backup.path)}."
@@ -151,7 +151,7 @@ class SettingsPage(Page):
 
     def _set(self, name: str, value: Any) -> None:
         self.link.drop(self)
-        self.link.ask(requests.EditPreferences(**{name: value}), failed=self._failed)
+        self.link.ask(EditPreferences(**{name: value}), failed=self._failed)
 
     def _show(self, preferences: Preferences) -> None:
         self.problem.say(None)
@@ -171,7 +171,7 @@ class SettingsPage(Page):
         for control in controls:
             control.blockSignals(False)
 
-    def _failed(self, error: UserError) -> None:
+    def _failed(self, error: Problem) -> None:
         self.problem.say(
             str(error), UiAction("Open file", "", lambda: open_locally(str(self.link.home.config))), tone="bad"
         )

@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QFrame, QTimeEdit
 
-from nightdesk.api import bot_requests, setup_requests
-from nightdesk.api.shared import DEFAULT_PROFILE
+from nightdesk.protocol.profiles import EditProfile, RemoveProfile, RestoreProfile
+from nightdesk.system.paths import DEFAULT_PROFILE
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -84,7 +84,7 @@ class ProfileCard(QFrame):
             self._time.blockSignals(False)
 
     def _edit(self, key: str, value: object) -> None:
-        self._link.ask(setup_requests.EditProfile(self._link.profile, **{key: str(value)}))
+        self._link.ask(EditProfile(self._link.profile, **{key: str(value)}))
 
     def _set_dream(self) -> None:
         self._edit("dream_at", self._time.time().toString("HH:mm") if self._dreams.isChecked() else "off")
@@ -92,7 +92,7 @@ class ProfileCard(QFrame):
     def _confirm_removal(self) -> None:
         def removed(_: object) -> None:
             self._mirror.choose_profile(DEFAULT_PROFILE)
-            undo = UiAction("Undo", "back", partial(self._link.ask, bot_requests.RestoreProfile(name)))
+            undo = UiAction("Undo", "back", partial(self._link.ask, RestoreProfile(name)))
             self._toast.say(f"Moved the profile “{name}” to the trash.", undo)
 
         name, jobs = self._link.profile, [f"“{words.one_line(job.name)}”" for job in self._mirror.own_jobs()]
@@ -102,5 +102,5 @@ class ProfileCard(QFrame):
         text = "Its memory, chats and results go to the trash."
         if jobs:
             text += f" These jobs stop, and go too: {named}."
-        remove = partial(self._link.ask, bot_requests.RemoveProfile(name), removed, slow=True)
+        remove = partial(self._link.ask, RemoveProfile(name), removed, slow=True)
         ask(self, f"Remove the profile “{name}”?", text, {"Remove": remove})

@@ -5,10 +5,18 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QLayout
 
-from nightdesk.api import requests, setup_requests
-from nightdesk.api.shared import PRESETS
-from nightdesk.api.views import ProviderInfo, ProviderTest
-from nightdesk.errors import UserError
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import EditProfile
+from nightdesk.protocol.providers import (
+    PRESETS,
+    ListProviders,
+    ProviderInfo,
+    ProviderTest,
+    RemoveKey,
+    RemoveProvider,
+    TryProvider,
+)
+from nightdesk.protocol.request import Request
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -32,9 +40,7 @@ class ProvidersCard(QFrame):
         self._rows, self.result, self.default = column(gap=10), remark(), Label(role="muted", wrap=True)
         add = Button("Connect a model…", lambda: ProviderDialog(self, link).open(), "plus")
         secret = Button("Store a secret…", lambda: KeyDialog(self, link).open(), role="flat")
-        self._unpin = Button(
-            "Follow the default", lambda: link.ask(setup_requests.EditProfile(link.profile, jobs_model=""))
-        )
+        self._unpin = Button("Follow the default", lambda: link.ask(EditProfile(link.profile, jobs_model="")))
         self._unpin.hide()
         head = row(Label("Models", "heading"), STRETCH, secret, add)
         self.setLayout(
@@ -49,7 +55,7 @@ class ProvidersCard(QFrame):
         )
 
     def refresh(self) -> None:
-        self._link.load(setup_requests.ListProviders(), self._show, self)
+        self._link.load(ListProviders(), self._show, self)
 
     def _show(self, providers: list[ProviderInfo]) -> None:
         profile = self._mirror.profile
@@ -88,9 +94,7 @@ class ProvidersCard(QFrame):
         ]
         if stored:
             actions.append(
-                UiAction(
-                    "Remove key", "close", partial(self._remove, f"the key for {name}", setup_requests.RemoveKey(name))
-                )
+                UiAction("Remove key", "close", partial(self._remove, f"the key for {name}", RemoveKey(name)))
             )
         profile = self._mirror.profile
         model = profile.model if profile and profile.provider == name else None
@@ -99,10 +103,10 @@ class ProvidersCard(QFrame):
         )
         return [
             *actions,
-            UiAction("Remove provider", "trash", partial(self._remove, name, setup_requests.RemoveProvider(name))),
+            UiAction("Remove provider", "trash", partial(self._remove, name, RemoveProvider(name))),
         ]
 
-    def _remove(self, what: str, request: requests.Request[Any]) -> None:
+    def _remove(self, what: str, request: Request[Any]) -> None:
         def remove() -> None:
             self._link.ask(request, failed=self._failed, slow=True)
 
@@ -112,7 +116,7 @@ class ProvidersCard(QFrame):
         def worked(trial: ProviderTest) -> None:
             self.result.say(f"{trial.name} works: {trial.model} answered in {trial.seconds:.1f} s.", "good")
 
-        def failed(error: UserError) -> None:
+        def failed(error: Problem) -> None:
             if error.field == "model":
                 self.result.say(f"{error.cause} Choose one to test it.", "good")
             else:
@@ -120,12 +124,12 @@ class ProvidersCard(QFrame):
 
         self.result.say(f"Testing {provider.name}…", "muted")
         self._link.ask(
-            setup_requests.TryProvider(provider.name, profile=self._link.profile),
+            TryProvider(provider.name, profile=self._link.profile),
             worked,
             failed=failed,
             topic=self.result,
             slow=True,
         )
 
-    def _failed(self, error: UserError) -> None:
+    def _failed(self, error: Problem) -> None:
         self.result.say(words.without_commands(str(error)), "error")

@@ -5,8 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame
 
-from nightdesk.api import setup_requests
-from nightdesk.api.views import Tools
+from nightdesk.protocol.profiles import ListTools, SetMcpServer, Tools
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.mcp_server import ServerDialog
 from nightdesk_desktop.dialogs.question import ask
@@ -35,7 +34,7 @@ class ToolsCard(QFrame):
         )
 
     def refresh(self) -> None:
-        self._link.load(setup_requests.ListTools(self._link.profile), self._show, self)
+        self._link.load(ListTools(self._link.profile), self._show, self)
 
     def _show(self, tools: Tools) -> None:
         if tools == self._tools:
@@ -61,5 +60,5 @@ class ToolsCard(QFrame):
             open_locally(self._tools.skills_folder)
 
     def _remove(self, name: str) -> None:
-        remove = partial(self._link.ask, setup_requests.SetMcpServer(name, None, self._link.profile))
+        remove = partial(self._link.ask, SetMcpServer(name, None, self._link.profile))
         ask(self, f"Remove {name}?", "Jobs that need it won't run until you add it again.", {"Remove": remove})

@@ -6,9 +6,8 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QLayout, QSizePolicy
 
-from nightdesk.api.requests import ListTemplates
-from nightdesk.api.shared import Kind
-from nightdesk.api.views import Template
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import ListTemplates, Template
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.import_jobs import ImportDialog

@@ -5,9 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QFrame, QLineEdit
 
-from nightdesk.api import setup_requests, wording
-from nightdesk.api.shared import as_typed, dollars
-from nightdesk.api.views import Usage
+from nightdesk.protocol import wording
+from nightdesk.protocol.job_fields import as_typed
+from nightdesk.protocol.profiles import EditProfile
+from nightdesk.protocol.usage import GetUsage, Usage, dollars
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.pages.navigation import Navigation
@@ -70,7 +71,7 @@ class UsagePage(Page):
         self.refresh_soon_on(self.mirror.jobs_changed, self.mirror.settings_changed)
 
     def refresh(self) -> None:
-        self.link.load(setup_requests.GetUsage(DAYS, self.link.profile), self._show, self)
+        self.link.load(GetUsage(DAYS, self.link.profile), self._show, self)
 
     def _limit(self, name: str, key: str) -> QLineEdit:
         edit = line_edit(name)
@@ -82,7 +83,7 @@ class UsagePage(Page):
         if edit.isModified():
             edit.setModified(False)
             self._error.say(None)
-            request = setup_requests.EditProfile(self.link.profile, **{key: edit.text()})
+            request = EditProfile(self.link.profile, **{key: edit.text()})
             self.link.ask(request, lambda _: self.refresh(), failed=lambda error: self._error.say(str(error)))
 
     def _choose_measure(self) -> None:

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from nightdesk.api.requests import GetAgenda
-from nightdesk.api.views import AgendaDay, AgendaSlot
+from nightdesk.protocol.jobs import AgendaDay, AgendaSlot, GetAgenda
 from nightdesk_desktop import icons, theme, words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror

@@ -8,9 +8,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from nightdesk.api.requests import FinishItem, SnoozeItem
-from nightdesk.api.shared import Changed, Choice, Home, Notice, Notifier, was_replaced
-from nightdesk.errors import UserError
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.inbox import FinishItem, SnoozeItem
+from nightdesk.protocol.problems import Problem
+from nightdesk.system.installation import was_replaced
+from nightdesk.system.notifications import Choice, Notice, Notifier
+from nightdesk.system.paths import Home
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -123,7 +126,7 @@ class App(QObject):
         else:
             self.open().toast.say(f"{notice.title}: {notice.body}" if notice.body else notice.title)
 
-    def _report(self, error: UserError) -> None:
+    def _report(self, error: Problem) -> None:
         self.open().toast.say(str(error), bad=True)
 
     def _open_if_no_tray(self) -> None:

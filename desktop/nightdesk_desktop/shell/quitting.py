@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from nightdesk.api.requests import SetOwner, Stop
-from nightdesk.api.views import Owner
+from nightdesk.protocol.daemon import Owner, SetOwner, Stop
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror

@@ -7,7 +7,7 @@ import time
 from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 
-from nightdesk.api.shared import Home
+from nightdesk.system.paths import Home
 
 _PATIENCE_SECONDS = 5
 

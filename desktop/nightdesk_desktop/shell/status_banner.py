@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from nightdesk.api import requests
-from nightdesk.api.client import ConnectionLost, NotRunning
-from nightdesk.api.shared import DEFAULT_PROFILE
+from nightdesk.protocol.client import ConnectionLost, NotRunning
+from nightdesk.protocol.daemon import ResumeAll
+from nightdesk.system.paths import DEFAULT_PROFILE
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -47,7 +47,7 @@ class StatusBanner(Banner):
                 self.say(f"The profile “{link.profile}” has been renamed or removed.", other)
             case Health.UP if status and status.paused:
                 until = f" until {words.mid_sentence(status.paused_until)}" if status.paused_until else ""
-                resume = UiAction("Resume all", "", lambda: link.ask(requests.ResumeAll()))
+                resume = UiAction("Resume all", "", lambda: link.ask(ResumeAll()))
                 self.say(f"All jobs are paused{until}.", resume, tone="info", icon="pause")
             case _:
                 self.say(None)

@@ -10,9 +10,9 @@ from typing import Protocol
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
-from nightdesk.api.requests import PauseAll, ResumeAll
-from nightdesk.api.shared import Kind
-from nightdesk.api.views import JobInfo, State
+from nightdesk.protocol.daemon import PauseAll, ResumeAll
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import JobInfo, State
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror

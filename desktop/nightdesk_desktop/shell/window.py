@@ -7,11 +7,12 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from nightdesk.api import requests
-from nightdesk.api.bot_requests import OpenChat
-from nightdesk.api.client import NotRunning
-from nightdesk.api.shared import InboxItem, Kind
-from nightdesk.api.views import JobDetail, Template
+from nightdesk.protocol.chat import OpenChat
+from nightdesk.protocol.client import NotRunning
+from nightdesk.protocol.daemon import EditPreferences, ReportWindow
+from nightdesk.protocol.inbox import InboxItem
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import JobDetail, ShowJob, Template
 from nightdesk_desktop import theme, words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -184,14 +185,12 @@ class Window(QWidget):
         self.go(EditorPage, lambda page: page.start_new(kind, template))
 
     def edit_job(self, reference: str) -> None:
-        self._link.ask(
-            requests.ShowJob(reference), lambda job: self.go(EditorPage, lambda page: page.start_editing(job))
-        )
+        self._link.ask(ShowJob(reference), lambda job: self.go(EditorPage, lambda page: page.start_editing(job)))
 
     def job_saved(self, job: JobDetail, *, new: bool) -> None:
         mirror = self._mirror
         if new and mirror.jobs.keys() <= {job.uid} and StartPage in self._pages:
-            self._link.ask(requests.EditPreferences(start_at_login=self.page(StartPage).at_login.isChecked()))
+            self._link.ask(EditPreferences(start_at_login=self.page(StartPage).at_login.isChecked()))
         mirror.jobs.setdefault(job.uid, job)
         self.toast.say(f"Saved. Next run: {words.mid_sentence(job.next_run_at)}." if job.next_run_at else "Saved.")
 
@@ -217,7 +216,7 @@ class Window(QWidget):
 
     def _report_presence(self) -> None:
         job = self._mirror.jobs.get(self.current.uid) if isinstance(self.current, JobPage) else None
-        request = requests.Attend(
+        request = ReportWindow(
             self.isVisible() and not self.isMinimized(), self._link.profile, job.reference if job else None
         )
         self._link.load(request, lambda _: None, self._presence_timer)

@@ -5,9 +5,9 @@ from typing import Literal
 
 from PySide6.QtWidgets import QLayout
 
-from nightdesk.api import requests, wording
-from nightdesk.api.shared import Action, ActionState
-from nightdesk.errors import UserError
+from nightdesk.protocol import wording
+from nightdesk.protocol.approvals import Action, ActionState, DecideAction
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import Button, Label, column, row
 from nightdesk_desktop.widgets.text_view import Style, excerpt
@@ -39,11 +39,11 @@ def answer_button(
         """In order. One that fails is reported, and doesn't stop the rest."""
 
         def go_on(outcome: object) -> None:
-            if isinstance(outcome, UserError):
+            if isinstance(outcome, Problem):
                 link.failed.emit(outcome)
             decide(remaining[1:])
 
         if remaining:
-            link.ask(requests.DecideAction(remaining[0].id, answer), go_on, failed=go_on, slow=True)
+            link.ask(DecideAction(remaining[0].id, answer), go_on, failed=go_on, slow=True)
 
     return Button(title, partial(decide, actions), role=role)

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QPlainTextEdit, QSpinBox, QWidget
 
-from nightdesk.api.shared import Field, Form, Typed, as_typed
+from nightdesk.protocol.job_fields import Field, Typed, as_typed
+from nightdesk.protocol.job_keys import Form
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Button,

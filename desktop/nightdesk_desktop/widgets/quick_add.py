@@ -5,10 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api.requests import CreateJob, ReadReminder
-from nightdesk.api.shared import Kind
-from nightdesk.api.views import JobDetail, Reading
-from nightdesk.errors import UserError
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import CreateJob, JobDetail, Reading, ReadReminder
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import Button, column, line_edit, remark, row
 
@@ -57,7 +56,7 @@ class QuickAdd(QWidget):
             self.edit.clear()
             self._added(job)
 
-        def refused(error: UserError) -> None:
+        def refused(error: Problem) -> None:
             self._button.setEnabled(True)
             self.understood.say(str(error), "error")
 

@@ -8,11 +8,22 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
-from nightdesk.api import requests, wording
-from nightdesk.api.shared import Action as Asked
-from nightdesk.api.shared import ActionState, Kind, Run, Status
-from nightdesk.api.views import Chunk
-from nightdesk.errors import UserError, from_os_error
+from nightdesk.protocol import wording
+from nightdesk.protocol.approvals import Action as Asked
+from nightdesk.protocol.approvals import ActionState, ListActions
+from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.runs import (
+    CancelRun,
+    Chunk,
+    FollowOutput,
+    GetDifference,
+    GetOutput,
+    GetRun,
+    GetTranscript,
+    Run,
+    Status,
+)
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
@@ -66,7 +77,7 @@ class RunView(QWidget):
         self.note.say(None if run.reason else _start_of(run.note))
         self._tabs.button(_NOTE).setVisible(_start_of(run.note) != run.note)
         if run.model:
-            self._link.load(requests.ListActions(run.id), self._offer_review, self.note)
+            self._link.load(ListActions(run.id), self._offer_review, self.note)
         self._stop.setVisible(going)
         for tool in self._tools:
             tool.setVisible(run.output_path is not None)
@@ -105,7 +116,7 @@ class RunView(QWidget):
         self.stop_following()
         run, tab, show = self.run, self._tabs.checkedId(), self.view.show_text
 
-        def failed(error: UserError) -> None:
+        def failed(error: Problem) -> None:
             show(str(error), Style.PROSE)
 
         if run.finished_at is None:
@@ -117,7 +128,7 @@ class RunView(QWidget):
             show(run.note or "", Style.CODE)
         elif tab == _CHANGES:
             self._link.ask(
-                requests.GetDifference(run.id),
+                GetDifference(run.id),
                 lambda text: show(wording.difference_words(text), Style.DIFFERENCE if text else Style.PROSE),
                 failed=failed,
                 topic=self,
@@ -125,15 +136,13 @@ class RunView(QWidget):
             )
         elif tab == _TRANSCRIPT:
             self._link.ask(
-                requests.GetTranscript(run.id),
+                GetTranscript(run.id),
                 lambda steps: show(wording.transcript(steps), Style.TRANSCRIPT),
                 failed=failed,
                 topic=self,
             )
         else:
-            self._link.ask(
-                requests.GetOutput(run.id), lambda out: self._show_result(out.text), failed=failed, topic=self
-            )
+            self._link.ask(GetOutput(run.id), lambda out: self._show_result(out.text), failed=failed, topic=self)
 
     def _show_result(self, text: str) -> None:
         assert self.run
@@ -153,13 +162,13 @@ class RunView(QWidget):
 
     def _follow(self) -> None:
         assert self.run
-        request = requests.FollowOutput(self.run.id, self._offset)
+        request = FollowOutput(self.run.id, self._offset)
         self._link.ask(request, self._append, failed=lambda _: None, topic=self, slow=True)
 
     def _append(self, chunk: Chunk) -> None:
         assert self.run
         if not chunk.data:
-            self._link.load(requests.GetRun(self.run.id), lambda run: self.show_run(run, self._kind), self)
+            self._link.load(GetRun(self.run.id), lambda run: self.show_run(run, self._kind), self)
             return
         text = (self.view.text if self._offset else "") + self._decoder.decode(chunk.data)
         self._offset += len(chunk.data)
@@ -168,7 +177,7 @@ class RunView(QWidget):
 
     def _cancel(self) -> None:
         assert self.run
-        self._link.ask(requests.CancelRun(self.run.id), slow=True)
+        self._link.ask(CancelRun(self.run.id), slow=True)
 
     def _choose_file(self) -> None:
         assert self.run and self.run.output_path

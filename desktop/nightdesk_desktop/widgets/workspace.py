@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.api.setup_requests import EditProfile
+from nightdesk.protocol.profiles import EditProfile
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror

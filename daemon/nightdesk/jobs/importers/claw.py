@@ -5,7 +5,7 @@ from typing import Any
 
 from nightdesk.jobs.importers import background
 from nightdesk.jobs.importers.incoming import SANDBOXED, Incoming, Record, instant, is_on, read_each, text_of
-from nightdesk.jobs.job import Effort
+from nightdesk.protocol.job_keys import Effort
 
 _KNOWN = """id name displayName description enabled schedule payload state delivery trigger createdAtMs updatedAtMs
 deleteAfterRun sessionTarget wakeMode scheduledToolPolicy configRevision nextRunAtMs lastRunAtMs lastRunStatus

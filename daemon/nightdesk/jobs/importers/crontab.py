@@ -3,10 +3,10 @@
 import re
 import shlex
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.ids import name_from
 from nightdesk.jobs.importers import background, user_column
 from nightdesk.jobs.importers.incoming import Incoming, digest
+from nightdesk.protocol.problems import Problem
 
 _VARIABLE = re.compile(r"""([A-Za-z_]\w*)\s*=\s*(["']?)(.*?)\2""")
 _JOB = re.compile(r"(@\w+|[\d*]\S*(?:\s+\S+){4})\s+(\S.*)")
@@ -51,7 +51,7 @@ def _without_user(job: Incoming, command: str, *, names_users: bool) -> str:
     if names_users or user_column.starts_with_user(command):
         user, *rest = command.split(maxsplit=1)
         if not rest:
-            raise UserError(f'It names the user "{user}", but no command.')
+            raise Problem(f'It names the user "{user}", but no command.')
         job.notes.append(f"It ran as {user}. Here it runs as you.")
         return rest[0]
     if word := user_column.unknown_first_word(command):
@@ -61,14 +61,12 @@ def _without_user(job: Incoming, command: str, *, names_users: bool) -> str:
 
 def _read(job: Incoming, line: str, variables: dict[str, str], title: str, *, sandbox: bool, names_users: bool) -> None:
     if (parts := _JOB.fullmatch(line)) is None:
-        raise UserError(f'"{line[:80]}" is neither a job nor a variable.')
+        raise Problem(f'"{line[:80]}" is neither a job nor a variable.')
     schedule, command = " ".join(parts[1].split()), _without_user(job, parts[2], names_users=names_users)
     command, *lines = (part.replace("\\%", "%") for part in re.split(r"(?<!\\)%", command))
     job.name = name_from(title or command)
     if schedule.lower() == "@reboot":
-        raise UserError(
-            "@reboot doesn't carry over: jobs run on a schedule or on events.", "Start it at login instead."
-        )
+        raise Problem("@reboot doesn't carry over: jobs run on a schedule or on events.", "Start it at login instead.")
     command = background.without_last_ampersand(job, command)
     must_wait = background.leaves_work_behind(command)
     if (shell := variables.get("SHELL", "sh")).rpartition("/")[2] not in ("sh", "bash"):

@@ -5,7 +5,6 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.importers.claw import read_claw
 from nightdesk.jobs.importers.cortext import read_cortext
 from nightdesk.jobs.importers.crontab import looks_like_crontab, read_crontab
@@ -13,6 +12,7 @@ from nightdesk.jobs.importers.files import read_file
 from nightdesk.jobs.importers.hermes import read_hermes
 from nightdesk.jobs.importers.incoming import Incoming
 from nightdesk.jobs.importers.zeno import read_zeno
+from nightdesk.protocol.problems import Problem
 from nightdesk.system.paths import JOB_FILE, visible_folders
 from nightdesk.system.text import decode
 
@@ -35,7 +35,7 @@ def usual_places() -> dict[str, str]:
         for pattern in patterns
         for path in Path.home().glob(pattern)
     }
-    with suppress(UserError):
+    with suppress(Problem):
         _own_crontab()
         found[OWN_CRONTAB] = "Your crontab"
     return found
@@ -53,28 +53,28 @@ def read_jobs(place: str, *, sandbox: bool) -> list[Incoming]:
             return [read_zeno(folder / JOB_FILE) for folder in folders]
         for name in filter(lambda name: (path / name).exists(), _IN_A_FOLDER):
             return read_jobs(str(path / name), sandbox=sandbox)
-        raise UserError(f"{path} holds no jobs that are known.", _KINDS)
+        raise Problem(f"{path} holds no jobs that are known.", _KINDS)
     if not path.is_file():
-        raise UserError(f"There is no file {path}.", _KINDS)
+        raise Problem(f"There is no file {path}.", _KINDS)
     return _from_file(read_file(path), path, sandbox=sandbox)
 
 
 def _from_file(text: str, path: Path, *, sandbox: bool) -> list[Incoming]:
     if not text.strip():
-        raise UserError(f"{path.name} is empty.", "Export it again.")
+        raise Problem(f"{path.name} is empty.", "Export it again.")
     if text.lstrip()[:1] not in ("{", "["):
         if not looks_like_crontab(text):
-            raise UserError(f"{path.name} is neither a crontab nor JSON, which starts with {{ or [.", _KINDS)
+            raise Problem(f"{path.name} is neither a crontab nor JSON, which starts with {{ or [.", _KINDS)
         return read_crontab(text, sandbox=sandbox, in_etc=str(path).startswith("/etc/cron"))
     try:
         content = json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path.name} is not valid JSON: {error}.", "Correct it, or export it again.") from None
+        raise Problem(f"{path.name} is not valid JSON: {error}.", "Correct it, or export it again.") from None
     if isinstance(content, dict) and isinstance(content.get("crons"), list):
         return read_cortext(content["crons"], path.parent.name)
     records = content.get("jobs") if isinstance(content, dict) else content
     if not isinstance(records, list):
-        raise UserError(f"{path.name} has no list of jobs.", _KINDS)
+        raise Problem(f"{path.name} has no list of jobs.", _KINDS)
     entries = [record for record in records if isinstance(record, dict)]
     if sum("payload" in entry for entry in entries) > sum("prompt" in entry for entry in entries):
         return read_claw(records)
@@ -86,4 +86,4 @@ def _own_crontab() -> bytes:
         return subprocess.run(
             ["crontab", "-l"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=True
         ).stdout
-    raise UserError("You have no crontab.", _KINDS)
+    raise Problem("You have no crontab.", _KINDS)

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from nightdesk.errors import UserError
 from nightdesk.jobs.importers.files import read_file
 from nightdesk.jobs.importers.incoming import SANDBOXED, Incoming, Record, instant, is_on, read_each, text_of
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import DURATION, MINUTE
 
 _KNOWN = """id job_id name description prompt skills skill model provider provider_snapshot model_snapshot script
@@ -21,7 +21,7 @@ _FOR_AGENTS = ("skills", "skill", "context_from", "monitor_script", "monitor_url
 
 def read_hermes(records: list[Any], path: Path) -> list[Incoming]:
     home, zone = path.parent.parent, None
-    with suppress(OSError, UserError, yaml.YAMLError, AttributeError):
+    with suppress(OSError, Problem, yaml.YAMLError, AttributeError):
         zone = yaml.load(read_file(home / "config.yaml"), yaml.CBaseLoader).get("timezone")
     skills = {
         file.parent.name: file.parent

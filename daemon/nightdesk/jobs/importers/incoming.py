@@ -9,8 +9,8 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
-from nightdesk.errors import UserError
-from nightdesk.jobs.fields import Typed
+from nightdesk.protocol.job_fields import Typed
+from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import DAY, HOUR, MINUTE, SECOND, Millis
 from nightdesk.schedules.parse import parse_schedule, parse_timestamp
 from nightdesk.schedules.zones import find_zone, to_datetime
@@ -52,7 +52,7 @@ class Incoming:
         """One bad entry doesn't stop the rest."""
         try:
             yield
-        except UserError as error:
+        except Problem as error:
             self.leave_out(str(error))
         except OSError as error:
             self.leave_out(f"{error.filename or 'A file'}: {error.strerror or error}.")
@@ -129,7 +129,7 @@ def instant(value: Any) -> Millis | None:
 
 def text_of(value: object) -> str:
     if not isinstance(value, str | None):
-        raise UserError("Its prompt is not text.")
+        raise Problem("Its prompt is not text.")
     return value or ""
 
 

@@ -14,11 +14,11 @@ MISSING, CHANGED = 2, 3
 _NOT_ENTERED = {"node_modules", "__pycache__"}
 
 
-class Refused(Exception):
+class FileRefused(Exception):
     pass
 
 
-class Changed(Exception):
+class FileChanged(Exception):
     pass
 
 
@@ -40,7 +40,7 @@ def write(path: str, data: bytes, expected: str | None) -> None:
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     if os.path.exists(target) and not os.access(_ordinary(target), os.W_OK):
-        raise Refused("This file is read-only.")
+        raise FileRefused("This file is read-only.")
     partial = os.path.join(os.path.dirname(target), f".{os.urandom(6).hex()}.partial")
     try:
         _write_to_disk(partial, "xb", data)
@@ -81,7 +81,7 @@ def _copy_attributes(source: str, target: str) -> None:
 
 def _refuse_if_changed(path: str, expected: str | None) -> None:
     if digest(read(path) if os.path.exists(path) else None) != expected:
-        raise Changed
+        raise FileChanged
 
 
 def list_folder(path: str) -> str:
@@ -106,9 +106,9 @@ def list_folder(path: str) -> str:
 
 def _ordinary(path: str) -> str:
     if os.path.isdir(path):
-        raise Refused("This is a folder. Call list_files to see its files.")
+        raise FileRefused("This is a folder. Call list_files to see its files.")
     if os.path.exists(path) and not os.path.isfile(path):
-        raise Refused("This is not an ordinary file.")
+        raise FileRefused("This is not an ordinary file.")
     return path
 
 
@@ -126,14 +126,14 @@ def main(operation: str) -> int:
     path = os.path.expanduser(arguments["path"])
     try:
         sys.stdout.buffer.write(_carry_out(operation, path, arguments))
-    except Changed:
+    except FileChanged:
         return CHANGED
     except FileNotFoundError as error:
         return _fail(f"{path}: {error.strerror}, or not one that this job may see.", MISSING)
     except OSError as error:
         why = ": this job may not write there" if error.errno == errno.EROFS else ""
         return _fail(f"{path}: {error.strerror}{why}.")
-    except (Refused, ValueError) as error:
+    except (FileRefused, ValueError) as error:
         return _fail(f"{path}: {error}")
     return 0
 

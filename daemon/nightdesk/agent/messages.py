@@ -1,0 +1,147 @@
+"""What the daemon and a worker say to each other: one JSON message a line."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from nightdesk.profiles.providers import Price, Provider
+from nightdesk.protocol.runs import Spent, Step
+from nightdesk.sandbox.reach import Reach
+
+
+class ModelChoice(msgspec.Struct, frozen=True):
+    provider: Provider
+    model: str
+    price: Price | None = None
+    """The user's own."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider.name}/{self.model}"
+
+
+class ModelAccess(msgspec.Struct, frozen=True):
+    """The first message. The worker gets ready with it before the run is due."""
+
+    choice: ModelChoice
+    key: str
+
+
+class ToolServer(msgspec.Struct, frozen=True):
+    """An MCP server: a command with its reach, or a URL."""
+
+    name: str
+    command: tuple[str, ...] = ()
+    reach: Reach | None = None
+    env: dict[str, str] = {}
+    url: str = ""
+    token: str = ""
+
+
+class Paused(msgspec.Struct, frozen=True):
+    """A conversation that stopped at a held call, and that of the delegate it was waiting on, if any."""
+
+    histories: list[str]
+    done: list[dict[str, tuple[bool, str]]]
+    files_seen: dict[str, str | None] = {}
+    """The digest of each file as the model last saw it."""
+    results: list["Step"] = []
+
+
+class Intent(msgspec.Struct, frozen=True, tag=True):
+    """A tool call that the model wants. The worker waits for a Ruling."""
+
+    tool: str
+    arguments: dict[str, Any]
+    read_only: bool = False
+
+
+class Ruling(msgspec.Struct, frozen=True):
+    kind: Literal["go", "say", "refuse", "hold"]
+    """With "say", the tool doesn't run and `text` is its result."""
+    text: str = ""
+    reach: Reach | None = None
+    path: str | None = None
+
+
+class ServerCall(msgspec.Struct, frozen=True):
+    servers: tuple[ToolServer, ...]
+    tool: str
+    arguments: dict[str, Any]
+    secrets: tuple[str, ...]
+
+
+class Task(msgspec.Struct, frozen=True, tag=True):
+    instructions: str
+    prompt: str
+    max_turns: int
+    max_tokens: int
+    max_cost: float | None = None
+    effort: str | None = None
+    fallback: ModelAccess | None = None
+    tools: tuple[str, ...] = ()
+    rules: dict[str, str] = {}
+    history: tuple[tuple[Literal["user", "bot"], str], ...] = ()
+    stream: bool = False
+    resume: Paused | None = None
+    spent: Spent = Spent(0, 0, None)
+    env: dict[str, str] = {}
+    secrets: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    notepad: str = ""
+    """The path of the run's channel to it."""
+    file_locks: str = ""
+    """The folder of the locks that all runs share."""
+    servers: tuple[ToolServer, ...] = ()
+    patience: float = 0
+    """For how many seconds a request that meets a passing fault is tried again."""
+    no_retry_after: float = 0
+    """The job's next slot or the end of its time, in seconds since the epoch."""
+    ends_at: float | None = None
+    """The end of its time."""
+
+
+class ListModels(msgspec.Struct, frozen=True, tag=True):
+    """Answered with one name a line."""
+
+
+class Words(msgspec.Struct, frozen=True, tag=True):
+    """The next part of a streamed reply."""
+
+    text: str
+
+
+class Reserve(msgspec.Struct, frozen=True, tag=True):
+    """The most that the next request could use. The worker waits for a line; to refuse, the daemon ends it."""
+
+    tokens: int
+    cost: float | None
+    remote: bool
+    once_sent: Spent
+    """The totals with this request, at an estimate."""
+
+
+class Finished(msgspec.Struct, frozen=True, tag=True):
+    text: str = ""
+    error: str | None = None
+    note: str | None = None
+    blocked: bool = False
+    """Something was missing, and no model was called."""
+    paused: Paused | None = None
+    silent: bool = False
+    unavailable: bool = False
+    """It failed because no model could be reached."""
+
+
+Order = Task | ListModels
+Progress = Step | Words | Spent | Reserve | Intent
+Report = Progress | Finished
+
+
+def encode(message: object) -> bytes:
+    return msgspec.json.encode(message, enc_hook=str) + b"\n"
+
+
+def decode(line: bytes, shape: Any) -> Any:
+    return msgspec.json.decode(line, type=shape, dec_hook=lambda _, text: Path(text))

@@ -1,0 +1,1 @@
+"""Chats: their messages, and a turn as a kind of run."""

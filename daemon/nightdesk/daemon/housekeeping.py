@@ -1,0 +1,60 @@
+"""Chores that the daemon does now and then, apart from any run."""
+
+import logging
+import sqlite3
+import threading
+
+from nightdesk.history.retention import prune
+from nightdesk.protocol.problems import Problem
+from nightdesk.runs.desk import Desk
+from nightdesk.schedules.durations import HOUR, MINUTE, Millis
+from nightdesk.store.database import is_damage
+from nightdesk.system.clock import now
+
+log = logging.getLogger(__name__)
+
+EVERY = 6 * HOUR
+_AFTER_START = MINUTE
+_AFTER_FAILURE = 10 * MINUTE
+
+
+class Housekeeping:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._copying = threading.Lock()
+        self._due = now() + _AFTER_START
+
+    def hurry(self) -> None:
+        self._due = 0
+
+    def tick(self) -> Millis:
+        if not now() < self._due <= now() + EVERY:
+            self._due = now() + EVERY
+            pruned, backed_up = self._prune(), self.back_up()
+            if not (pruned and backed_up):
+                self._due = min(self._due, now() + _AFTER_FAILURE)
+        return self._due
+
+    def _prune(self) -> bool:
+        """False if it is worth trying again soon."""
+        if self._desk.database.is_displaced():
+            return False
+        try:
+            prune(self._desk)
+        except (Problem, OSError, sqlite3.DatabaseError) as error:
+            log.warning("Nothing was cleaned up: %s", error)
+            return isinstance(error, Problem)
+        return True
+
+    def back_up(self) -> bool:
+        if self._desk.database.is_displaced():
+            return False
+        try:
+            with self._copying:
+                self._desk.backups.take()
+        except (OSError, sqlite3.DatabaseError) as error:
+            log.error("The database could not be backed up: %s", error)
+            if isinstance(error, sqlite3.DatabaseError) and is_damage(error):
+                self._desk.database.on_damage()
+            return False
+        return True

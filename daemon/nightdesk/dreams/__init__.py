@@ -1,0 +1,1 @@
+"""Dreams: the kind of run that works notes and proposals into the memory."""

@@ -1,0 +1,197 @@
+"""The record of every due time and every run."""
+
+import msgspec
+from msgspec.structs import replace
+
+from nightdesk.history.outcome import Outcome
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import SOURCES, Reason, Run, Spent, Status, Step, Totals, Trigger
+from nightdesk.schedules.durations import Millis
+from nightdesk.schedules.schedule import Span
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database
+from nightdesk.store.rows import records
+from nightdesk.system.clock import now
+from nightdesk.system.paths import DREAM_ID, Home
+
+REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
+"""A run that had something to say."""
+_SELECT = """
+    SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
+        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated
+    FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
+"""
+
+
+class Ledger:
+    def __init__(self, home: Home, database: Database, changes: Changes) -> None:
+        self._home = home
+        self._database = database
+        self._changes = changes
+
+    def claim(self, job: int, trigger: Trigger, slot: Millis, *, late: bool = False) -> int | None:
+        """None if this due time was claimed before."""
+        return self._write(
+            "INSERT OR IGNORE INTO runs (job, trigger, status, late, scheduled_at, last_scheduled_at) "
+            "VALUES (?, ?, 'claimed', ?, ?, ?)",
+            (job, trigger, late, slot, slot),
+        )
+
+    def skip(
+        self, job: int, trigger: Trigger, span: Span, reason: Reason, error: str | None = None, note: str | None = None
+    ) -> int | None:
+        """Folds into the job's last row if that is the same skip."""
+        return self._write(
+            "UPDATE runs SET count = count + ?, last_scheduled_at = ?, finished_at = ? "
+            "WHERE id = (SELECT max(id) FROM runs WHERE job = ?) AND trigger = 'schedule' AND trigger = ? "
+            "AND reason = ? AND error IS ? AND note IS ? AND last_scheduled_at < ?",
+            (span.size, span.last, now(), job, trigger, reason, error, note, span.first),
+        ) or self._add_ended(job, trigger, span, Outcome(Status.SKIPPED, error=error, note=note, reason=reason))
+
+    def write_off(self, job: int, span: Span, error: str) -> None:
+        self._add_ended(job, Trigger.SCHEDULE, span, Outcome(Status.UNKNOWN, error=error))
+
+    def hold(self, run: int, why: str | None) -> None:
+        self._write("UPDATE runs SET status = 'waiting', note = ? WHERE id = ?", (why, run))
+
+    def start(self, run: int, model: str | None, *, late: bool) -> None:
+        self._write(
+            "UPDATE runs SET status = 'running', note = NULL, "
+            "started_at = coalesce(started_at, ?), model = ?, late = late OR ? WHERE id = ?",
+            (now(), model, late, run),
+        )
+
+    def progress(self, run: int, news: Step | Spent) -> None:
+        with self._database.transaction(durable=False):
+            if isinstance(news, Step):
+                self._database.write("INSERT INTO steps (run, step) VALUES (?, ?)", (run, msgspec.json.encode(news)))
+                if news.kind == "retry":
+                    self._write("UPDATE runs SET retries = retries + 1 WHERE id = ?", (run,))
+            else:
+                columns = "turns = ?, tokens = ?, cost = ?, model = coalesce(?, model), estimated = ?"
+                values = (news.turns, news.tokens, news.cost, news.model, news.estimated > 0, run)
+                self._write(
+                    f"UPDATE runs SET {columns} WHERE id = ?",
+                    values,
+                )
+
+    def finish(self, run: int, outcome: Outcome, output_file: str | None = None) -> int:
+        """Returns the row that holds the outcome, which is an earlier one if a skip was folded into it."""
+        if outcome.reason:
+            ((job, trigger, slot),) = self._database.read(
+                "SELECT job, trigger, scheduled_at FROM runs WHERE id = ?", (run,)
+            )
+            if trigger == Trigger.SCHEDULE:
+                self._database.write("DELETE FROM runs WHERE id = ?", (run,))
+                return self.skip(job, Trigger.SCHEDULE, Span(1, slot, slot), outcome.reason, outcome.error) or run
+        self._write(
+            "UPDATE runs SET status = ?, reason = ?, finished_at = ?, silent = ?, error = ?, note = ?, "
+            "output_file = ? WHERE id = ?",
+            (
+                outcome.status,
+                outcome.reason,
+                now(),
+                outcome.silent,
+                outcome.error,
+                outcome.note,
+                output_file,
+                run,
+            ),
+        )
+        return run
+
+    def get(self, run: int) -> Run:
+        found = self._select("AND runs.id = ?", run) if 0 < run < 2**63 else []
+        if not found:
+            raise Problem(f"There is no run {run}.", "See them with: nightdesk runs")
+        return found[0]
+
+    def newest(self, limit: int, job: int | None = None, profile: str | None = None) -> list[Run]:
+        if job is not None:
+            return self._select("AND job = ? ORDER BY runs.id DESC LIMIT ?", job, limit)
+        # Chats, and dreams that had nothing to do, have logs of their own.
+        listed = f"trigger != 'chat' AND (jobs.id != '{DREAM_ID}' OR started_at NOT NULL)"
+        return self._select(
+            f"AND {listed} AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit
+        )
+
+    def last_with_output(self, job: int, before: int = 2**63 - 1) -> Run | None:
+        query = (
+            "AND job = ? AND runs.id < ? AND output_file NOT NULL AND trigger != 'test' ORDER BY runs.id DESC LIMIT 1"
+        )
+        return next(iter(self._select(query, job, before)), None)
+
+    def last_report(self, job: int) -> Run | None:
+        return next(iter(self._select(f"AND job = ? AND {REPORT} ORDER BY runs.id DESC LIMIT 1", job)), None)
+
+    def last_ended(self, job: int) -> list[Run]:
+        """The latest run that got to an end of its own, if there is one."""
+        ended = "(status IN ('completed', 'failed', 'unknown') AND started_at NOT NULL OR reason = 'unchanged')"
+        ended += " AND trigger != 'test'"
+        return self._select(f"AND job = ? AND {ended} ORDER BY runs.id DESC LIMIT 1", job)
+
+    def covering(self, job: int, first: Millis, last: Millis) -> Run | None:
+        """The row that accounts for a due time between these two."""
+        rest = "AND job = ? AND trigger = 'schedule' AND scheduled_at <= ? AND last_scheduled_at >= ?"
+        return next(iter(self._select(f"{rest} ORDER BY scheduled_at DESC LIMIT 1", job, last, first)), None)
+
+    def event_run_before(self, job: int, runs: int) -> Millis | None:
+        """When the one was due that events started this many runs ago."""
+        query = (
+            f"SELECT scheduled_at FROM runs WHERE job = ? AND trigger IN {tuple(map(str, SOURCES))} ORDER BY id DESC"
+        )
+        return next((at for (at,) in self._database.read(f"{query} LIMIT 1 OFFSET ?", (job, runs - 1))), None)
+
+    def model_ran_at(self, moment: Millis) -> bool:
+        query = "SELECT 1 FROM runs WHERE turns AND ?1 BETWEEN started_at AND coalesce(finished_at, ?1) LIMIT 1"
+        return bool(self._database.read(query, (moment,)))
+
+    def unfinished(self) -> list[Run]:
+        return self._select("AND runs.id IN (SELECT id FROM runs WHERE finished_at IS NULL) ORDER BY runs.id")
+
+    def recent_outcomes(self, job: int, limit: int) -> list[tuple[Status, Reason | None]]:
+        """Newest first. An overlap, or a time outside its hours, says nothing of how the job is doing."""
+        query = (
+            "SELECT status, reason FROM runs WHERE job = ? AND coalesce(reason, '') NOT IN ('overlap', 'inactive') "
+            "AND trigger != 'test' "
+            "ORDER BY id DESC LIMIT ?"
+        )
+        return [
+            (Status(status), reason and Reason(reason)) for status, reason in self._database.read(query, (job, limit))
+        ]
+
+    def totals(self, job: int, since: Millis) -> Totals:
+        runs, tokens, cost, unpriced = self._database.read(
+            "SELECT count(*), total(tokens), total(cost), total(tokens * (cost IS NULL)) FROM runs "
+            "WHERE job = ? AND started_at >= ?",
+            (job, since),
+        )[0]
+        return Totals(runs, int(tokens), cost, int(unpriced))
+
+    def job_of(self, run: int) -> int:
+        return int(self._database.read("SELECT job FROM runs WHERE id = ?", (run,))[0][0])
+
+    def steps(self, run: int) -> list[Step]:
+        rows = self._database.read("SELECT step FROM steps WHERE run = ? ORDER BY id", (run,))
+        return [msgspec.json.decode(step, type=Step) for (step,) in rows]
+
+    def _add_ended(self, job: int, trigger: Trigger, span: Span, outcome: Outcome) -> int | None:
+        return self._write(
+            "INSERT OR IGNORE INTO runs (job, trigger, status, reason, error, note, count, scheduled_at, "
+            "last_scheduled_at, finished_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (job, trigger, outcome.status, outcome.reason, outcome.error, outcome.note, *span, now()),
+        )
+
+    def _write(self, statement: str, values: tuple[object, ...]) -> int | None:
+        for run, job in self._database.write(f"{statement} RETURNING id, job", values):
+            self._changes.publish(Changed(jobs={job}))
+            return int(run)
+        return None
+
+    def _select(self, rest: str, *values: object) -> list[Run]:
+        return list(map(self._with_full_path, records(Run, self._database.read(f"{_SELECT} {rest}", values))))
+
+    def _with_full_path(self, run: Run) -> Run:
+        folder = self._home.profile(run.profile).output
+        return replace(run, output_path=str(folder.joinpath(run.job, run.output_path))) if run.output_path else run

@@ -1,0 +1,31 @@
+"""What is on record about runs and their results."""
+
+import msgspec
+
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Reason, Status
+
+
+class Skip(Problem):
+    """An obstacle that has a reason of its own in the ledger."""
+
+    def __init__(self, reason: Reason, cause: str, remedy: str, *, field: str | None = None) -> None:
+        super().__init__(cause, remedy, field=field)
+        self.reason = reason
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    status: Status
+    text: str = ""
+    error: str | None = None
+    note: str | None = None
+    silent: bool = False
+    reason: Reason | None = None
+    interrupted: bool = False
+    """Cancelled, but not by the user."""
+    may_be_repeated: bool = False
+    """It met a passing fault before it had changed anything."""
+
+
+def joined(*notes: str | None) -> str | None:
+    return "\n".join(filter(None, notes)) or None

@@ -1,0 +1,1 @@
+"""What waits for the user: items, alerts, incidents and their notifications."""

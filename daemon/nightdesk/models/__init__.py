@@ -1,0 +1,1 @@
+"""Which model a run uses, its key, and what it may cost."""

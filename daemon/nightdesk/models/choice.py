@@ -1,0 +1,105 @@
+"""Which model a job uses, and its key."""
+
+import os
+
+from msgspec.structs import replace
+
+from nightdesk.agent.messages import ModelChoice
+from nightdesk.history.outcome import Skip
+from nightdesk.jobs.entry import Entry, JobState
+from nightdesk.profiles.providers import Provider
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Reason
+from nightdesk.system import keys
+from nightdesk.system.paths import Home
+
+
+def default_model(profile: Profile) -> tuple[str, str] | None:
+    settings = profile.file.read()
+    return (settings.provider, settings.model) if settings.provider and settings.model else None
+
+
+def with_snapshot(entry: Entry) -> JobState:
+    """The state with the profile's default as it stood when the job was made, or was given a new pin."""
+    state, job = entry.state, entry.job
+    if job is None or job.kind is not Kind.AGENT or entry.is_chat:
+        return state
+    repinned = job.model != state.pinned_model and (state.snapshot is None or job.model != state.snapshot[1])
+    snapshot = default_model(entry.profile) if repinned or state.snapshot is None else state.snapshot
+    return replace(state, snapshot=snapshot, pinned_model=job.model)
+
+
+def has_drifted(job: Job, profile: Profile, state: JobState) -> bool:
+    unpinned = job.kind is Kind.AGENT and not job.model and not profile.file.read().jobs_model
+    return unpinned and state.snapshot is not None and state.snapshot != default_model(profile)
+
+
+def model_names(job: Job, profile: Profile, settings: Settings, state: JobState) -> tuple[str | None, str | None]:
+    """The provider and the model: the job's pin, else the profile's jobs_model, else the snapshot."""
+    own = profile.file.read()
+    provider, model = state.snapshot or (own.provider, own.model)
+    if job.model:
+        return job.provider or provider, job.model
+    if own.jobs_model:
+        provider, model = split_model(own.jobs_model, own.provider, settings)
+    return (provider, model) if job.provider in (None, provider) else (job.provider, None)
+
+
+def split_model(text: str, provider: str | None, settings: Settings) -> tuple[str | None, str]:
+    """provider/model if it starts with an added provider's name, else a model of `provider`."""
+    prefix, _, rest = text.partition("/")
+    return (prefix, rest) if rest and prefix in settings.config.read().providers else (provider, text)
+
+
+def choose_model(job: Job, profile: Profile, settings: Settings, state: JobState | None = None) -> ModelChoice:
+    state = state or JobState()
+    if state.snapshot and has_drifted(job, profile, state):
+        now = "/".join(default_model(profile) or ["none"])
+        cause = f"The default model has changed from {'/'.join(state.snapshot)} to {now}, and this job names no model."
+        remedy = (
+            "Keep the old one or move to the new, in the app or with: nightdesk drift keep, or nightdesk drift move"
+        )
+        raise Skip(Reason.MODEL_DRIFT, cause, remedy, field="model")
+    provider, model = model_names(job, profile, settings, state)
+    if not provider or not model:
+        command = f"nightdesk profile edit {profile.name} --provider NAME --model MODEL"
+        remedy = "Name its model too." if job.provider else f"Connect one in Settings, or run: {command}"
+        raise Problem("No model is set for this job.", remedy, field="model")
+    return model_choice(settings, provider, model)
+
+
+def choose_fallback(job: Job, first: ModelChoice, settings: Settings) -> ModelChoice | None:
+    if job.fallback is None:
+        return None
+    provider, model = split_model(job.fallback, None, settings)
+    return model_choice(settings, provider or first.provider.name, model)
+
+
+def model_choice(settings: Settings, provider_name: str, model: str) -> ModelChoice:
+    provider = settings.provider(provider_name)
+    if provider.key == "missing":
+        raise provider.missing_key()
+    return ModelChoice(provider, model, settings.config.read().providers[provider_name].prices.get(model))
+
+
+def read_key(home: Home, provider: Provider) -> str:
+    """Empty for a server that needs none. May take a moment: it asks the keyring."""
+    if provider.key == "none":
+        return ""
+    if provider.key_env:
+        key = os.environ.get(provider.key_env)
+    else:
+        key = keys.ask(keys.KeyringRequest("get", keys.account(home, "provider", provider.name)))
+    if not key or not key.strip():
+        raise provider.missing_key()
+    return key.strip()
+
+
+def read_secret(home: Home, name: str) -> str:
+    value = keys.ask(keys.KeyringRequest("get", keys.account(home, "secret", name)))
+    if value is None:
+        remedy = f"Store it in Settings, or run: nightdesk key set {name}"
+        raise Problem(f"The keyring has no secret {name}.", remedy, field="secrets")
+    return value

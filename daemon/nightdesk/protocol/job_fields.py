@@ -1,0 +1,195 @@
+"""A job's keys as data, and the one conversion from typed text to their values."""
+
+import enum
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+from nightdesk.protocol.job_keys import LISTS, VARIABLE_NAME, Form, Group, Job, Key, Kind
+from nightdesk.protocol.problems import Problem, did_you_mean
+
+Typed = str | list[str] | dict[str, str]
+"""A value as a person gave it, in a file, a flag or a form. Empty means the default."""
+
+_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    help: str
+    form: Form
+    group: Group
+    kinds: frozenset[Kind]
+    flag: str
+    default: Any
+    choices: tuple[enum.StrEnum, ...]
+
+
+def _field(name: str, annotation: Any) -> Field:
+    key: Key = annotation.__metadata__[0]
+    shapes = (annotation.__origin__, *get_args(annotation.__origin__))
+    choices = next((tuple(shape) for shape in shapes if isinstance(shape, enum.EnumType)), ())  # type: ignore[var-annotated]
+    flag = "--" + (key.flag or name).replace("_", "-")
+    return Field(name, key.label, key.help, key.form, key.group, key.kinds, flag, getattr(Job(), name), choices)
+
+
+FIELDS = {name: _field(name, shape) for name, shape in Job.__annotations__.items() if name != "text"}
+
+
+def convert(name: str, typed: Typed) -> Any:
+    if name not in FIELDS:
+        hint = did_you_mean(name, FIELDS) or "Remove it: the keys are listed in _README.md, beside the jobs."
+        raise Problem(f'Unknown key "{name}".', hint, field=name)
+    field = FIELDS[name]
+    if not typed or (isinstance(typed, str) and not typed.strip()):
+        return field.default
+    try:
+        if re.search("[\0\ud800-\udfff]", "".join(_texts(typed))):
+            raise Problem(f"{name} holds a character that is not text.", "Type it again.")
+        if field.form is Form.RULES:
+            return _rules(typed)
+        if field.form is Form.PAIRS:
+            return _pairs(typed)
+        if field.form in LISTS:
+            return _items(field, typed)
+        if not isinstance(typed, str):
+            raise Problem(f"{name} takes one value, not a list.", "If it is text, put it in quotes.")
+        return typed if field.form is Form.COMMAND else _single(field, typed.strip())
+    except Problem as error:
+        raise error.about(name) from None
+
+
+def as_typed(value: Any) -> Typed:
+    """The inverse of `convert`."""
+    if isinstance(value, tuple | list):
+        return list(value)
+    if isinstance(value, dict):
+        return value
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def settings_of(job: Job) -> dict[str, Typed]:
+    """The keys that differ from their defaults."""
+    return {name: as_typed(value) for name, field in FIELDS.items() if (value := getattr(job, name)) != field.default}
+
+
+def _texts(typed: Typed) -> list[str]:
+    if isinstance(typed, dict):
+        return [*typed, *typed.values()]
+    return [typed] if isinstance(typed, str) else typed
+
+
+def _single(field: Field, text: str) -> object:
+    if field.form is Form.SWITCH:
+        if text.lower() not in _SWITCH:
+            raise Problem(f'{field.name} is "{text}".', "Write true or false.")
+        return _SWITCH[text.lower()]
+    if field.form is Form.CHOICE:
+        for choice in field.choices:
+            if choice == text.lower():
+                return choice
+        raise Problem(f'{field.name} is "{text}".', f"Write one of: {', '.join(field.choices)}.")
+    return _READERS[field.form](text) if field.form in _READERS else text
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,11}|[1-9][0-9]{0,2}([,_][0-9]{3}){1,3}", text):
+        raise Problem(f'"{text}" is not a whole number above 0.', "Write it like 25.")
+    return int(re.sub("[,_]", "", text))
+
+
+def _dollars(text: str) -> float:
+    if not re.fullmatch(r"\$? ?([0-9]{1,7}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?", text):
+        raise Problem(f'"{text}" is not an amount of dollars.', "Write it like 5 or 0.25.")
+    return float(text.removeprefix("$"))
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://[^\s/]+\S*", text):
+        raise Problem(f'"{text}" is not a web address.', "Start it with https://.")
+    return text
+
+
+def _duration(text: str) -> str:
+    from nightdesk.schedules.durations import parse_duration
+
+    parse_duration(text)
+    return text
+
+
+def _hours(text: str) -> str:
+    from nightdesk.schedules.daily_window import parse_window
+
+    parse_window(text)
+    return text
+
+
+def _zone(text: str) -> str:
+    from nightdesk.schedules.zones import find_zone
+
+    return find_zone(text).key
+
+
+def _full_path(text: str) -> str:
+    if not (text == "~" or text.startswith(("~/", "~\\")) or Path(text).is_absolute()):
+        raise Problem(f'"{text}" is a relative path.', "Give the full path, or one that starts with ~/.")
+    return text
+
+
+_READERS: dict[Form, Callable[[str], object]] = {
+    Form.COUNT: _count,
+    Form.DURATION: _duration,
+    Form.HOURS: _hours,
+    Form.DOLLARS: _dollars,
+    Form.URL: _url,
+    Form.ZONE: _zone,
+    Form.FOLDER: lambda text: text if text == "." else _full_path(text),
+    Form.SCHEDULE: lambda text: None if text.lower() == "manual" else text,
+}
+
+
+def _items(field: Field, typed: Typed) -> tuple[str, ...]:
+    if isinstance(typed, dict):
+        raise Problem(f"{field.name} takes a list.", "Write it like [one, two].")
+    items = [item.strip() for item in _texts(typed) if item.strip()]
+    if field.form is Form.LINES:
+        return tuple(items)
+    if field.form is Form.PATHS:
+        return tuple(map(_full_path, items))
+    items = [name for item in items for name in re.split(r"[,\s]+", item) if name]
+    for item in items:
+        if field.name == "secrets" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", item):
+            raise Problem(
+                "A secret's name is written like API_TOKEN.",
+                "Store its value in Settings, or run: nightdesk key set NAME",
+            )
+        if field.name == "hosts" and not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?", item):
+            raise Problem(f'"{item}" is not a host.', "Write it like example.com or localhost:8080.")
+    return tuple(items)
+
+
+def _rules(typed: Typed) -> dict[str, str] | str:
+    if not isinstance(typed, dict):
+        items = [item for text in _texts(typed) for item in text.split(",") if item.strip()]
+        if len(items) == 1 and not re.search("[=:]", items[0]):
+            return items[0].strip()
+        typed = {subject: verdict for subject, _, verdict in (item.replace(":", "=").partition("=") for item in items)}
+    return {subject.strip(): verdict.strip().lower() for subject, verdict in typed.items()}
+
+
+def _pairs(typed: Typed) -> dict[str, str]:
+    if not isinstance(typed, dict):
+        items = [item for item in _texts(typed) if item.strip()]
+        if not all("=" in item for item in items):
+            raise Problem("An entry has no value.", "Write it like NAME=value.")
+        typed = {name.strip(): value for name, _, value in (item.partition("=") for item in items)}
+    for name in typed:
+        if not re.fullmatch(VARIABLE_NAME, name):
+            raise Problem(f'"{name}" can\'t name a variable.', "Use letters, digits and underscores.")
+    return typed

@@ -1,0 +1,106 @@
+"""Providers, their models, prices and keys."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from nightdesk.protocol.request import Request, Write
+
+WireFormat = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "openrouter", "ollama"]
+
+
+class Preset(NamedTuple):
+    title: str
+    protocol: WireFormat
+    base_url: str
+    needs_key: bool
+
+
+PRESETS = {
+    "openai": Preset("OpenAI", "openai-responses", "https://api.openai.com/v1", True),
+    "anthropic": Preset("Anthropic", "anthropic", "https://api.anthropic.com", True),
+    "gemini": Preset("Google Gemini", "gemini", "https://generativelanguage.googleapis.com", True),
+    "openrouter": Preset("OpenRouter", "openrouter", "https://openrouter.ai/api/v1", True),
+    "ollama": Preset("Ollama", "ollama", "http://localhost:11434/v1", False),
+}
+
+
+LOCAL_SERVERS = {
+    "ollama": "http://localhost:11434/v1",
+    "lm-studio": "http://localhost:1234/v1",
+    "llama-cpp": "http://localhost:8080/v1",
+}
+
+
+class ProviderInfo(msgspec.Struct, frozen=True):
+    name: str
+    protocol: str
+    base_url: str
+    key: str
+    """Where its key is: keyring, environment, missing, or none if it needs none."""
+    key_env: str | None
+
+
+class ProviderTest(msgspec.Struct, frozen=True):
+    name: str
+    model: str
+    reply: str
+    seconds: float
+
+
+class LocalServer(msgspec.Struct, frozen=True):
+    name: str
+    base_url: str
+    models: list[str]
+
+
+class ListProviders(Request[list[ProviderInfo]], frozen=True):
+    pass
+
+
+class AddProvider(Write[ProviderInfo], frozen=True):
+    """For one that exists, changes what is given."""
+
+    name: str
+    base_url: str | None = None
+    key_env: str | None = None
+
+
+class RemoveProvider(Write[ProviderInfo], frozen=True):
+    name: str
+
+
+class TryProvider(Write[ProviderTest], frozen=True):
+    name: str | None = None
+    model: str | None = None
+    profile: str | None = None
+
+
+class ListProviderModels(Request[list[str]], frozen=True):
+    name: str
+
+
+class FindLocalServers(Request[list[LocalServer]], frozen=True):
+    places: dict[str, str]
+    """A URL on this computer for each name."""
+
+
+class SetKey(Write[Literal["provider", "secret"]], frozen=True):
+    name: str
+    value: str
+
+    def __repr__(self) -> str:
+        return f"SetKey({self.name!r})"
+
+
+class RemoveKey(Write[None], frozen=True):
+    name: str
+
+
+class SetPrice(Write[None], frozen=True):
+    """In US dollars for a million tokens. With both empty, the price list applies again."""
+
+    name: str
+    model: str
+    input: str = ""
+    output: str = ""

@@ -1,0 +1,171 @@
+"""Runs and their output. `target` is a job, or a run's id."""
+
+import enum
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from nightdesk.protocol.request import Live, Request
+
+
+class Status(enum.StrEnum):
+    CLAIMED = "claimed"
+    RUNNING = "running"
+    WAITING = "waiting"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    UNKNOWN = "unknown"
+    SKIPPED = "skipped"
+
+
+class Reason(enum.StrEnum):
+    MISSED = "missed"
+    OVERLAP = "overlap"
+    INACTIVE = "inactive"
+    UNCHANGED = "unchanged"
+    BLOCKED_CONFIG = "blocked_config"
+    MODEL_DRIFT = "model_drift"
+    BUDGET = "budget"
+
+    @property
+    def needs_the_user(self) -> bool:
+        return self in (Reason.BLOCKED_CONFIG, Reason.MODEL_DRIFT, Reason.BUDGET)
+
+
+class Trigger(enum.StrEnum):
+    SCHEDULE = "schedule"
+    MANUAL = "manual"
+    TEST = "test"
+    CHAT = "chat"
+    WEBHOOK = "webhook"
+    WATCH = "watch"
+    FEED = "feed"
+    AFTER = "after"
+
+
+SOURCES = (Trigger.WEBHOOK, Trigger.WATCH, Trigger.FEED, Trigger.AFTER)
+
+
+class Run(msgspec.Struct, frozen=True):
+    id: int
+    job: str
+    profile: str
+    status: Status
+    reason: Reason | None
+    count: int
+    """How many due times this row stands for: repeats of one skip are folded."""
+    late: bool
+    trigger: Trigger
+    scheduled_at: datetime
+    last_scheduled_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    silent: bool
+    error: str | None
+    note: str | None
+    """What to know when reading the result, such as a tool that failed."""
+    output_path: str | None
+    model: str | None
+    retries: int
+    """Model requests that were sent again after a passing fault."""
+    turns: int | None
+    tokens: int | None
+    cost: float | None
+    """US dollars. None if no model was called or its price is unknown."""
+    estimated: bool
+    """The tokens and the cost take in a request for which no figure came from the provider."""
+
+
+class Totals(msgspec.Struct, frozen=True):
+    runs: int
+    tokens: int
+    cost: float
+    unpriced_tokens: int
+    """Tokens of models whose price is unknown, which `cost` leaves out."""
+
+
+class Spent(msgspec.Struct, frozen=True, tag=True):
+    """Totals so far. A request counts from when it is sent, so that a run that is cut short still shows its cost."""
+
+    turns: int
+    tokens: int
+    cost: float | None
+    unpriced: int = 0
+    unpriced_remote: int = 0
+    model: str | None = None
+    """The one that was asked last."""
+    estimated: int = 0
+    """The tokens for which no figure came from the provider."""
+
+
+class Step(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
+    kind: Literal["prompt", "reply", "call", "result", "retry"]
+    text: str
+    tool: str | None = None
+    failed: bool = False
+
+
+class Output(msgspec.Struct, frozen=True):
+    run: int
+    text: str
+
+
+class Chunk(msgspec.Struct, frozen=True):
+    data: bytes
+    """Empty once the run has ended."""
+
+
+class RunJob(Live[Run], frozen=True):
+    job: str
+    profile: str | None = None
+    force: bool = False
+
+
+class AwaitRun(Live[Run], frozen=True):
+    run: int
+
+
+class GetRun(Request[Run], frozen=True):
+    run: int
+
+
+class CancelRun(Request[Run], frozen=True):
+    target: str | int
+    profile: str | None = None
+
+
+class ListRuns(Request[list[Run]], frozen=True):
+    job: str | None = None
+    profile: str | None = None
+    limit: int = 20
+
+
+class FindRun(Request[Run], frozen=True):
+    """A job stands for its latest run with output, or with `active` for the one going on."""
+
+    target: str
+    profile: str | None = None
+    active: bool = False
+
+
+class GetOutput(Request[Output], frozen=True):
+    run: int
+
+
+class GetDifference(Request[str | None], frozen=True):
+    """A unified diff from the job's previous output. None if there is none."""
+
+    run: int
+
+
+class FollowOutput(Request[Chunk], frozen=True):
+    """Waits until a run that is going on has printed more than `offset` bytes."""
+
+    run: int
+    offset: int
+
+
+class GetTranscript(Request[list[Step]], frozen=True):
+    run: int

@@ -1,0 +1,72 @@
+"""JSON-RPC 2.0 messages, and the file through which a client finds the daemon."""
+
+import os
+import sys
+from typing import Any
+
+import msgspec
+
+from nightdesk.protocol.problems import Problem
+from nightdesk.system.paths import Home
+
+FAMILY = "AF_PIPE" if sys.platform == "win32" else "AF_UNIX"
+SOCKET = "daemon.sock"
+MAX_REQUEST_BYTES = 8_000_000
+USER_ERROR, INVALID_REQUEST, INTERNAL_ERROR = 1, -32600, -32603
+
+
+class Endpoint(msgspec.Struct, frozen=True):
+    """daemon.json, which only the user can read."""
+
+    address: str
+    token: str
+    folder: str | None = None
+    """The identity of the data folder that it was written in. Version 0.1.0 gives none."""
+
+
+class RpcRequest(msgspec.Struct, frozen=True):
+    method: str
+    params: msgspec.Raw = msgspec.Raw(b"{}")
+    id: int | str | None = None
+
+
+class ErrorData(msgspec.Struct, frozen=True):
+    remedy: str = ""
+    field: str | None = None
+
+
+class Failure(msgspec.Struct, frozen=True):
+    code: int
+    message: str
+    data: ErrorData = ErrorData()
+
+    def as_error(self) -> Problem:
+        return Problem(self.message, self.data.remedy, field=self.data.field)
+
+
+class RpcResponse(msgspec.Struct, frozen=True):
+    result: msgspec.Raw = msgspec.Raw(b"null")
+    error: Failure | None = None
+
+
+def find_endpoint(home: Home) -> Endpoint | None:
+    """A copy of a data folder has the original's daemon.json, which must not lead to the original's daemon."""
+    try:
+        endpoint = msgspec.json.decode(home.endpoint.read_bytes(), type=Endpoint)
+        if endpoint.folder not in (None, home.identity()):
+            return None
+    except (OSError, msgspec.DecodeError):
+        return None
+    own_socket = home.root / SOCKET  # it goes along when the folder is moved
+    return msgspec.structs.replace(endpoint, address=str(own_socket)) if os.path.lexists(own_socket) else endpoint
+
+
+def message(**members: Any) -> bytes:
+    try:
+        return msgspec.json.encode({"jsonrpc": "2.0", **members})
+    except UnicodeEncodeError:
+        raise Problem("Some of the text is not valid UTF-8.", "Type it again, or rename the file.") from None
+
+
+def failure(error: Problem, code: int = USER_ERROR) -> Failure:
+    return Failure(code, error.cause, ErrorData(error.remedy, error.field))

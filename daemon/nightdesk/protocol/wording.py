@@ -1,0 +1,162 @@
+"""Words for runs, so that the CLI and the app say the same."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from nightdesk.protocol.events import Event, EventState
+from nightdesk.protocol.runs import SOURCES, Reason, Run, Spent, Status, Step, Totals, Trigger
+from nightdesk.protocol.usage import Usage, dollars
+from nightdesk.system.invisible import visible as visible
+from nightdesk.system.paths import CHAT_PREFIX, DREAM_ID
+
+if TYPE_CHECKING:
+    from nightdesk.protocol.importing import ImportedJob
+    from nightdesk.protocol.memory import DreamInfo
+
+_REASONS = {
+    Reason.MISSED: "missed",
+    Reason.OVERLAP: "skipped, still running",
+    Reason.BLOCKED_CONFIG: "blocked",
+    Reason.UNCHANGED: "unchanged",
+    Reason.MODEL_DRIFT: "blocked, model changed",
+    Reason.BUDGET: "blocked, budget used",
+    Reason.INACTIVE: "skipped, outside its hours",
+}
+_STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
+
+
+def ending(status: Status, reason: Reason | None) -> str:
+    return _REASONS[reason] if reason else _STATUSES.get(status, status)
+
+
+def outcome(run: Run) -> str:
+    words = ending(run.status, run.reason)
+    remarks = (
+        ["test"] * (run.trigger is Trigger.TEST)
+        + [str(run.trigger)] * (run.trigger in SOURCES)
+        + ["silent"] * run.silent
+        + ["late"] * run.late
+        + [f"{run.count:,} times"] * (run.count > 1)
+    )
+    remarks += [f"attempt {run.retries + 1}"] * bool(run.retries)
+    return f"{words} ({', '.join(remarks)})" if remarks else words
+
+
+def took(run: Run) -> str:
+    if not run.started_at or not run.finished_at or run.status is Status.UNKNOWN:
+        return ""
+    seconds = max(0, run.finished_at.timestamp() - run.started_at.timestamp())
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+
+
+def money(run: Run | Spent) -> str:
+    """An unknown price is never shown as free."""
+    if run.cost is None:
+        return "unknown" if run.tokens else ""
+    return cost_words(run.cost, estimated=bool(run.estimated))
+
+
+def cost_words(cost: float, *, estimated: bool, in_part: bool = False) -> str:
+    """`in_part` if some tokens had no known price."""
+    words = f"about {dollars(cost)}" if estimated else dollars(cost)
+    return f"{words} + unknown" if in_part else words
+
+
+def difference_words(difference: str | None) -> str:
+    return "There is no earlier result to compare with." if difference is None else difference or "Nothing changed."
+
+
+def spending(totals: Totals) -> str:
+    if not totals.tokens:
+        return ""
+    unpriced = f"{totals.unpriced_tokens:,} tokens of unknown price"
+    if totals.unpriced_tokens == totals.tokens:
+        return unpriced
+    return f"{dollars(totals.cost)} for {totals.tokens - totals.unpriced_tokens:,} tokens" + f", and {unpriced}" * bool(
+        totals.unpriced_tokens
+    )
+
+
+def transcript(steps: Sequence[Step]) -> str:
+    headings = {"prompt": "Prompt", "reply": "RpcResponse", "call": "Call", "result": "Result", "retry": "Attempt"}
+    parts = [
+        f"── {' '.join(filter(None, (headings[step.kind], step.tool, 'failed' * step.failed)))}\n{step.text.rstrip()}"
+        for step in steps
+    ]
+    return "\n\n".join(parts) or "This run has no transcript."
+
+
+def without_output(run: Run) -> str:
+    """Why a run has nothing to show."""
+    if run.reason is Reason.MISSED:
+        return f"It was missed. {run.note or 'Nightdesk was not running.'}"
+    if run.reason is Reason.UNCHANGED:
+        return (
+            f"{'There was nothing new' if run.job == DREAM_ID else 'Its monitor saw no change'}, so no model was asked."
+        )
+    if run.reason is Reason.INACTIVE:
+        return "It was skipped because it was outside the job's active hours."
+    if run.reason is Reason.OVERLAP:
+        return "It was skipped because the job was still running."
+    if run.silent and run.note:
+        return "It had no result, so nothing was sent to the inbox."
+    return "It printed nothing, so nothing was sent to the inbox." if run.silent else "There is no output."
+
+
+def spent_words(spent: Run | Spent) -> str:
+    return f"{spent.tokens:,} tokens, cost {money(spent)}" if spent.tokens else ""
+
+
+def month_so_far(usage: Usage) -> str:
+    unpriced = (
+        f", and {usage.unpriced_tokens:,} of {usage.monthly_tokens:,} tokens of remote models with no known price"
+    )
+    return (
+        f"This month: {dollars(usage.cost)} of {dollars(usage.monthly_budget)}{unpriced * bool(usage.unpriced_tokens)}."
+    )
+
+
+def projection(runs: int, past: Totals, *, monitored: bool) -> str:
+    """What a month of a schedule would cost, going by the job's past runs."""
+    count = f"{'At most' if monitored else 'About'} {runs:,} run{'s' * (runs != 1)} in the next 30 days"
+    if not past.runs:
+        return f"{count}. Their cost shows here once the job has run."
+    if past.unpriced_tokens:
+        return f"{count}: about {past.tokens * runs // past.runs:,} tokens, at an unknown price."
+    return f"{count}: about {dollars(past.cost * runs / past.runs)}, going by its past runs."
+
+
+def job_label(job_id: str) -> str:
+    """For an id that may be a built-in job's."""
+    return "the dream" if job_id == DREAM_ID else "a chat" if job_id.startswith(CHAT_PREFIX) else job_id
+
+
+def dream_words(dream: "DreamInfo") -> str:
+    verdicts = [
+        f"{'Kept' if j.kept else 'Ignored'} {j.proposal.job}'s proposal "
+        f"to {j.proposal.action} “{j.proposal.text}”: {j.reason}"
+        for j in dream.judgements
+    ]
+    if dream.applied:
+        return "\n".join([dream.summary, *verdicts])
+    return dream.run.error or (without_output(dream.run) if dream.run.finished_at else dream.run.note or "Dreaming…")
+
+
+def event_fate(event: Event) -> str:
+    return {
+        EventState.PENDING: "waiting",
+        EventState.GATHERED: "goes with the next run",
+        EventState.RETURNED: "goes with the next run",
+        EventState.TAKEN: f"run {event.run}",
+        EventState.FILTERED: "filtered out",
+        EventState.SET_ASIDE: "not run",
+    }[event.state]
+
+
+def import_summary(jobs: Sequence["ImportedJob"]) -> str:
+    words = {"new": "to import", "imported": "imported", "present": "already here", "left_out": "left out"}
+    counts = [f"{count:,} {text}" for fate, text in words.items() if (count := sum(job.status == fate for job in jobs))]
+    paused = any(job.status == "imported" and not job.enabled for job in jobs)
+    return (", ".join(counts) or "No jobs") + "." + " Turn the old scheduler off before you resume them." * paused

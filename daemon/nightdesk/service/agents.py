@@ -1,0 +1,61 @@
+"""What agent jobs have beyond their keys: notepads, spending, MCP servers and skills."""
+
+import re
+from datetime import timedelta
+
+import msgspec
+
+from nightdesk.models.spending import today
+from nightdesk.profiles.skills import load_skill, skill_names
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.jobs import ReadNotepad, WriteNotepad
+from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.profiles import ListTools, SetMcpServer, SkillInfo, Tools
+from nightdesk.protocol.usage import GetUsage, Usage
+from nightdesk.sandbox.grants import check_grant
+from nightdesk.service.state import Service, handles
+from nightdesk.workspace.access import server_grants
+
+
+@handles
+def read_notepad(service: Service, request: ReadNotepad) -> dict[str, str]:
+    return service.desk.notepads.read(service.find(request.job, request.profile).uid)
+
+
+@handles
+def write_notepad(service: Service, request: WriteNotepad) -> None:
+    service.desk.notepads.write(service.find(request.job, request.profile).uid, request.key, request.value)
+
+
+@handles
+def get_usage(service: Service, request: GetUsage) -> Usage:
+    profile, spending = service.desk.settings.profile(request.profile), service.desk.spending
+    settings, (cost, tokens) = profile.file.read(), spending.this_month(profile.name)
+    since = today() - timedelta(days=min(request.days, 36_500) - 1)
+    return Usage(spending.by_day(profile.name, since), cost, settings.monthly_budget, tokens, settings.monthly_tokens)
+
+
+@handles
+def list_tools(service: Service, request: ListTools) -> Tools:
+    profile, skills = service.desk.settings.profile(request.profile), []
+    for name in skill_names(profile.folder):
+        try:
+            skills.append(SkillInfo(name, load_skill(profile.folder, name).description))
+        except Problem as error:
+            skills.append(SkillInfo(name, str(error)))
+    return Tools(profile.file.read().mcp, skills, str(profile.folder.skills))
+
+
+@handles
+def set_mcp_server(service: Service, request: SetMcpServer) -> None:
+    desk, name, server = service.desk, request.name, request.server
+    profile = desk.settings.profile(request.profile)
+    if server is None and name not in (known := profile.file.read().mcp):
+        raise Problem(f'There is no MCP server "{name}".', did_you_mean(name, known) or "See: nightdesk mcp list")
+    if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", name):
+        raise Problem(f'"{name}" can\'t name a server.', "Use up to 24 lower-case letters, digits and dashes.")
+    for grant in server_grants(server) if server else ():
+        check_grant(grant, desk.home, profile.folder)
+    with desk.lock:
+        profile.file.change({("mcp", name): server and msgspec.json.decode(msgspec.json.encode(server))})
+    desk.changes.publish(Changed(status=True))

@@ -1,0 +1,37 @@
+"""Looks for model servers on this computer, when the user asks."""
+
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import msgspec
+
+from nightdesk.protocol.providers import FindLocalServers, LocalServer
+from nightdesk.service.state import Service, handles
+
+
+class _Model(msgspec.Struct):
+    id: str
+
+
+class _Models(msgspec.Struct):
+    data: list[_Model] | None
+
+
+@handles
+def find_local_servers(service: Service, request: FindLocalServers) -> list[LocalServer]:
+    with ThreadPoolExecutor() as pool:
+        return [server for server in pool.map(_look, request.places, request.places.values()) if server]
+
+
+def _look(name: str, url: str) -> LocalServer | None:
+    from contextlib import closing
+    from http.client import HTTPConnection, HTTPException
+
+    address = urlsplit(url)
+    try:
+        with closing(HTTPConnection("127.0.0.1", address.port, timeout=2)) as connection:
+            connection.request("GET", f"{address.path}/models")
+            found = msgspec.json.decode(connection.getresponse().read(1_000_000), type=_Models)
+    except (OSError, HTTPException, msgspec.DecodeError):
+        return None
+    return LocalServer(name, url, sorted(model.id for model in found.data or ()))

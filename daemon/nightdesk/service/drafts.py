@@ -1,0 +1,118 @@
+"""Jobs that aren't saved yet: templates, checking as the user types, and test runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nightdesk.jobs.cron_md import CronMd
+from nightdesk.jobs.definition import make_job
+from nightdesk.jobs.entry import DRAFT_ID, Entry
+from nightdesk.jobs.timing import TIMING_KEYS, planned
+from nightdesk.models.choice import choose_model
+from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.job_fields import FIELDS, convert, settings_of
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.jobs import CheckDraft, Draft, DraftCheck, ListTemplates, Preview, Template, TryDraft
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Run, Trigger
+from nightdesk.protocol.wording import projection
+from nightdesk.schedules.durations import DAY, parse_duration
+from nightdesk.service.editing import check_needs, kept_schedule
+from nightdesk.service.listing import schedule_words
+from nightdesk.service.runs import refuse_if_not_by_hand
+from nightdesk.service.state import Service, handles
+from nightdesk.system.clock import now
+from nightdesk.workspace.access import describe_access
+from nightdesk_assets import template_paths
+
+_PREVIEWED = 5
+
+
+@handles
+def list_templates(service: Service, request: ListTemplates) -> list[Template]:
+    jobs = {path.stem: CronMd.split(path.read_text("utf-8")).job() for path in template_paths()}
+    return [
+        Template(key, job.name or key, job.description or "", job.kind, settings_of(job), job.text)
+        for key, job in jobs.items()
+    ]
+
+
+@handles
+def check_draft(service: Service, request: CheckDraft) -> DraftCheck:
+    """Reports every field's mistake at once, which saving would meet one by one."""
+    draft, result = request.draft, DraftCheck()
+    saved, profile, folder = _place(service, draft)
+
+    @contextmanager
+    def noting(field: str = "") -> Iterator[None]:
+        try:
+            yield
+        except Problem as error:
+            result.errors.setdefault(error.field or field, str(error))
+
+    for name, typed in draft.settings.items():
+        with noting():
+            convert(name, typed)
+    with noting("schedule"):
+        result.preview = _preview(draft, saved)
+    with noting():
+        sound = {name: typed for name, typed in draft.settings.items() if name not in result.errors}
+        if not (draft.text.strip() or sound.get("command") or sound.get("script")):
+            with noting():
+                make_job(sound, "")
+            sound["command"] = "true" if sound.get("kind") == Kind.SCRIPT else ""
+        job = make_job(sound, draft.text.strip() or "…")
+        result.access = describe_access(job, folder, profile)
+        check_needs(service.desk, job, folder, profile, FIELDS)
+        if job.kind is Kind.AGENT:
+            result.projection = _projection(service, job, saved)
+            try:
+                choose_model(job, profile, service.desk.settings)
+            except Problem as error:
+                result.warning = error.cause
+    return result
+
+
+@handles
+def try_draft(service: Service, request: TryDraft) -> Run:
+    """It takes the whole pipeline and is on record, but nothing is saved to the job or delivered."""
+    desk, job = service.desk, make_job(request.draft.settings, request.draft.text)
+    with desk.lock:
+        saved, profile, folder = _place(service, request.draft)
+        for each in (job, saved.job if saved else None):
+            refuse_if_not_by_hand(each)
+        if job.workdir == "." and saved is None:
+            raise Problem("The job has no folder of its own yet.", "Save it first.", field="workdir")
+        check_needs(desk, job, folder, profile, FIELDS)
+        run_id = service.live().runner.claim(saved or desk.catalog.draft_entry(profile), Trigger.TEST, now(), draft=job)
+        assert run_id
+        return desk.ledger.get(run_id)
+
+
+def _place(service: Service, draft: Draft) -> tuple[Entry | None, Profile, Path]:
+    if draft.job:
+        entry = service.find(draft.job, draft.profile)
+        return entry, entry.profile, entry.folder
+    profile = service.desk.settings.profile(draft.profile)
+    return None, profile, profile.folder.jobs / DRAFT_ID
+
+
+def _preview(draft: Draft, saved: Entry | None) -> Preview:
+    job = Job(
+        **{
+            name: convert(name, draft.settings.get(name, ""))
+            for name in (*TIMING_KEYS, "repeat", "jitter", "webhook", "watch", "feed", "after", "after_on")
+        }
+    )
+    times, _ = planned(job, now(), kept_schedule(saved, job))
+    words = schedule_words(times, job.repeat, parse_duration(job.jitter) if job.jitter else 0, job)
+    return Preview(words, times.upcoming(now(), min(_PREVIEWED, job.repeat or _PREVIEWED)) if times else [])
+
+
+def _projection(service: Service, job: Job, saved: Entry | None) -> str:
+    times, _ = planned(job, now(), kept_schedule(saved, job))
+    month = times and times.between(now(), now() + 30 * DAY)
+    if not month:
+        return ""
+    past = service.desk.spending.typical_run(saved.uid if saved else 0)
+    return projection(min(month.size, job.repeat or month.size), past, monitored=job.has_monitor)

@@ -1,0 +1,120 @@
+"""Tool calls that were held, refused, staged or reported, and the saved state of held runs."""
+
+from typing import Any
+
+import msgspec
+
+from nightdesk.agent.messages import Paused
+from nightdesk.protocol.approvals import Action, ActionState
+from nightdesk.protocol.daemon import Changed
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import Spent
+from nightdesk.schedules.durations import Millis
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database
+from nightdesk.store.rows import records
+from nightdesk.system.clock import now
+
+OPEN = (ActionState.PENDING, ActionState.STAGED)
+_COLUMNS = "actions.id, jobs.id, profile, run, actions.state, tool, action, detail, offer, created_at"
+
+
+class Offer(msgspec.Struct, frozen=True):
+    """What "always" would add to the job's lists, by key."""
+
+    additions: dict[str, str]
+    words: str
+
+
+class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What is needed to carry an action out exactly as it was shown, or to grant it."""
+
+    arguments: dict[str, Any]
+    path: str | None = None
+    before: str | None = None
+    """The file's digest when the action was shown. None if there was no file."""
+    edits: list[dict[str, Any]] = []
+    """The arguments of the file tools' calls. The result is not stored, since the file may hold a secret."""
+    grant: Offer | None = None
+
+
+class Hold(msgspec.Struct, frozen=True):
+    paused: Paused
+    spent: Spent
+    time_used: Millis
+    seen: tuple[str, str] | None
+
+
+class Actions:
+    def __init__(self, database: Database, changes: Changes) -> None:
+        self._database = database
+        self._changes = changes
+
+    def add(
+        self, run: int, state: ActionState, tool: str, words: str, detail: str, offer: str | None, effect: Effect
+    ) -> int:
+        ((action,),) = self._database.write(
+            "INSERT INTO actions (run, state, tool, action, detail, offer, effect, created_at) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (run, state, tool, words, detail, offer, msgspec.json.encode(effect), now()),
+        )
+        return int(action)
+
+    def move(self, action: int, before: ActionState, after: ActionState) -> bool:
+        """False if it has already left that state, so no decision is acted on twice."""
+        moved = self._database.write(
+            "UPDATE actions SET state = ? WHERE id = ? AND state = ? RETURNING (SELECT job FROM runs WHERE id = run)",
+            (after, action, before),
+        )
+        self._changes.publish(Changed(jobs={job for (job,) in moved}, inbox=True))
+        return bool(moved)
+
+    def get(self, action: int) -> Action:
+        for found in self._select("actions.id = ?", action):
+            return found
+        raise Problem(f"There is no action {action}.", "See them with: nightdesk approvals")
+
+    def effect(self, action: int) -> Effect:
+        return msgspec.json.decode(
+            self._database.read("SELECT effect FROM actions WHERE id = ?", (action,))[0][0], type=Effect
+        )
+
+    def of_run(self, run: int, *states: ActionState) -> list[Action]:
+        return [
+            action
+            for action in self._select("run = ? ORDER BY actions.id", run)
+            if not states or action.state in states
+        ]
+
+    def in_states(self, states: tuple[ActionState, ...], profile: str | None = None) -> list[Action]:
+        rest = "actions.state IN (SELECT value FROM json_each(?)) AND profile = coalesce(?, profile)"
+        return self._select(
+            f"{rest} ORDER BY actions.id DESC LIMIT 500", msgspec.json.encode(states).decode(), profile
+        )[::-1]
+
+    def open_count(self) -> int:
+        query = "SELECT count(*) FROM actions JOIN runs ON runs.id = run JOIN jobs ON jobs.uid = runs.job"
+        return int(self._database.read(f"{query} WHERE actions.state IN (?, ?) AND trash IS NULL", OPEN)[0][0])
+
+    def save_hold(self, run: int, hold: Hold | None) -> None:
+        self._database.write("DELETE FROM holds WHERE run = ?", (run,))
+        if hold:
+            self._database.write("INSERT INTO holds VALUES (?, ?)", (run, msgspec.json.encode(hold)))
+
+    def hold_of(self, run: int) -> Hold | None:
+        rows = self._database.read("SELECT hold FROM holds WHERE run = ?", (run,))
+        return msgspec.json.decode(rows[0][0], type=Hold) if rows else None
+
+    def run_ended(self, run: int) -> None:
+        self.save_hold(run, None)
+        undone = (
+            "UPDATE actions SET state = 'withdrawn' WHERE run = ? AND state IN ('pending', 'approved') RETURNING id"
+        )
+        if self._database.write(undone, (run,)):
+            self._changes.publish(Changed(inbox=True))
+
+    def _select(self, rest: str, *values: object) -> list[Action]:
+        joined = "actions JOIN runs ON runs.id = run JOIN jobs ON jobs.uid = runs.job"
+        return records(
+            Action, self._database.read(f"SELECT {_COLUMNS} FROM {joined} WHERE trash IS NULL AND {rest}", values)
+        )

@@ -1,0 +1,173 @@
+"""What a job is granted, from its keys and its profile: as paths, and as a sentence."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nightdesk.jobs.entry import Entry
+from nightdesk.profiles.policy import CATEGORIES, MCP, NET, READ, SHELL, WRITE, Policy, Verdict, load_rules
+from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.job_keys import Job, Kind, Mode
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.profiles import McpServer
+from nightdesk.sandbox import places
+from nightdesk.sandbox.grants import Grant, check_grant
+from nightdesk.sandbox.places import inside, real
+from nightdesk.schedules.words import listed
+from nightdesk.system.paths import Home
+
+_ASKED = {READ: "each read", WRITE: "each change", SHELL: "each command", NET: "the network"}
+
+
+@dataclass(frozen=True)
+class Access:
+    workdir: Path
+    grants: tuple[Grant, ...]
+    """The workdir and the job's `read` and `write` paths, before the policy narrows them."""
+    policy: Policy
+    dry_run: bool
+    network: bool
+    """For scripts and the shell."""
+
+    def shell_grants(self) -> list[Grant]:
+        """The shell's mounts follow the policy, so that it is no way round it."""
+        writable = self.policy.frees(WRITE) and not self.dry_run
+        return [
+            replace(grant, writable=grant.writable and writable) for grant in self.grants if self.policy.frees(READ)
+        ]
+
+    def script_grants(self) -> list[Grant]:
+        manual = self.policy.mode is Mode.MANUAL
+        return [replace(grant, writable=grant.writable and not manual) for grant in self.shell_grants()]
+
+    def paths(self, *, writable: bool) -> list[Path]:
+        """What it may change, or only read, without asking."""
+        return [grant.path for grant in self.shell_grants() if grant.writable == writable]
+
+
+def access_of(job: Job, folder: Path, profile: Profile) -> Access:
+    policy = Policy(job.mode or profile.file.read().mode, load_rules(job.policy, profile.folder, job.mcp))
+    workdir = folder if job.workdir == "." else _path(job.workdir) if job.workdir else profile.workspace()
+    grants = (
+        Grant(workdir, job.workdir != ".", "workdir"),
+        *(Grant(_path(path), False, "read") for path in job.read),
+        *(Grant(_path(path), True, "write") for path in job.write),
+    )
+    # Not where another grant covers it, which a deeper one would make read-only.
+    unseen = [
+        path for path in map(_path, job.watch) if not any(inside(real(path), real(grant.path)) for grant in grants)
+    ]
+    grants += tuple(Grant(path, False, "watch") for path in unseen)
+    return Access(workdir, grants, policy, job.dry_run, job.network and policy.frees(NET) and not job.dry_run)
+
+
+def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> Access:
+    """Refuses what is missing or can't be granted."""
+    access = access_of(job, folder, profile)
+    if not job.sandbox and (access.policy.mode is Mode.MANUAL or not all(map(access.policy.frees, (READ, WRITE, NET)))):
+        raise Problem(
+            "Manual mode and policies can't be enforced without the sandbox.",
+            "Turn it on, or remove them.",
+            field="sandbox",
+        )
+    grants = []
+    for grant in access.grants if job.sandbox else ():
+        try:
+            if grant.path != folder:
+                check_grant(grant, home, profile.folder)
+        except Problem:
+            # A place that is never writable, such as the whole home folder, still serves a job that only reads.
+            if access.policy.frees(WRITE):
+                raise
+            check_grant(grant := replace(grant, writable=False), home, profile.folder)
+        grants.append(grant)
+    if job.workdir != "." and not os.path.isdir(access.workdir):
+        raise Problem(f"{access.workdir} is not a folder.", "Create it, or choose another.", field="workdir")
+    return replace(access, grants=tuple(grants))
+
+
+def server_grants(server: McpServer) -> list[Grant]:
+    return [Grant(_path(path), path in server.write, "mcp") for path in (*server.read, *server.write)]
+
+
+def writable_by_any(entries: Iterable[Entry], profiles: Iterable[Profile]) -> list[Path]:
+    """Where some run could have changed a file or planted a link."""
+    paths = {path for entry in entries if entry.job for path in (entry.job.workdir or ".", *entry.job.write)}
+    folders = {_path(path) for path in paths - {"."}}
+    for profile in profiles:
+        with suppress(Problem):  # a broken profile runs nothing
+            folders.add(profile.workspace())
+            folders.update(_path(path) for server in profile.file.read().mcp.values() for path in server.write)
+    return [real(folder) for folder in folders]
+
+
+def describe_access(job: Job, folder: Path, profile: Profile) -> str:
+    if job.kind is Kind.REMINDER:
+        return "Touches no files and uses no network."
+    if not job.sandbox:
+        return "Runs without the sandbox: it can read, change and send anything that you can."
+    access = access_of(job, folder, profile)
+    names = {folder: "its own folder", profile.folder.workspace: "its workspace"}
+    may = [
+        f"{verb} {listed([names.get(path) or _short(path) for path in paths])}"
+        for verb, writable in (("read and change", True), ("read", False))
+        if (paths := access.paths(writable=writable))
+    ]
+    if job.hosts:
+        may.append(f"fetch pages from {listed(job.hosts)}")
+    elif job.web:
+        may.append("fetch public web pages")
+    if access.network:
+        may.append("use the network, this computer and your LAN included")
+    if job.secrets:
+        may.append(f"use the secret{'s' if len(job.secrets) > 1 else ''} {listed(job.secrets)}")
+    if job.mcp:
+        may.append(f"use the tools of {listed(job.mcp)}, with their own access")
+    if job.monitor_url:
+        may.append("watch one web page")
+    offline = "" if access.network or job.web or job.hosts or job.mcp or job.monitor_url else ", and has no network"
+    asks = [
+        name
+        for name in (*CATEGORIES, *access.policy.rules)
+        if name != MCP and access.policy.verdict(name) is Verdict.ASK
+    ]
+    more = ""
+    if asks and job.kind is Kind.AGENT:
+        more += f" It must ask for {listed([_ASKED.get(name, name) for name in dict.fromkeys(asks)])}."
+    if asks and job.approved:
+        more += f" Approved for good: {listed(job.approved)[:200]}."
+    if job.dry_run:
+        more += " Its changes wait as a plan for you."
+    sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
+    hidden = _hidden_words(job, [grant.path for grant in access.shell_grants()])
+    return f"May {'; '.join(may) or 'use no files'}.{hidden} It sees none of your other files{offline}.{more}{sent}"
+
+
+def _hidden_words(job: Job, granted: list[Path]) -> str:
+    folders = [real(path) for path in granted]
+    if job.kind is Kind.AGENT and any(inside(places.user_home(), folder) for folder in folders):
+        hidden = listed(["names that start with a dot", *places.PROGRAMS_FOLDERS])
+        return f" In your home folder, {hidden} are hidden from it, unless you name them."
+    stores = (store for store in places.credential_stores() if store not in folders)
+    if any(inside(store, folder) for store in stores for folder in folders):
+        return " Keys, and the data of browsers, mail and AI tools, are hidden from it, unless you name them."
+    return ""
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.normpath(os.path.expanduser(text)))
+
+
+def _short(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home())) if path.is_relative_to(Path.home()) else str(path)
+
+
+def watched_folders(job: Job, profile: Profile, home: Home) -> list[Path]:
+    folders = list(map(_path, job.watch))
+    for folder in folders:
+        check_grant(Grant(folder, False, "watch"), home, profile.folder)
+        if not folder.is_dir():
+            raise Problem(f"{folder} is not a folder.", "Watch the folder around it, with a pattern.", field="watch")
+    return folders
