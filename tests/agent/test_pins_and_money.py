@@ -6,11 +6,11 @@ import time
 import pytest
 
 from nightdesk.agent.messages import Reserve
-from nightdesk.history.outcome import Skip
 from nightdesk.models.budgets import Budgets
 from nightdesk.models.spending import NOTHING
 from nightdesk.protocol.inbox import ListInbox
 from nightdesk.protocol.jobs import CreateJob, EditJob, InterpretSchedule
+from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.providers import TryProvider
 from nightdesk.protocol.runs import AwaitRun, RunJob, Spent, Trigger
 from nightdesk.runs.active import ActiveRun
@@ -111,13 +111,13 @@ def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_res
     budgets.settle(
         run, entry.job, budgets.account(run, entry.job), NOTHING, Spent(1, 20_000_000, None, 20_000_000, 20_000_000)
     )
-    with pytest.raises(Skip, match="--monthly-tokens"):
+    with pytest.raises(Problem, match="--monthly-tokens"):
         budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
     budgets.reserve(run, entry.job, Reserve(1, None, remote=False, once_sent=NOTHING))
     sim.set_clock("2037-02-01T00:00+01:00")
     budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
     sim.ask(EditJob("job", {"max_cost": "1"}))
-    with pytest.raises(Skip, match="price is unknown"):
+    with pytest.raises(Problem, match="price is unknown"):
         budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
 
 

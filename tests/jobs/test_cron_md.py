@@ -125,7 +125,7 @@ def test_a_damaged_file_is_only_ever_read_or_refused():
         try:
             readable += CronMd.split(text).changed({"enabled": "no"}).job().enabled is False
         except Problem as error:
-            assert error.remedy
+            assert error.advice
     assert readable > 500
 
 

@@ -66,5 +66,5 @@ def test_the_other_parsers_only_ever_answer_or_refuse():
             try:
                 answered += bool(parse(text, BERLIN, WEDNESDAY))
             except Problem as refusal:
-                assert refusal.remedy, text
+                assert refusal.advice, text
     assert answered > 200

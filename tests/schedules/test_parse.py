@@ -132,7 +132,7 @@ def test_the_parser_only_ever_answers_or_refuses():
         try:
             schedule = parse_future(text, BERLIN, WEDNESDAY)
         except Problem as refusal:
-            assert refusal.remedy, text
+            assert refusal.advice, text
             continue
         times = [to_millis(time) for time in schedule.upcoming(WEDNESDAY, 4)]
         assert times == sorted(set(times)) and times[0] > WEDNESDAY and schedule.describe(), text

@@ -17,7 +17,7 @@ from nightdesk.agent.gated import Gated, Held
 from nightdesk.agent.messages import Finished, ModelChoice, Paused, Task, Words
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
-from nightdesk.agent.requester import Refused, ReplyListeners, Requester, Unavailable
+from nightdesk.agent.requester import ReplyListeners, Requester, Unavailable
 from nightdesk.agent.tools import GaveUp, Toolbox, bounded
 from nightdesk.profiles.policy import CATEGORIES, TOOLS, Policy, Verdict
 from nightdesk.protocol.job_keys import Mode
@@ -89,9 +89,11 @@ class Conversation:
         except GaveUp as reason:
             return Finished(error=f"The agent gave up: {reason}")
         except LimitReached as limit:
-            return Finished(error=f"The run reached its limit of {limit} if it needs more.")
-        except (Unavailable, Refused) as error:
-            return Finished(error=str(error), unavailable=isinstance(error, Unavailable))
+            return Finished(error=str(limit), limit_reached=limit.key)
+        except Unavailable as error:
+            return Finished(error=str(error), unavailable=True)
+        except Problem as problem:
+            return Finished(error=str(problem), remedies=problem.remedies)
         except exceptions.FallbackExceptionGroup as errors:
             return Finished(error=" The fallback too: ".join(map(str, errors.exceptions)), unavailable=True)
         except exceptions.AgentRunError as error:

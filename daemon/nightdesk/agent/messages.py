@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from nightdesk.profiles.providers import Price, Provider
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.runs import Spent, Step
 from nightdesk.sandbox.reach import Reach
 
@@ -130,6 +131,9 @@ class Finished(msgspec.Struct, frozen=True, tag=True):
     """Something was missing, and no model was called."""
     paused: Paused | None = None
     silent: bool = False
+    remedies: Remedies = ()
+    limit_reached: str | None = None
+    """The job key that would let it go on."""
     unavailable: bool = False
     """It failed because no model could be reached."""
 

@@ -20,7 +20,9 @@ Ask = Callable[[Reserve | Intent], Awaitable[Any]]
 
 
 class LimitReached(Exception):
-    pass
+    def __init__(self, limit: str, key: str) -> None:
+        super().__init__(f"The run reached its limit of {limit}. Raise it if the job needs more.")
+        self.key = key
 
 
 class Meter:
@@ -36,11 +38,11 @@ class Meter:
         """From here on the request counts, at an estimate, until it is known better."""
         task, spent = self._task, self.spent
         if spent.turns >= task.max_turns:
-            raise LimitReached(f"{task.max_turns} turns. Raise max_turns")
+            raise LimitReached(f"{task.max_turns} turns", "max_turns")
         if spent.tokens >= task.max_tokens:
-            raise LimitReached(f"{task.max_tokens:,} tokens. Raise max_tokens")
+            raise LimitReached(f"{task.max_tokens:,} tokens", "max_tokens")
         if task.max_cost is not None and (spent.cost or 0) >= task.max_cost:
-            raise LimitReached(f"${task.max_cost:g}. Raise max_cost")
+            raise LimitReached(f"${task.max_cost:g}", "max_cost")
         tools = [(tool.name, tool.description, tool.parameters_json_schema) for tool in parameters.function_tools]
         self._before, self._sent_tokens = spent, _tokens_in([task.instructions, tools, *_contents(messages)])
         self._count(choice, _reply_with(model, choice, RequestUsage(input_tokens=self._sent_tokens)), estimated=True)

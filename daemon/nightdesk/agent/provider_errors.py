@@ -11,6 +11,7 @@ from pydantic_ai.models import Model
 
 from nightdesk.agent.messages import Finished, ModelChoice
 from nightdesk.agent.models import model_names
+from nightdesk.protocol.problems import Fix, Remedies, Remedy
 
 PASSING = (
     exceptions.ModelRateLimitError,
@@ -45,20 +46,29 @@ async def explain(error: exceptions.ModelAPIError, model: Model, choice: ModelCh
         return f'"{name}" answered with no reply in it.'
     if isinstance(error, exceptions.ModelInvalidResponseError):
         return f'"{name}" answered in a form that is not known: {_flaw(error)}. Check its URL, and update the server.'
-    status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
+    status = _status_of(error)
     words = _explain(choice, status, _providers_words(error.body) or error.message)
     if isinstance(error, exceptions.ModelContextWindowExceededError):
         return f"{words} Give the job less to read, or choose a model with a longer context."
     return words + await _other_models(model, choice) if status in (404, 410) else words
 
 
+def remedies_for(error: Exception, choice: ModelChoice) -> Remedies:
+    key_refused = _status_of(error) == 401 and not choice.provider.key_env
+    return (Remedy(Fix.SET_KEY, choice.provider.name),) if key_refused else ()
+
+
+def _status_of(error: Exception) -> int | None:
+    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    return status if isinstance(status, int) else None
+
+
 async def list_models(model: Model, choice: ModelChoice) -> Finished:
     try:
         return Finished("\n".join(sorted(await model_names(model, choice))))
     except Exception as error:  # noqa: BLE001 - the three libraries share no base class
-        status = getattr(error, "status_code", None) or getattr(error, "code", None)
         words = _providers_words(getattr(error, "body", None)) or str(error)
-        return Finished(error=_explain(choice, status if isinstance(status, int) else None, words))
+        return Finished(error=_explain(choice, _status_of(error), words), remedies=remedies_for(error, choice))
 
 
 async def _other_models(model: Model, choice: ModelChoice) -> str:
@@ -76,15 +86,15 @@ def _explain(choice: ModelChoice, status: int | None, words: str) -> str:
     provider, words = choice.provider, words.strip().rstrip(".")[:1000]
     if status is None:
         return f'"{provider.name}" gave no answer at {provider.base_url}: {words}. Check the network and the server.'
-    return f'"{provider.name}" answered {status}: {words}. {_remedy(choice, status)}'.strip()
+    return f'"{provider.name}" answered {status}: {words}. {_advice(choice, status)}'.strip()
 
 
-def _remedy(choice: ModelChoice, status: int) -> str:
+def _advice(choice: ModelChoice, status: int) -> str:
     provider = choice.provider
     if status == 401 and provider.key_env:
         return f"Check the key in {provider.key_env}."
     if status == 401:
-        return f"Replace its key in Settings, or run: nightdesk key set {provider.name}"
+        return "Replace its key."
     if status == 404:
         return f'Check the URL, and that it has a model "{choice.model}".' if choice.model else "Check the URL."
     return ""

@@ -27,6 +27,7 @@ from pydantic_ai.settings import ModelSettings
 from nightdesk.agent import provider_errors, replies
 from nightdesk.agent.messages import ModelChoice, Task
 from nightdesk.agent.meter import Meter
+from nightdesk.protocol.problems import Problem
 
 _LONGEST_BACK_OFF_SECONDS = 60
 _LONGEST_WAIT_WITH_A_FALLBACK_SECONDS = 300
@@ -37,10 +38,6 @@ _CACHE_ONLY_WHEN_ASKED = ("anthropic", "openrouter")
 
 class Unavailable(Exception):
     """The model stayed out of reach. A fallback may take over."""
-
-
-class Refused(Exception):
-    """The request or its reply is of no use, and would be again."""
 
 
 @dataclass(frozen=True)
@@ -80,11 +77,11 @@ class Requester(WrapperModel):
             if isinstance(meaning, replies.Usable):
                 return meaning.response
             if isinstance(meaning, replies.Failure):
-                raise Refused(meaning.cause)
+                raise Problem(meaning.cause)
             if meaning is replies.EMPTY and mistakes == [replies.EMPTY]:
                 return response  # it has twice had nothing to say
             if len(mistakes) == _MOST_CORRECTIONS:
-                raise Refused(meaning.cause)
+                raise Problem(meaning.cause)
             mistakes.append(meaning)
             self._listeners.on_retry(f"{meaning.cause} It was asked again.")
             correction = ModelRequest.user_text_prompt(meaning.correction, instructions=self._task.instructions or None)
@@ -131,7 +128,7 @@ class Requester(WrapperModel):
             self._unavailable = Unavailable(cause)
             raise self._unavailable from None
         if not isinstance(error, provider_errors.PASSING):
-            raise Refused(cause) from None
+            raise Problem(cause, "", *provider_errors.remedies_for(error, self._choice)) from None
         return cause
 
     async def _send(

@@ -58,7 +58,7 @@ class Worker:
             self.close()
         if complaint := self._stderr.text().strip():
             log.error("A worker ended early:\n%s", complaint)
-        return Finished(error="The agent's process ended unexpectedly. The daemon's log may say why.")
+        return Finished(error="The agent's process ended unexpectedly. Nightdesk's log may say why.")
 
     def is_alive(self) -> bool:
         return self._process.poll() is None

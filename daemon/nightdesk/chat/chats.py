@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from nightdesk.chat.undo import Undo
 from nightdesk.protocol.chat import Chat, Message, MessageKind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, not_found
 from nightdesk.store.database import Database
 from nightdesk.store.rows import records
 from nightdesk.system.clock import now
@@ -27,7 +27,7 @@ class Chats:
     def job_id(self, chat: int, profile: str) -> str:
         for (job_id,) in self._database.read(f"SELECT id FROM {_FROM} WHERE uid = ? AND profile = ?", (chat, profile)):
             return str(job_id)
-        raise Problem(f'The profile "{profile}" has no chat {chat}.', "See them with: nightdesk chat --list")
+        raise not_found(f'The profile "{profile}" has no chat {chat}.', Fix.LIST_CHATS)
 
     def add(self, chat: int, message: Message, undo: Undo | None = None) -> None:
         with self._database.transaction(durable=message.kind not in (MessageKind.CALL, MessageKind.RESULT)):

@@ -97,7 +97,7 @@ def end_turn(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     if outcome.status is Status.CANCELLED:
         notes = [_STOPPED]
     elif outcome.error:
-        post(desk, run, Message(MessageKind.ERROR, outcome.error))
+        post(desk, run, Message(MessageKind.ERROR, outcome.error, remedies=outcome.remedies))
     # Models say that they have scheduled something when they haven't.
     turn = desk.chats.last_turn(run.entry.uid)
     tried = any(message.title in JOB_TOOLS[:2] for message in turn) or _ASKS_FOR_A_JOB.search(turn[0].text)

@@ -50,7 +50,7 @@ def drop_typed_ahead() -> None:
 def report_error(error: Problem, *, as_json: bool) -> None:
     remark(f"Error: {error}")
     if as_json:
-        print_json({"error": error.cause, "remedy": error.remedy, "field": error.field})
+        print_json({"error": error.cause, "remedy": error.advice, "field": error.field})
 
 
 def facts(*pairs: tuple[str, object]) -> str:

@@ -219,7 +219,7 @@ def naming_a_broken_file(session: Session, name: str) -> Iterator[None]:
             job = session.call(ShowJob(name, session.profile))
         if job is None or job.state != "broken" or job.error != str(error):
             raise
-        raise Problem(error.cause, f"{error.remedy} The file is {job.path}".strip(), field=error.field) from None
+        raise Problem(error.cause, f"{error.advice} The file is {job.path}".strip(), field=error.field) from None
 
 
 def _last_run(session: Session, job: JobInfo) -> str | None:

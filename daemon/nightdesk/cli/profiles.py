@@ -60,7 +60,7 @@ def create(session: Session, options: Options) -> None:
     try:
         edit(session, options)
     except Problem as error:
-        remedy = f"{error.remedy}\nThen give them to: nightdesk profile edit {options.name}".strip()
+        remedy = f"{error.advice}\nThen give them to: nightdesk profile edit {options.name}".strip()
         raise Problem(f"The profile was made, but without these settings. {error.cause}", remedy) from None
 
 

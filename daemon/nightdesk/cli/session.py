@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import TypeVar
 
 from nightdesk.cli import console
@@ -79,11 +79,8 @@ class Session:
             lock.release()
 
     def _serve_here(self, request: Request[Answer]) -> Answer:
+        from nightdesk.daemon.standalone import serve_without_daemon
         from nightdesk.protocol import wire
-        from nightdesk.runs.desk import Desk
-        from nightdesk.service.dispatch import explained, handle
-        from nightdesk.service.state import Service
 
         wire.message(params=request)  # refuses what the daemon would
-        with explained(), closing(Desk(self.home, owner=request.needs is Requires.LOCK)) as desk:
-            return handle(Service(desk), request)
+        return serve_without_daemon(self.home, request)

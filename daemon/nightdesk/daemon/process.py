@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from nightdesk import __version__
@@ -20,7 +21,7 @@ from nightdesk.protocol.daemon import GetStatus, Owner
 from nightdesk.protocol.problems import Problem
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.runner import Runner
-from nightdesk.service.dispatch import explained
+from nightdesk.service.dispatch import explained, handle
 from nightdesk.service.state import Service
 from nightdesk.system.heap import share_one_heap
 from nightdesk.system.installation import once_replaced
@@ -52,7 +53,7 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
             life.owner = Owner.INDEPENDENT
         engine = Engine(desk, life)
         engine.start()
-        server = Server(Service(desk, engine))
+        server = Server(home, partial(handle, Service(desk, engine)), desk.changes, life)
     log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), life.owner)
     gc.freeze()
     on_ready()

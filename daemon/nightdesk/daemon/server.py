@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,13 @@ from typing import Any
 import msgspec
 
 from nightdesk import __version__
+from nightdesk.daemon.lifetime import Lifetime
 from nightdesk.protocol import wire
 from nightdesk.protocol.daemon import Hello, ReportWindow, Stop, Subscribe
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.request import Request
-from nightdesk.service.dispatch import REQUESTS, handle
-from nightdesk.service.state import Service
-from nightdesk.store.changes import Listener
+from nightdesk.service.dispatch import REQUESTS
+from nightdesk.store.changes import Changes, Listener
 from nightdesk.system.files import once_free, write_whole
 from nightdesk.system.paths import Home
 
@@ -34,9 +35,8 @@ _METHODS = {shape.__name__: shape for shape in (*REQUESTS, Hello, Subscribe)}
 
 
 class Server:
-    def __init__(self, service: Service) -> None:
-        self._service = service
-        self._home = service.desk.home
+    def __init__(self, home: Home, handle: Callable[[Request[Any]], Any], changes: Changes, life: Lifetime) -> None:
+        self._home, self._handle, self._changes, self._life = home, handle, changes, life
         self._token = os.urandom(32).hex()
         _clear_endpoint(self._home)
         address = _address(self._home)
@@ -91,7 +91,7 @@ class Server:
 
     def _answer(self, call: wire.RpcRequest, request: Request[Any]) -> bytes:
         try:
-            return wire.message(id=call.id, result=handle(self._service, request))
+            return wire.message(id=call.id, result=self._handle(request))
         except Problem as error:
             return wire.message(id=call.id, error=wire.failure(error))
         except Exception:
@@ -100,7 +100,7 @@ class Server:
             return wire.message(id=call.id, error=wire.failure(fault, wire.INTERNAL_ERROR))
 
     def _push_changes(self, connection: Connection, call: wire.RpcRequest, request: Subscribe) -> None:
-        changes, life = self._service.desk.changes, self._service.live().life
+        changes, life = self._changes, self._life
         listener = changes.listen()
         sender = threading.Thread(target=_send_changes, args=(connection, listener), daemon=True)
         if request.app:
@@ -113,7 +113,7 @@ class Server:
             changes.forget(listener)
             if request.app:
                 life.app_left()
-                handle(self._service, ReportWindow(window_open=False))
+                self._handle(ReportWindow(window_open=False))
             if sender.is_alive():
                 sender.join()
 

@@ -13,7 +13,7 @@ from nightdesk.memory.files import MemoryFiles
 from nightdesk.memory.proposals import Proposals
 from nightdesk.memory.records import Change, Dream, Dreamt, Edit
 from nightdesk.protocol.memory import MEMORY, ProposalState
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, not_found
 from nightdesk.store.database import Database
 from nightdesk.system.paths import Home
 
@@ -61,7 +61,7 @@ class Dreams:
         with self._database.transaction():
             dream, restored = self.get(run) or (None, True)
             if dream is None or restored:
-                raise Problem(f"Run {run} is no dream that can be taken back.", "See: nightdesk dream log")
+                raise not_found(f"Run {run} is no dream that can be taken back.", Fix.LIST_DREAMS)
             files.revert(Edit(MEMORY, dream.before, dream.after))
             for proposal in (judgement.proposal for judgement in dream.judgements if judgement.kept):
                 self._proposals.settle(proposal.id, ProposalState.REJECTED)

@@ -9,7 +9,7 @@ from nightdesk.models.known_keys import KnownKeys
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.events import Event, EventState
 from nightdesk.protocol.job_keys import Kind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, not_found
 from nightdesk.protocol.runs import Trigger
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
@@ -124,7 +124,7 @@ class Events:
     def get(self, event: int) -> Event:
         for found in self._select("events.id = ?", event):
             return found
-        raise Problem(f"There is no event {event}.", "See them with: nightdesk events")
+        raise not_found(f"There is no event {event}.", Fix.LIST_EVENTS)
 
     def _insert(self, job: int, source: Trigger, key: str | None, state: EventState, data: dict[str, str]) -> Event:
         ((event,),) = self._database.write(

@@ -5,13 +5,13 @@ from msgspec.structs import replace
 
 from nightdesk.history.outcome import Outcome
 from nightdesk.protocol.daemon import Changed
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, not_found
 from nightdesk.protocol.runs import SOURCES, Reason, Run, Spent, Status, Step, Totals, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
-from nightdesk.store.rows import records
+from nightdesk.store.rows import as_json, records
 from nightdesk.system.clock import now
 from nightdesk.system.paths import DREAM_ID, Home
 
@@ -19,7 +19,8 @@ REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
 """A run that had something to say."""
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
-        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated
+        started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated,
+        role, remedies
     FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
 """
 
@@ -87,7 +88,7 @@ class Ledger:
                 return self.skip(job, Trigger.SCHEDULE, Span(1, slot, slot), outcome.reason, outcome.error) or run
         self._write(
             "UPDATE runs SET status = ?, reason = ?, finished_at = ?, silent = ?, error = ?, note = ?, "
-            "output_file = ? WHERE id = ?",
+            "output_file = ?, remedies = ? WHERE id = ?",
             (
                 outcome.status,
                 outcome.reason,
@@ -96,6 +97,7 @@ class Ledger:
                 outcome.error,
                 outcome.note,
                 output_file,
+                as_json(outcome.remedies),
                 run,
             ),
         )
@@ -104,7 +106,7 @@ class Ledger:
     def get(self, run: int) -> Run:
         found = self._select("AND runs.id = ?", run) if 0 < run < 2**63 else []
         if not found:
-            raise Problem(f"There is no run {run}.", "See them with: nightdesk runs")
+            raise not_found(f"There is no run {run}.", Fix.LIST_RUNS)
         return found[0]
 
     def newest(self, limit: int, job: int | None = None, profile: str | None = None) -> list[Run]:

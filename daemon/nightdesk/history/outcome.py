@@ -2,16 +2,8 @@
 
 import msgspec
 
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.runs import Reason, Status
-
-
-class Skip(Problem):
-    """An obstacle that has a reason of its own in the ledger."""
-
-    def __init__(self, reason: Reason, cause: str, remedy: str, *, field: str | None = None) -> None:
-        super().__init__(cause, remedy, field=field)
-        self.reason = reason
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -21,6 +13,7 @@ class Outcome(msgspec.Struct, frozen=True):
     note: str | None = None
     silent: bool = False
     reason: Reason | None = None
+    remedies: Remedies = ()
     interrupted: bool = False
     """Cancelled, but not by the user."""
     may_be_repeated: bool = False

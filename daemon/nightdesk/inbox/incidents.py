@@ -4,7 +4,7 @@ import re
 
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.health import Incident, IncidentState
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, not_found
 from nightdesk.schedules.durations import HOUR
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
@@ -58,7 +58,7 @@ class Incidents:
             self._changes.publish(Changed(jobs={job}))
         for found in self._select("AND incidents.id = ?", incident):
             return found
-        raise Problem(f"There is no incident {incident}.", "See them with: nightdesk incidents")
+        raise not_found(f"There is no incident {incident}.", Fix.LIST_INCIDENTS)
 
     def newest(self, state: IncidentState | None, profile: str | None, limit: int) -> list[Incident]:
         rest = f"AND {_STATE} = coalesce(?, {_STATE}) AND profile = coalesce(?, profile) ORDER BY last_at DESC LIMIT ?"

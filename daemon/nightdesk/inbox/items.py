@@ -7,18 +7,18 @@ import msgspec
 
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.inbox import InboxFilter, InboxItem, ItemKind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Remedies, not_found
 from nightdesk.schedules.durations import Millis
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
-from nightdesk.store.rows import records
+from nightdesk.store.rows import as_json, records
 from nightdesk.system.clock import now
 
 SUMMARY_LENGTH = 500
 SEARCHED_LENGTH = 200_000
 _COLUMNS = (
     "inbox.id, jobs.id, profile, run, kind, inbox.title, summary, created_at, read, done, snoozed_until, "
-    "(SELECT note FROM runs WHERE runs.id = run AND kind IN ('result', 'reminder', 'failure'))"
+    "(SELECT note FROM runs WHERE runs.id = run AND kind IN ('result', 'reminder', 'failure')), role, remedies"
 )
 _JOBS = "LEFT JOIN jobs ON jobs.uid = inbox.job WHERE trash IS NULL"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -30,13 +30,21 @@ class Inbox:
         self._changes = changes
         self.on_change: Callable[[], None] = lambda: None
 
-    def add(self, kind: ItemKind, title: str, text: str, job: int | None = None, run: int | None = None) -> None:
+    def add(
+        self,
+        kind: ItemKind,
+        title: str,
+        text: str,
+        job: int | None = None,
+        run: int | None = None,
+        remedies: Remedies = (),
+    ) -> None:
         text = text[:SEARCHED_LENGTH].strip()
         summary = text if len(text) <= SUMMARY_LENGTH else text[: SUMMARY_LENGTH - 1] + "…"
         with self._database.transaction():
             self._write(
-                "INSERT INTO inbox (job, run, kind, title, summary, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-                (job, run, kind, title, summary, now()),
+                "INSERT INTO inbox (job, run, kind, title, summary, created_at, remedies) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (job, run, kind, title, summary, now(), as_json(remedies)),
             )
             self._database.write(
                 "INSERT INTO inbox_text (rowid, title, text) VALUES (last_insert_rowid(), ?, ?)", (title, text)
@@ -65,7 +73,7 @@ class Inbox:
     def get(self, item: int) -> InboxItem:
         for found in self._select(f"inbox {_JOBS} AND inbox.id = ?", item):
             return found
-        raise Problem(f"The inbox has no item {item}.", "See them with: nightdesk inbox")
+        raise not_found(f"The inbox has no item {item}.", Fix.LIST_INBOX)
 
     def unread_counts(self) -> tuple[int, int]:
         """All that are unread, and the failures and alerts among them."""

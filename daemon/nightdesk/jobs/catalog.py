@@ -19,7 +19,7 @@ from nightdesk.jobs.ids import free_id, is_valid_id
 from nightdesk.jobs.timing import about
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.protocol.job_keys import Job
-from nightdesk.protocol.problems import Problem, did_you_mean, from_os_error
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy, did_you_mean, from_os_error
 from nightdesk.schedules.durations import SECOND
 from nightdesk.schedules.parse import never_due, parse_schedule
 from nightdesk.schedules.schedule import Schedule
@@ -114,8 +114,9 @@ class Catalog:
                 f'Several jobs are named "{wanted}".', f"Use an id: {', '.join(e.id for e in matches)}."
             )
         if not matches:
-            hint = did_you_mean(wanted, [entry.id for entry in own]) or "See them all with: nightdesk list"
-            raise Problem(f'There is no job "{wanted}".', hint)
+            hint = did_you_mean(wanted, [entry.id for entry in own])
+            listing = [] if hint else [Remedy(Fix.LIST_JOBS)]
+            raise Problem(f'There is no job "{wanted}".', hint, *listing, code=Code.NOT_FOUND)
         return matches[0]
 
     def draft_entry(self, profile: Profile) -> Entry:
@@ -128,9 +129,21 @@ class Catalog:
             with self._database.transaction():
                 self._undo_on_rollback(entry)
                 entry.uid = self._database.write(
-                    "INSERT INTO jobs (uid, profile, id, state) VALUES (?, ?, ?, ?) "
+                    "INSERT INTO jobs (uid, profile, id, state, role) VALUES (?, ?, ?, ?, ?) "
                     "ON CONFLICT (uid) DO UPDATE SET state = excluded.state RETURNING uid",
-                    (entry.uid or None, entry.profile.name, entry.id, msgspec.json.encode(state)),
+                    (
+                        entry.uid or None,
+                        entry.profile.name,
+                        entry.id,
+                        msgspec.json.encode(state),
+                        "chat"
+                        if entry.is_chat
+                        else "dream"
+                        if entry.is_dream
+                        else "draft"
+                        if entry.id == DRAFT_ID
+                        else "job",
+                    ),
                 )[0][0]
         entry.state, entry.schedule = state, schedule or entry.schedule
 

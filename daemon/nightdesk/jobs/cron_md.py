@@ -99,4 +99,4 @@ class CronMd:
 
 def _at_line(line: int, error: Problem) -> Problem:
     cause = error.cause if error.cause[1:2].isupper() else error.cause[0].lower() + error.cause[1:]
-    return Problem(f"{JOB_FILE} line {line}: {cause}", error.remedy, field=error.field)
+    return error.with_cause(f"{JOB_FILE} line {line}: {cause}")

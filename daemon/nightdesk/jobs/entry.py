@@ -10,7 +10,7 @@ import msgspec
 from nightdesk.jobs.built_in import is_built_in
 from nightdesk.profiles.settings import Profile
 from nightdesk.protocol.job_keys import AfterOn, Job, Kind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Problem, Remedies
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Schedule
 from nightdesk.schedules.zones import find_zone
@@ -53,6 +53,7 @@ class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
     paused_until: Millis = 0
     alerted: str | None = None
     """The obstacle that the user was last told of."""
+    remedies: Remedies = ()
     file_broken: bool = False
     seen_scripts: dict[str, str] = {}
     """The digest of each script, as the user last accepted it."""

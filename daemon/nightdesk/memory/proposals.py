@@ -4,7 +4,7 @@ from nightdesk.memory.entries import essence
 from nightdesk.memory.records import Change
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.memory import Proposal, ProposalState
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, not_found
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.store.rows import records
@@ -47,7 +47,7 @@ class Proposals:
     def get(self, proposal: int) -> Proposal:
         for found in self._select("proposals.id = ?", proposal):
             return found
-        raise Problem(f"There is no proposal {proposal}.", "See them with: nightdesk memory proposals")
+        raise not_found(f"There is no proposal {proposal}.", Fix.LIST_PROPOSALS)
 
     def settle(self, proposal: int, state: ProposalState) -> None:
         self._database.write("UPDATE proposals SET state = ? WHERE id = ?", (state, proposal))

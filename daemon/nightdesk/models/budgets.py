@@ -5,15 +5,16 @@ overspend together with the others waits for them, so a budget is passed by one 
 """
 
 import threading
+from functools import partial
 from typing import NamedTuple
 
 from nightdesk.agent.messages import Reserve
-from nightdesk.history.outcome import Skip
 from nightdesk.jobs.entry import Entry
 from nightdesk.models.spending import CHATS, Account, today
 from nightdesk.protocol.inbox import ItemKind
 from nightdesk.protocol.job_keys import Job
-from nightdesk.protocol.runs import Reason, Spent
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
+from nightdesk.protocol.runs import Spent
 from nightdesk.protocol.usage import dollars
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
@@ -29,7 +30,7 @@ class Budget(NamedTuple):
     limit: float
     in_tokens: bool
     shared: bool
-    remedy: str
+    remedy: Remedy
 
     def amount(self, value: float) -> str:
         return f"{value:,.0f} tokens of unknown price" if self.in_tokens else dollars(value)
@@ -39,13 +40,13 @@ def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
     profile, settings = entry.profile.name, entry.profile.file.read()
     cost, tokens = desk.spending.this_month(profile)
     name = f'profile "{profile}"'
-    raise_it = f"Raise it on the Usage page, or run: nightdesk profile edit {profile} --monthly-"
+    raise_its = partial(Remedy, Fix.EDIT_PROFILE, profile)
     found = [
-        Budget(f"{profile} dollars", name, cost, settings.monthly_budget, False, True, f"{raise_it}budget DOLLARS"),
-        Budget(f"{profile} tokens", name, tokens, settings.monthly_tokens, True, True, f"{raise_it}tokens NUMBER"),
+        Budget(f"{profile} dollars", name, cost, settings.monthly_budget, False, True, raise_its("monthly_budget")),
+        Budget(f"{profile} tokens", name, tokens, settings.monthly_tokens, True, True, raise_its("monthly_tokens")),
     ]
     if job.monthly_budget is not None:
-        remedy = f"Raise it in the job's editor, or run: nightdesk edit {entry.reference} --monthly-budget DOLLARS"
+        remedy = Remedy(Fix.EDIT_JOB, entry.reference, "monthly_budget")
         # A job and those that its runs made have one budget between them.
         maker = job.origin or entry.id
         family = [
@@ -61,10 +62,11 @@ def budgets_of(desk: Desk, entry: Entry, job: Job) -> list[Budget]:
 def refuse_if_spent(budgets: list[Budget]) -> None:
     for budget in budgets:
         if budget.spent >= budget.limit:
-            raise Skip(
-                Reason.BUDGET,
+            raise Problem(
                 f"The {budget.name} has used its monthly budget of {budget.amount(budget.limit)}.",
+                "Raise it, or wait for the next month.",
                 budget.remedy,
+                code=Code.BUDGET,
             )
 
 
@@ -79,10 +81,9 @@ class Budgets:
         refuse_if_spent([budget for budget in budgets_of(self._desk, entry, job) if not budget.shared])
 
     def reserve(self, run: ActiveRun, job: Job, wanted: Reserve) -> None:
-        """Raises Skip if the request may not be made."""
+        """Raises Problem if the request may not be made."""
         if wanted.cost is None and wanted.remote and (job.max_cost is not None or job.monthly_budget is not None):
-            remedy = "Set its price in Settings, or run: nightdesk provider price NAME MODEL --input USD --output USD"
-            raise Skip(Reason.BLOCKED_CONFIG, "This job has a cost limit, but its model's price is unknown.", remedy)
+            raise Problem("This job has a cost limit, but its model's price is unknown.", "", Remedy(Fix.SET_PRICE))
         with self._settled:
             self._reserved.pop(run, None)
             while not run.stopped:
@@ -116,7 +117,7 @@ class Budgets:
                     desk.database.set_fact(fact, period)
                     used = f"{budget.amount(budget.spent)} of its {budget.amount(budget.limit)}"
                     text = f"The {budget.name} has used {used} this month. At the limit, its runs are skipped."
-                    desk.inbox.add(ItemKind.ALERT, "80% of a budget is used", f"{text} {budget.remedy}")
+                    desk.inbox.add(ItemKind.ALERT, "80% of a budget is used", text, remedies=(budget.remedy,))
         self.release(run)
 
     def release(self, run: ActiveRun) -> None:

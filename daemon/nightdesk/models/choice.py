@@ -5,13 +5,11 @@ import os
 from msgspec.structs import replace
 
 from nightdesk.agent.messages import ModelChoice
-from nightdesk.history.outcome import Skip
 from nightdesk.jobs.entry import Entry, JobState
 from nightdesk.profiles.providers import Provider
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.protocol.job_keys import Job, Kind
-from nightdesk.protocol.problems import Problem
-from nightdesk.protocol.runs import Reason
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
 from nightdesk.system import keys
 from nightdesk.system.paths import Home
 
@@ -58,15 +56,13 @@ def choose_model(job: Job, profile: Profile, settings: Settings, state: JobState
     if state.snapshot and has_drifted(job, profile, state):
         now = "/".join(default_model(profile) or ["none"])
         cause = f"The default model has changed from {'/'.join(state.snapshot)} to {now}, and this job names no model."
-        remedy = (
-            "Keep the old one or move to the new, in the app or with: nightdesk drift keep, or nightdesk drift move"
-        )
-        raise Skip(Reason.MODEL_DRIFT, cause, remedy, field="model")
+        advice, remedy = "Keep the old one, or move to the new.", Remedy(Fix.SETTLE_DRIFT, profile.name)
+        raise Problem(cause, advice, remedy, field="model", code=Code.MODEL_DRIFT)
     provider, model = model_names(job, profile, settings, state)
     if not provider or not model:
-        command = f"nightdesk profile edit {profile.name} --provider NAME --model MODEL"
-        remedy = "Name its model too." if job.provider else f"Connect one in Settings, or run: {command}"
-        raise Problem("No model is set for this job.", remedy, field="model")
+        if job.provider:
+            raise Problem("No model is set for this job.", "Name its model too.", field="model")
+        raise Problem("No model is set for this job.", "", Remedy(Fix.CHOOSE_MODEL, profile.name), field="model")
     return model_choice(settings, provider, model)
 
 
@@ -100,6 +96,5 @@ def read_key(home: Home, provider: Provider) -> str:
 def read_secret(home: Home, name: str) -> str:
     value = keys.ask(keys.KeyringRequest("get", keys.account(home, "secret", name)))
     if value is None:
-        remedy = f"Store it in Settings, or run: nightdesk key set {name}"
-        raise Problem(f"The keyring has no secret {name}.", remedy, field="secrets")
+        raise Problem(f"The keyring has no secret {name}.", "", Remedy(Fix.SET_KEY, name), field="secrets")
     return value

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.providers import PRESETS, WireFormat
 from nightdesk.system import network
 
@@ -46,13 +46,12 @@ class Provider(msgspec.Struct, frozen=True):
     def missing_key(self) -> Problem:
         if self.key_env:
             return Problem(
-                f'The variable {self.key_env}, which holds the key for "{self.name}", is not set for the daemon.',
-                "Set it, then run: nightdesk daemon restart",
+                f'The variable {self.key_env} for the key of "{self.name}" was not set when Nightdesk started.',
+                "Set it, then start Nightdesk again.",
+                Remedy(Fix.RESTART_DAEMON),
                 field="key",
             )
-        return Problem(
-            f'"{self.name}" has no key.', f"Add it in Settings, or run: nightdesk key set {self.name}", field="key"
-        )
+        return Problem(f'"{self.name}" has no key.', "", Remedy(Fix.SET_KEY, self.name), field="key")
 
 
 def describe_provider(name: str, settings: ProviderSettings) -> Provider:
@@ -91,7 +90,8 @@ def _checked_url(url: str, protocol: WireFormat) -> str:
     if parts.username or parts.query:
         raise Problem(
             "The URL has a password or a query, which would be stored in a file.",
-            "Leave it out, and store the key with: nightdesk key set NAME",
+            "Leave it out, and store it as the key.",
+            Remedy(Fix.SET_KEY, ""),
             field="base_url",
         )
     url = url.rstrip("/").removesuffix("/chat/completions")

@@ -8,7 +8,7 @@ import msgspec
 from nightdesk.profiles.providers import Provider, ProviderSettings, describe_provider
 from nightdesk.profiles.toml_file import TomlFile
 from nightdesk.protocol.job_keys import Mode
-from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import McpServer
 from nightdesk.protocol.providers import PRESETS
 from nightdesk.system.paths import DEFAULT_PROFILE, Home, ProfileFolder
@@ -131,7 +131,8 @@ class Settings:
         hint = "" if name in PRESETS else did_you_mean(name, [*added, *PRESETS])
         raise Problem(
             f'Unknown provider "{name}".',
-            hint or f"Add it in Settings, or run: nightdesk provider add {name}",
+            hint,
+            *([] if hint else [Remedy(Fix.ADD_PROVIDER, name)]),
             field="provider",
         )
 

@@ -46,7 +46,7 @@ class Skill:
                 raise self._lacks(f"the file {name}", "Put it there.")
         for name in self.programs:
             if not shutil.which(name):
-                raise self._lacks(f"the program {name}", "Install it, on the daemon's PATH.")
+                raise self._lacks(f"the program {name}", "Install it, on the PATH that Nightdesk starts with.")
 
     def _lacks(self, what: str, remedy: str) -> Problem:
         return Problem(f'The skill "{self.name}" needs {what}.', remedy, field="skills")

@@ -63,7 +63,7 @@ class TomlFile(Generic[Settings]):
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise Problem(f"{self.path.name}: {error}.", f"Correct {self.path}.") from None
         except Problem as error:
-            raise Problem(f"{self.path.name}: {error.cause}", error.remedy) from None
+            raise error.with_cause(f"{self.path.name}: {error.cause}") from None
         except msgspec.ValidationError as error:
             unknown = re.search(r"unknown field `(.*?)`", str(error))
             cause = f'unknown key "{unknown[1]}"' if unknown else str(error).replace("$.", "").replace("`", '"')

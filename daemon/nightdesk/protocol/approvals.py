@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from nightdesk.protocol.request import Request, Write
+from nightdesk.protocol.runs import Role
 
 
 class ActionState(enum.StrEnum):
@@ -36,6 +37,7 @@ class Action(msgspec.Struct, frozen=True):
     offer: str | None
     """What "always" would grant to the job."""
     created_at: datetime
+    role: Role
 
 
 class ListActions(Request[list[Action]], frozen=True):

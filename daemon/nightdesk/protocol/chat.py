@@ -6,6 +6,7 @@ from datetime import datetime
 import msgspec
 
 from nightdesk.protocol.approvals import Action
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Live, Request, Write
 from nightdesk.protocol.runs import Run
 
@@ -43,6 +44,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     job: JobCard | None = None
     id: int = 0
     can_undo: bool = False
+    remedies: Remedies = ()
 
 
 class Chat(msgspec.Struct, frozen=True):

@@ -9,7 +9,7 @@ import msgspec
 from nightdesk import __version__
 from nightdesk.protocol import wire
 from nightdesk.protocol.daemon import Changed, Hello, Stop
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
 from nightdesk.protocol.request import Answer, Request
 from nightdesk.system.paths import Home
 
@@ -18,24 +18,28 @@ PATIENCE_SECONDS = 10
 
 class NotRunning(Problem):
     def __init__(self) -> None:
-        super().__init__("The daemon is not running.", "Start it with: nightdesk daemon start")
+        super().__init__("The daemon is not running.", "", Remedy(Fix.START_DAEMON), code=Code.DAEMON_DOWN)
 
 
 class ConnectionLost(Problem):
     def __init__(self) -> None:
-        super().__init__("The daemon ended before it answered.", "Check on it with: nightdesk status")
+        super().__init__("The daemon ended before it answered.", "", Remedy(Fix.SHOW_STATUS), code=Code.CONNECTION_LOST)
 
 
 class NotAnswering(Problem):
     def __init__(self) -> None:
-        super().__init__("The daemon is not answering.", "Wait a moment. If it stays so, end its process.")
+        super().__init__(
+            "The daemon is not answering.", "Wait a moment. If it stays so, end its process.", code=Code.NOT_ANSWERING
+        )
 
 
 class OtherVersion(Problem):
     def __init__(self, version: str) -> None:
         super().__init__(
             f"The running daemon is version {version}, and this is {__version__}.",
-            "Restart it with: nightdesk daemon restart",
+            "",
+            Remedy(Fix.RESTART_DAEMON),
+            code=Code.OTHER_VERSION,
         )
 
 

@@ -26,6 +26,7 @@ class DaemonStatus(msgspec.Struct, frozen=True):
     version: str
     home: str
     log: str
+    config: str
     jobs: int
     active_runs: int
     unread: int

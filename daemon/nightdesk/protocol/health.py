@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Request, Write
 
 
@@ -35,6 +36,7 @@ class Finding(msgspec.Struct, frozen=True):
     profile: str | None
     problem: str
     remedy: str
+    remedies: Remedies = ()
 
 
 class Explanation(msgspec.Struct, frozen=True):

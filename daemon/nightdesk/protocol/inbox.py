@@ -5,7 +5,9 @@ from datetime import datetime
 
 import msgspec
 
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Request, Write
+from nightdesk.protocol.runs import Role
 
 
 class ItemKind(enum.StrEnum):
@@ -30,6 +32,8 @@ class InboxItem(msgspec.Struct, frozen=True):
     snoozed_until: datetime | None
     note: str | None
     """Its run's."""
+    role: Role | None
+    remedies: Remedies
 
 
 class InboxFilter(msgspec.Struct, frozen=True):

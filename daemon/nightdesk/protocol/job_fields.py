@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from nightdesk.protocol.job_keys import LISTS, VARIABLE_NAME, Form, Group, Job, Key, Kind
-from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 
 Typed = str | list[str] | dict[str, str]
 """A value as a person gave it, in a file, a flag or a form. Empty means the default."""
@@ -167,7 +167,8 @@ def _items(field: Field, typed: Typed) -> tuple[str, ...]:
         if field.name == "secrets" and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", item):
             raise Problem(
                 "A secret's name is written like API_TOKEN.",
-                "Store its value in Settings, or run: nightdesk key set NAME",
+                "Its value belongs in the keyring.",
+                Remedy(Fix.SET_KEY),
             )
         if field.name == "hosts" and not re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?", item):
             raise Problem(f'"{item}" is not a host.', "Write it like example.com or localhost:8080.")

@@ -7,6 +7,7 @@ import msgspec
 
 from nightdesk.protocol.job_fields import Typed
 from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Live, Request, Write
 from nightdesk.protocol.runs import (
     Reason,
@@ -40,6 +41,8 @@ class JobInfo(msgspec.Struct, frozen=True, kw_only=True):
     last_reason: Reason | None = None
     model: str | None
     error: str | None
+    remedies: Remedies
+    """For its error, or else for its warning."""
     path: str
     uid: int
     state: State
@@ -171,6 +174,13 @@ class RestoreJob(Write[JobDetail], frozen=True):
 
 
 class TrustScript(Write[JobDetail], frozen=True):
+    job: str
+    profile: str | None = None
+
+
+class ReadScript(Request[str], frozen=True):
+    """The script that waits to be accepted."""
+
     job: str
     profile: str | None = None
 

@@ -6,7 +6,18 @@ from typing import Literal
 
 import msgspec
 
-from nightdesk.protocol.request import Live, Request
+from nightdesk.protocol.problems import Remedies
+from nightdesk.protocol.request import Live, Request, Write
+
+
+class Role(enum.StrEnum):
+    """What a run is of."""
+
+    JOB = "job"
+    DRAFT = "draft"
+    """A job that is tested before it is saved."""
+    CHAT = "chat"
+    DREAM = "dream"
 
 
 class Status(enum.StrEnum):
@@ -76,6 +87,9 @@ class Run(msgspec.Struct, frozen=True):
     """US dollars. None if no model was called or its price is unknown."""
     estimated: bool
     """The tokens and the cost take in a request for which no figure came from the provider."""
+    role: Role
+    remedies: Remedies
+    """For its error, or for what it waits for."""
 
 
 class Totals(msgspec.Struct, frozen=True):
@@ -131,7 +145,7 @@ class GetRun(Request[Run], frozen=True):
     run: int
 
 
-class CancelRun(Request[Run], frozen=True):
+class CancelRun(Write[Run], frozen=True):
     target: str | int
     profile: str | None = None
 

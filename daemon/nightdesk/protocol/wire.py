@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Problem, Remedies
 from nightdesk.system.paths import Home
 
 FAMILY = "AF_PIPE" if sys.platform == "win32" else "AF_UNIX"
@@ -31,7 +31,9 @@ class RpcRequest(msgspec.Struct, frozen=True):
 
 
 class ErrorData(msgspec.Struct, frozen=True):
-    remedy: str = ""
+    code: Code = Code.REFUSED
+    advice: str = ""
+    remedies: Remedies = ()
     field: str | None = None
 
 
@@ -41,7 +43,7 @@ class Failure(msgspec.Struct, frozen=True):
     data: ErrorData = ErrorData()
 
     def as_error(self) -> Problem:
-        return Problem(self.message, self.data.remedy, field=self.data.field)
+        return Problem(self.message, self.data.advice, *self.data.remedies, field=self.data.field, code=self.data.code)
 
 
 class RpcResponse(msgspec.Struct, frozen=True):
@@ -69,4 +71,4 @@ def message(**members: Any) -> bytes:
 
 
 def failure(error: Problem, code: int = USER_ERROR) -> Failure:
-    return Failure(code, error.cause, ErrorData(error.remedy, error.field))
+    return Failure(code, error.cause, ErrorData(error.code, error.advice, error.remedies, error.field))

@@ -9,6 +9,7 @@ from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.job_keys import Job, Kind
 from nightdesk.protocol.runs import Trigger
+from nightdesk.system.cancellation import wait_for
 from nightdesk.system.clock import now
 from nightdesk.system.paths import Home
 from nightdesk.tools.actions import Hold
@@ -75,12 +76,12 @@ class ActiveRun:
     def follow(self, offset: int, limit: int) -> bytes:
         """Waits for output past `offset`. Empty once the run has ended and all was read."""
         with self._condition:
-            self._condition.wait_for(lambda: self._ended or len(self._live) > offset)
+            wait_for(self._condition, lambda: self._ended or len(self._live) > offset)
             return bytes(self._live[offset : offset + limit])
 
     def wait_for_more(self, offset: int) -> None:
         with self._condition:
-            self._condition.wait_for(lambda: self._ended or self.waiting or len(self._live) > offset)
+            wait_for(self._condition, lambda: self._ended or self.waiting or len(self._live) > offset)
 
     def since_last(self, mark: bytes) -> tuple[bytes, int]:
         """The output after the last mark, and the length of all of it."""
@@ -101,7 +102,7 @@ class ActiveRun:
 
     def wait_until_ended_or_held(self) -> None:
         with self._condition:
-            self._condition.wait_for(lambda: self._ended or self.waiting)
+            wait_for(self._condition, lambda: self._ended or self.waiting)
 
     def wait(self, seconds: float | None = None) -> bool:
         with self._condition:

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from nightdesk.agent.messages import Finished, Intent, Progress, Reserve, Ruling, Task, Words
 from nightdesk.agent.workers import Workers
-from nightdesk.history.outcome import Outcome, Skip, joined
+from nightdesk.history.outcome import Outcome, joined
 from nightdesk.jobs.due import FOREVER
 from nightdesk.models.budgets import Budgets
 from nightdesk.models.spending import NOTHING
 from nightdesk.profiles.policy import TOOLS, Verdict
 from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.runs import Reason, Spent, Status, Step, Trigger
 from nightdesk.runs import briefing
 from nightdesk.runs.active import ActiveRun, worker_purpose
@@ -51,10 +52,10 @@ class AgentRun:
         try:
             with run.stoppable(worker.kill):
                 outcome = self._outcome(worker.carry_out(task, self._hear))
-        except Skip as refusal:
+        except Problem as refusal:
             if not self._spent.tokens:
                 raise
-            outcome = Outcome(Status.FAILED, error=f"The run was stopped. {refusal}")
+            outcome = Outcome(Status.FAILED, error=f"The run was stopped. {refusal}", remedies=refusal.remedies)
         finally:
             self._budgets.release(run)
         if outcome.status is Status.WAITING:
@@ -114,7 +115,15 @@ class AgentRun:
         if run.stopped:
             return replace(run.stopped, note=note)
         harmless = finished.unavailable and run.wrote == set() and not run.hold
-        return Outcome(Status.FAILED, error=finished.error, note=note, may_be_repeated=harmless)
+        return Outcome(
+            Status.FAILED,
+            error=finished.error,
+            note=note,
+            may_be_repeated=harmless,
+            remedies=(Remedy(Fix.EDIT_JOB, run.entry.reference, finished.limit_reached),)
+            if finished.limit_reached and not run.entry.is_built_in
+            else finished.remedies,
+        )
 
     def _tools(self) -> Iterator[str]:
         """A tool that the job can't use is left out of its request."""

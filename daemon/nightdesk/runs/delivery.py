@@ -11,7 +11,7 @@ from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.approvals import ActionState
 from nightdesk.protocol.inbox import ItemKind
 from nightdesk.protocol.job_keys import Deliver, Job, Kind
-from nightdesk.protocol.problems import from_os_error
+from nightdesk.protocol.problems import Fix, Remedies, Remedy, from_os_error
 from nightdesk.protocol.runs import SOURCES, Reason, Status
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.desk import Desk
@@ -62,18 +62,22 @@ def return_events(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     if comes_again:
         desk.events.put_back(run.id)
     elif given_up := desk.events.give_back(run.id, failed=outcome.status is Status.FAILED):
-        text = (
-            f"{MOST_FAILURES} runs have failed with them. To send one again, use the Events page, "
-            f"or run: nightdesk events replay {given_up[0]}"
-        )
-        desk.inbox.add(ItemKind.NOTICE, f"Events of {run.entry.name} were set aside", text, run.entry.uid)
+        replay = (Remedy(Fix.REPLAY_EVENT, str(given_up[0])),)
+        title, text = f"Events of {run.entry.name} were set aside", f"{MOST_FAILURES} runs have failed with them."
+        desk.inbox.add(ItemKind.NOTICE, title, text, run.entry.uid, remedies=replay)
 
 
 def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     entry, job = run.entry, run.entry.job or Job()
     blocked = bool(outcome.reason and outcome.reason.needs_the_user)
     if blocked or outcome.status is Status.WAITING:
-        desk.alert(entry, outcome.error or outcome.note, run.id, "is waiting" if not outcome.reason else "can't run")
+        desk.alert(
+            entry,
+            outcome.error or outcome.note,
+            run.id,
+            "is waiting" if not outcome.reason else "can't run",
+            outcome.remedies,
+        )
     elif run.started and entry.job:
         desk.alert(entry, None)
     if job.kind is Kind.AGENT and outcome.status is not Status.WAITING:
@@ -83,7 +87,7 @@ def deliver(desk: Desk, run: ActiveRun, outcome: Outcome) -> None:
     if outcome.reason is Reason.UNCHANGED:
         desk.incidents.recovered(entry.uid)
     elif outcome.status is Status.FAILED:
-        report_failure(desk, entry, run.id, "failed", outcome.error or "", outcome.text)
+        report_failure(desk, entry, run.id, "failed", outcome.error or "", outcome.text, outcome.remedies)
     elif outcome.status is Status.COMPLETED:
         mark_seen(desk, run)
         desk.incidents.recovered(entry.uid)
@@ -105,11 +109,13 @@ def report_actions(desk: Desk, entry: Entry, run: int) -> None:
             desk.inbox.add(ItemKind.NOTICE, f"{entry.name} {title}", text, entry.uid, run)
 
 
-def report_failure(desk: Desk, entry: Entry, run: int, happened: str, error: str, printed: str = "") -> None:
+def report_failure(
+    desk: Desk, entry: Entry, run: int, happened: str, error: str, printed: str = "", remedies: Remedies = ()
+) -> None:
     # A script that fails with nothing on stderr has usually printed the reason.
     times = desk.incidents.failed(
         entry.uid, run, f"{error}\n{printed.strip()[-500:]}".strip() if ": " not in error else error
     )
     if times and (entry.job or Job()).failure_deliver is Deliver.NOTIFY:
         title = f"{entry.name} {happened}" + (f" again ({times:,} times)" if times > 1 else "")
-        desk.inbox.add(ItemKind.FAILURE, title, f"{error}\n{printed}", entry.uid, run)
+        desk.inbox.add(ItemKind.FAILURE, title, f"{error}\n{printed}", entry.uid, run, remedies)

@@ -32,7 +32,7 @@ from nightdesk.models.spending import Spending
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.inbox import ItemKind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Problem, Remedies
 from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.restoring import write_off_the_gap
 from nightdesk.schedules.durations import Millis
@@ -168,14 +168,21 @@ class Desk:
             self.changes.publish(Changed(inbox=True))
         return job_id
 
-    def alert(self, entry: Entry, obstacle: str | None, run: int | None = None, state: str = "can't run") -> None:
+    def alert(
+        self,
+        entry: Entry,
+        obstacle: str | None,
+        run: int | None = None,
+        state: str = "can't run",
+        remedies: Remedies = (),
+    ) -> None:
         """Tells the user once what keeps the job from running. None means that nothing does."""
         if obstacle == entry.state.alerted:
             return
-        self.catalog.save(entry, replace(entry.state, alerted=obstacle))
+        self.catalog.save(entry, replace(entry.state, alerted=obstacle, remedies=remedies))
         self.inbox.withdraw_alerts(entry.uid)
         if obstacle:
-            self.inbox.add(ItemKind.ALERT, f"{entry.name} {state}", obstacle, entry.uid, run)
+            self.inbox.add(ItemKind.ALERT, f"{entry.name} {state}", obstacle, entry.uid, run, remedies)
         self.changes.publish(Changed(jobs={entry.uid}))
 
     def take_snapshot(self, entry: Entry) -> None:
@@ -214,7 +221,7 @@ class Desk:
         if entry.job and self.on_timing_change:  # a change, and not the daemon's start
             self.sources.wake(entry.uid)
         if entry.error:
-            self.alert(entry, str(entry.error))
+            self.alert(entry, str(entry.error), remedies=entry.error.remedies)
         elif entry.job:
             if entry.state.file_broken:
                 self.alert(entry, None)

@@ -9,7 +9,7 @@ from nightdesk.jobs.scripts import script_command, script_files
 from nightdesk.profiles.settings import Profile
 from nightdesk.profiles.skills import Skill, load_skill
 from nightdesk.protocol.job_keys import Job
-from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import McpServer
 from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.grants import check_grant
@@ -48,8 +48,8 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
     configured = profile.file.read().mcp
     for name in job.mcp:
         if name not in configured:
-            remedy = did_you_mean(name, configured) or f"Add it in Settings, or run: nightdesk mcp add {name}"
-            raise Problem(f'There is no MCP server "{name}".', remedy, field="mcp")
+            hint = did_you_mean(name, configured)
+            raise Problem(f'There is no MCP server "{name}".', hint, Remedy(Fix.ADD_MCP_SERVER, name), field="mcp")
         needs.servers[name] = configured[name]
         for grant in server_grants(configured[name]):
             check_grant(grant, desk.home, profile.folder)

@@ -12,13 +12,13 @@ from nightdesk.agent.workers import Workers
 from nightdesk.chat.rulings import JobTools
 from nightdesk.chat.turn import ChatTurn, end_turn
 from nightdesk.dreams.run import DreamRun, gather
-from nightdesk.history.outcome import Outcome, Skip, joined
+from nightdesk.history.outcome import Outcome, joined
 from nightdesk.models.budgets import Budgets
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.events import Event
 from nightdesk.protocol.inbox import ItemKind
 from nightdesk.protocol.job_keys import Kind
-from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.problems import Code, Problem, from_os_error
 from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.agent_run import AgentRun
@@ -170,7 +170,10 @@ def _held_or_blocked(run: ActiveRun, obstacle: Problem) -> Outcome:
     return Outcome(
         Status.SKIPPED,
         error=str(obstacle),
-        reason=obstacle.reason if isinstance(obstacle, Skip) else Reason.BLOCKED_CONFIG,
+        reason={Code.BUDGET: Reason.BUDGET, Code.MODEL_DRIFT: Reason.MODEL_DRIFT}.get(
+            obstacle.code, Reason.BLOCKED_CONFIG
+        ),
+        remedies=obstacle.remedies,
     )
 
 

@@ -64,7 +64,7 @@ class Runner:
     ) -> int | None:
         """Returns the ledger's row. The run starts only once that is stored."""
         if self._closed:
-            raise Problem("The daemon is stopping.", "Start it again once its running jobs have finished.")
+            raise Problem("Nightdesk is stopping.", "Start it again once its running jobs have finished.")
         with self._desk.database.transaction():
             if entry.uid in self._by_job:
                 return self._desk.ledger.skip(entry.uid, trigger, Span(1, slot, slot), Reason.OVERLAP)

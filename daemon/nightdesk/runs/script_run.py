@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from nightdesk.history.outcome import Outcome, joined
+from nightdesk.protocol.problems import Fix, Remedy
 from nightdesk.protocol.runs import Status
 from nightdesk.runs.active import ActiveRun
 from nightdesk.runs.preflight import Plan
@@ -16,7 +17,7 @@ from nightdesk.sandbox.places import OBEYED
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.supervisor import LEFT_RUNNING
 from nightdesk.system.text import decode
-from nightdesk.workspace.script_trust import GUARDED, how_to_accept
+from nightdesk.workspace.script_trust import GUARDED
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _STDERR_BYTES = 2_000
@@ -51,7 +52,8 @@ def run_script(
     ending = f"was ended ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
     error = f"The script {ending}: {complaint}" if complaint else f"The script {ending}."
     if plan.guarded_script and any(Path(name).parts[0] in complaint for name in OBEYED):
-        error += f"\n{GUARDED} {how_to_accept(run.entry)}"
+        accept = (Remedy(Fix.ACCEPT_SCRIPT, run.entry.reference),)
+        return Outcome(Status.FAILED, text, f"{error}\n{GUARDED} Read it, then accept it.", remedies=accept)
     return Outcome(Status.FAILED, text, error)
 
 

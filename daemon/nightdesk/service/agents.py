@@ -9,7 +9,7 @@ from nightdesk.models.spending import today
 from nightdesk.profiles.skills import load_skill, skill_names
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.jobs import ReadNotepad, WriteNotepad
-from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import ListTools, SetMcpServer, SkillInfo, Tools
 from nightdesk.protocol.usage import GetUsage, Usage
 from nightdesk.sandbox.grants import check_grant
@@ -51,7 +51,7 @@ def set_mcp_server(service: Service, request: SetMcpServer) -> None:
     desk, name, server = service.desk, request.name, request.server
     profile = desk.settings.profile(request.profile)
     if server is None and name not in (known := profile.file.read().mcp):
-        raise Problem(f'There is no MCP server "{name}".', did_you_mean(name, known) or "See: nightdesk mcp list")
+        raise Problem(f'There is no MCP server "{name}".', did_you_mean(name, known), Remedy(Fix.LIST_MCP_SERVERS))
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", name):
         raise Problem(f'"{name}" can\'t name a server.', "Use up to 24 lower-case letters, digits and dashes.")
     for grant in server_grants(server) if server else ():

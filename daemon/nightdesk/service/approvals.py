@@ -3,7 +3,7 @@
 from nightdesk.jobs.built_in import is_built_in
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.approvals import Action, ActionState, DecideAction, ListActions
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy, not_found
 from nightdesk.service.editing import rewrite
 from nightdesk.service.state import Service, handles
 from nightdesk.tools import file_changes
@@ -29,11 +29,12 @@ def decide_action(service: Service, request: DecideAction) -> Action:
         _settle_staged(service, action, effect, apply=request.answer != "deny")
         return desk.actions.get(action.id)
     if action.state not in (ActionState.PENDING, ActionState.REFUSED):
-        raise Problem(f"Action {action.id} is already {action.state}.", "See what is open with: nightdesk approvals")
+        raise not_found(f"Action {action.id} is already {action.state}.", Fix.LIST_APPROVALS)
     if action.state is ActionState.REFUSED and request.answer == "once":
         raise Problem(
             "That run has gone on without it.",
-            f"Grant it for later runs with: nightdesk approvals approve {action.id} --always",
+            "You can grant it for later runs.",
+            Remedy(Fix.GRANT_ACTION, str(action.id)),
         )
     with desk.lock:
         if is_built_in(action.job):

@@ -27,7 +27,7 @@ from nightdesk.protocol.chat import (
 )
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.inbox import ItemKind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.runs import GetOutput, Trigger
 from nightdesk.service.chat_jobs import undo_job_change
 from nightdesk.service.runs import get_output
@@ -77,7 +77,8 @@ def send_message(service: Service, request: SendMessage) -> int:
         if active := service.active_run(entry):
             raise Problem(
                 "The last reply is still going on.",
-                f"Wait, or stop it in the chat, or run: nightdesk cancel {active.id}",
+                "Wait, or stop it.",
+                Remedy(Fix.CANCEL_RUN, str(active.id)),
             )
         desk.chats.add(entry.uid, Message(MessageKind.USER, text))
         service.live().runner.claim(entry, Trigger.CHAT, now())

@@ -8,7 +8,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import cast
 
-from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy, from_os_error
 from nightdesk.protocol.request import Answer, Request
 from nightdesk.service.state import HANDLERS, Service
 from nightdesk.store.database import is_damage
@@ -33,6 +33,6 @@ def explained() -> Iterator[None]:
         raise from_os_error(error, "use a file") from error
     except sqlite3.DatabaseError as error:
         if is_damage(error):
-            remedy = "The daemon goes back to the last backup when it starts: nightdesk daemon start"
-            raise Problem("The database is damaged.", remedy) from error
+            advice = "Nightdesk goes back to the last backup when it starts."
+            raise Problem("The database is damaged.", advice, Remedy(Fix.START_DAEMON), code=Code.DISK) from error
         raise Problem(f"The database failed: {error}.", "Check the free disk space and the permissions.") from error

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from nightdesk.events.source_health import describe_sources, source_problem
-from nightdesk.history.outcome import Skip
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry
 from nightdesk.models.budgets import budgets_of, refuse_if_spent
@@ -13,7 +12,7 @@ from nightdesk.models.choice import choose_fallback, choose_model, read_key, rea
 from nightdesk.profiles.providers import Provider
 from nightdesk.protocol.health import Finding
 from nightdesk.protocol.job_keys import Kind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
 from nightdesk.protocol.runs import Status
 from nightdesk.runs.desk import Desk
 from nightdesk.runs.gate import NOISY_AFTER, is_noisy
@@ -71,7 +70,8 @@ class Doctor:
                 None,
                 None,
                 "The daemon is not running, so nothing fires.",
-                "Open the app, or run: nightdesk daemon start",
+                "",
+                (Remedy(Fix.START_DAEMON),),
             )
         checks: list[tuple[str, Callable[[], object]]] = [
             ("no_sandbox", self._sandbox.check),
@@ -79,7 +79,7 @@ class Doctor:
         ]
         for name, check in [*checks, *(("settings", profile.workspace) for profile in self._profiles)]:
             if error := _raised_by(check):
-                yield Finding(name, None, None, error.cause, error.remedy)
+                yield Finding(name, None, None, error.cause, error.advice)
         yield from folder_problems(desk)
         known = {entry.folder for entry in self._entries}
         for profile in self._profiles:
@@ -102,12 +102,18 @@ class Doctor:
     def _of_job(self, entry: Entry) -> Iterator[Finding]:
         desk, found = self._desk, partial(_finding, entry)
         if entry.error:
-            yield found("broken_file", entry.error.cause, f"{entry.error.remedy} The file is {entry.path}.")
+            yield found("broken_file", entry.error.cause, f"{entry.error.advice} The file is {entry.path}.")
             return
         last = next(iter(desk.ledger.last_ended(entry.uid)), None)
         if last and last.status in (Status.FAILED, Status.UNKNOWN) and entry.uid not in self._acknowledged:
-            remedy = f"Put it right, and run the job again. For more, see its page, or run: nightdesk output {last.id}"
-            yield found("last_run_failed", f"Its last run failed. {(last.error or '')[:300]}", remedy)
+            more = Remedy(Fix.SHOW_OUTPUT, str(last.id))
+            yield found(
+                "last_run_failed",
+                f"Its last run failed. {(last.error or '')[:300]}",
+                "Put it right, and run the job again.",
+                *last.remedies,
+                more,
+            )
         if due.is_finished(entry, desk.all_paused_until) or not entry.state.enabled:
             return
         if entry.job and entry.job.has_monitor and is_noisy(desk, entry.uid):
@@ -115,7 +121,7 @@ class Doctor:
             yield found("noisy_monitor", problem, "Leave times, counters and the like out of what it prints.")
         for source in describe_sources(entry.job):
             if trouble := source_problem(desk, entry, source):
-                yield found("event_source", trouble, "See the Events page, or run: nightdesk events")
+                yield found("event_source", trouble, "", Remedy(Fix.LIST_EVENTS))
         next_run = desk.next_run(entry)
         if entry.schedule and next_run is None and desk.all_paused_until != due.FOREVER:
             yield found(
@@ -126,7 +132,8 @@ class Doctor:
             yield found(
                 "overdue",
                 f"Its next run was due {late} ago.",
-                "Restart the daemon, and read its log." if self._running else "Start the daemon.",
+                "",
+                Remedy(Fix.RESTART_DAEMON if self._running else Fix.START_DAEMON),
             )
         if error := _raised_by(partial(self._check_needs, entry)):
             if isinstance(error, KeyringLocked | KeyringMissing):
@@ -135,13 +142,17 @@ class Doctor:
                     None,
                     None,
                     error.cause,
-                    error.remedy,
+                    error.advice,
+                    error.remedies,
                 )
             else:
                 yield found(
-                    error.reason if isinstance(error, Skip) else _BY_FIELD.get(error.field or "", "settings"),
+                    error.code
+                    if error.code in (Code.BUDGET, Code.MODEL_DRIFT)
+                    else _BY_FIELD.get(error.field or "", "settings"),
                     error.cause,
-                    error.remedy,
+                    error.advice,
+                    *error.remedies,
                 )
 
     def _check_needs(self, entry: Entry) -> None:
@@ -166,8 +177,8 @@ class Doctor:
         return _raised_by(lambda: read_secret(home, key) if isinstance(key, str) else read_key(home, key))
 
 
-def _finding(entry: Entry, name: str, problem: str, remedy: str) -> Finding:
-    return Finding(name, entry.id, entry.profile.name, problem, remedy)
+def _finding(entry: Entry, name: str, problem: str, advice: str, *remedies: Remedy) -> Finding:
+    return Finding(name, entry.id, entry.profile.name, problem, advice, remedies)
 
 
 def _raised_by(check: Callable[[], object]) -> Problem | None:

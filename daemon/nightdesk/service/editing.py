@@ -21,6 +21,7 @@ from nightdesk.protocol.jobs import (
     EditJob,
     JobDetail,
     PauseJob,
+    ReadScript,
     RemoveJob,
     RestoreJob,
     ResumeJob,
@@ -34,8 +35,9 @@ from nightdesk.schedules.schedule import Once, Schedule
 from nightdesk.service.listing import detail, revision
 from nightdesk.service.state import Service, handles
 from nightdesk.system.clock import now
-from nightdesk.system.files import read_text, write_whole
+from nightdesk.system.files import MAX_TEXT_BYTES, read_text, write_whole
 from nightdesk.system.paths import JOB_FILE
+from nightdesk.system.text import decode
 from nightdesk.workspace import script_trust
 from nightdesk.workspace.access import watched_folders
 
@@ -134,6 +136,18 @@ def trust_script(service: Service, request: TrustScript) -> JobDetail:
         service.desk.catalog.save(entry, script_trust.accepted(entry))
         service.desk.alert(entry, None)
         return detail(service, entry)
+
+
+@handles
+def read_script(service: Service, request: ReadScript) -> str:
+    script = script_trust.changed_script(service.find(request.job, request.profile))
+    if script is None:
+        raise Problem("No script of this job waits to be accepted.")
+    with script.open("rb") as file:
+        data = file.read(MAX_TEXT_BYTES + 1)
+    if len(data) > MAX_TEXT_BYTES:
+        raise Problem(f"{script} is too large to show here.", "Read it in an editor.")
+    return decode(data)
 
 
 def rewrite(desk: Desk, entry: Entry, changes: Mapping[str, Typed], text: str | None = None) -> None:

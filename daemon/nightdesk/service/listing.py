@@ -7,14 +7,13 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import asdict
 
 from nightdesk.events.source_health import describe_sources
-from nightdesk.history.outcome import Skip
 from nightdesk.jobs import due
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.models.choice import choose_model, has_drifted, model_names
 from nightdesk.protocol.job_fields import settings_of
 from nightdesk.protocol.job_keys import Job, Kind
 from nightdesk.protocol.jobs import JobDetail, JobInfo, ListJobs, Preview, PreviewSchedule, ShowJob, State
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
 from nightdesk.schedules.durations import DAY, Millis, describe_duration
 from nightdesk.schedules.parse import parse_future, parse_timestamp
 from nightdesk.schedules.schedule import Interval, Schedule
@@ -94,6 +93,11 @@ def summary(service: Service, entry: Entry) -> JobInfo:
         last_reason=recent[0][1] if recent else None,
         model=model,
         error=str(entry.error) if entry.error else drift or (None if state.file_broken else state.alerted),
+        remedies=entry.error.remedies
+        if entry.error
+        else (Remedy(Fix.SETTLE_DRIFT, entry.profile.name),)
+        if drift
+        else state.remedies,
         path=str(entry.path),
         uid=entry.uid,
         state=State.RUNNING
@@ -114,18 +118,18 @@ def summary(service: Service, entry: Entry) -> JobInfo:
 
 
 def detail(service: Service, entry: Entry) -> JobDetail:
-    job, access, warning = entry.job, "", None
+    job, access, warning, info = entry.job, "", None, asdict(summary(service, entry))
     try:
         if job:
             access = describe_access(job, entry.folder, entry.profile)
         if job and job.kind is Kind.AGENT:
             choose_model(job, entry.profile, service.desk.settings, entry.state)
     except Problem as error:
-        warning = str(error)
+        warning, info["remedies"] = str(error), info["remedies"] or error.remedies
     if service.engine and service.engine.life.stopping:
-        warning = "The daemon is stopping, so nothing will fire until it is started again."
+        warning = "Nightdesk is stopping, so nothing will fire until it is started again."
     return JobDetail(
-        **asdict(summary(service, entry)),
+        **info,
         text=job.text if job else "",
         settings=settings_of(job) if job else {},
         access=access,
@@ -140,7 +144,9 @@ def detail(service: Service, entry: Entry) -> JobDetail:
 def _script_to_accept(service: Service, entry: Entry) -> str | None:
     """One that blocks its job, or whose guards were in the way of its last run."""
     blocked = entry.state.alerted and script_trust.is_privileged(entry.job)
-    hindered = any(script_trust.GUARDED in (run.error or "") for run in service.desk.ledger.last_ended(entry.uid))
+    hindered = any(
+        remedy.fix is Fix.ACCEPT_SCRIPT for run in service.desk.ledger.last_ended(entry.uid) for remedy in run.remedies
+    )
     script = script_trust.changed_script(entry) if blocked or hindered else None
     return str(script) if script else None
 
@@ -192,5 +198,5 @@ def _model(service: Service, entry: Entry) -> tuple[str | None, str | None]:
         if has_drifted(entry.job, entry.profile, entry.state):
             choose_model(*facts)
     except Problem as error:
-        return name, str(error) if isinstance(error, Skip) else None
+        return name, str(error) if error.code is Code.MODEL_DRIFT else None
     return name, None

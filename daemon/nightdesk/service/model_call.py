@@ -45,5 +45,5 @@ def ask_model(service: Service, profile: str, choice: ModelChoice, order: Order)
     if gave_up.is_set():
         raise Problem(f'"{choice.provider.name}" gave no answer in {_TRIAL_SECONDS} seconds.', "Check its URL.")
     if finished.error:
-        raise Problem(finished.error)
+        raise Problem(finished.error, "", *finished.remedies)
     return ModelReply(finished.text, spent)

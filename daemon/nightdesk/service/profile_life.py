@@ -11,7 +11,7 @@ from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.jobs import JobInfo, ListJobs
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.profiles import CreateProfile, ProfileInfo, RemoveProfile, RenameProfile, RestoreProfile
 from nightdesk.service.editing import rewrite
 from nightdesk.service.listing import list_jobs
@@ -37,8 +37,10 @@ def rename_profile(service: Service, request: RenameProfile) -> ProfileInfo:
     with desk.lock:
         profile, name = _movable(service, request.name, "renamed"), _free_name(service, request.new_name)
         if run := next((run for run in service.active_runs() if run.entry.profile is profile), None):
-            remedy = f"Wait for it, or stop it in the app, or run: nightdesk cancel {run.id}"
-            raise Problem(f'"{profile.name}" has a run going on, of "{run.entry.name}".', remedy)
+            stop = Remedy(Fix.CANCEL_RUN, str(run.id))
+            raise Problem(
+                f'"{profile.name}" has a run going on, of "{run.entry.name}".', "Wait for it, or stop it.", stop
+            )
         set_leftovers_aside(desk, name)
         move_profile(desk, profile.name, name)
         desk.settings.renamed(profile, name)

@@ -122,4 +122,4 @@ def _read(key: str, text: str) -> object:
     try:
         return convert(like, text)
     except Problem as error:
-        raise Problem(error.cause.replace(like, key, 1), error.remedy, field=key) from None
+        raise Problem(error.cause.replace(like, key, 1), error.advice, field=key) from None

@@ -7,7 +7,7 @@ from nightdesk.jobs.catalog import AmbiguousName
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.daemon import ReportWindow
 from nightdesk.protocol.job_keys import Job, Kind
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy, not_found
 from nightdesk.protocol.runs import (
     AwaitRun,
     CancelRun,
@@ -64,7 +64,7 @@ def cancel_run(service: Service, request: CancelRun) -> Run:
     target = _target(service, request.target, request.profile)
     active = service.active_run(target) if isinstance(target, Entry) else _active(service, target.id)
     if active is None:
-        raise Problem(f'"{request.target}" is not running.', "See what is with: nightdesk runs")
+        raise not_found(f'"{request.target}" is not running.', Fix.LIST_RUNS)
     service.live().runner.cancel(active, "Cancelled by the user.")
     active.wait()
     return service.desk.ledger.get(active.id)
@@ -90,7 +90,7 @@ def find_run(service: Service, request: FindRun) -> Run:
     for run in service.desk.ledger.newest(1, job=target.uid):
         if run.error:
             return run
-    raise Problem(f'"{target.name}" has no output yet.', f"Run it now with: nightdesk run {target.reference} --wait")
+    raise Problem(f'"{target.name}" has no output yet.', "", Remedy(Fix.RUN_JOB, target.reference))
 
 
 @handles

@@ -35,6 +35,7 @@ def get_status(service: Service, request: GetStatus) -> DaemonStatus:
         version=__version__,
         home=str(desk.home.root),
         log=str(desk.home.log),
+        config=str(desk.home.config),
         jobs=len(entries),
         active_runs=len(service.active_runs()),
         unread=unread,

@@ -203,6 +203,12 @@ MIGRATIONS = (
     ALTER TABLE spending ADD estimated INTEGER NOT NULL DEFAULT 0;  -- tokens with no figure from the provider
     ALTER TABLE spending ADD maker INTEGER;  -- the job whose run made this one, and whose budget it shares
     ALTER TABLE events ADD failures INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD remedies TEXT NOT NULL DEFAULT '[]';   -- Remedies, as JSON
+    ALTER TABLE inbox ADD remedies TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE jobs ADD role TEXT NOT NULL DEFAULT 'job';      -- the table holds all that runs can be of
+    UPDATE jobs SET role = 'dream' WHERE id = '_dream';
+    UPDATE jobs SET role = 'draft' WHERE id = '_draft';
+    UPDATE jobs SET role = 'chat' WHERE uid IN (SELECT job FROM chats);
     DROP INDEX events_open;
     CREATE INDEX events_open ON events (job, id) WHERE state IN ('pending', 'gathered', 'returned');
     """,

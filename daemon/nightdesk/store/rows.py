@@ -1,7 +1,7 @@
 """From a row of the database to the record that has the same fields, in the same order."""
 
 from datetime import tzinfo
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -18,7 +18,14 @@ def records(shape: type[Record], rows: list[Row]) -> list[Record]:
 
 
 def _named(names: tuple[str, ...], row: Row, zone: tzinfo) -> dict[str, object]:
-    return {
-        name: to_datetime(value, zone) if value is not None and name.endswith(("_at", "_until")) else value
-        for name, value in zip(names, row, strict=True)
-    }
+    return {name: _read(name, value, zone) for name, value in zip(names, row, strict=True)}
+
+
+def _read(name: str, value: Any, zone: tzinfo) -> object:
+    if value is not None and name.endswith(("_at", "_until")):
+        return to_datetime(value, zone)
+    return msgspec.json.decode(value) if name == "remedies" else value
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

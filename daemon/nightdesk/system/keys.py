@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Fix, Problem, Remedy
 from nightdesk.system.paths import Home, default_root
 from nightdesk.system.processes import ask_child
 
@@ -17,15 +17,20 @@ KeyKind = Literal["provider", "secret"]
 
 class KeyringLocked(Problem):
     def __init__(self) -> None:
-        super().__init__("The keyring is locked.", "Unlock it, for example in Passwords and Keys or KWallet.")
+        super().__init__(
+            "The keyring is locked.",
+            "Unlock it, for example in Passwords and Keys or KWallet.",
+            code=Code.KEYRING_LOCKED,
+        )
 
 
 class KeyringMissing(Problem):
     def __init__(self, detail: str) -> None:
         super().__init__(
             f"No keyring could be reached ({detail}).",
-            "Install and start one, such as GNOME Keyring or KWallet, "
-            "or run: nightdesk provider add NAME --key-env VARIABLE",
+            "Install and start one, such as GNOME Keyring or KWallet, or take the key from a variable.",
+            Remedy(Fix.TAKE_KEY_FROM_VARIABLE),
+            code=Code.NO_KEYRING,
         )
 
 

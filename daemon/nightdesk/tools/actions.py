@@ -7,7 +7,7 @@ import msgspec
 from nightdesk.agent.messages import Paused
 from nightdesk.protocol.approvals import Action, ActionState
 from nightdesk.protocol.daemon import Changed
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, not_found
 from nightdesk.protocol.runs import Spent
 from nightdesk.schedules.durations import Millis
 from nightdesk.store.changes import Changes
@@ -16,7 +16,7 @@ from nightdesk.store.rows import records
 from nightdesk.system.clock import now
 
 OPEN = (ActionState.PENDING, ActionState.STAGED)
-_COLUMNS = "actions.id, jobs.id, profile, run, actions.state, tool, action, detail, offer, created_at"
+_COLUMNS = "actions.id, jobs.id, profile, run, actions.state, tool, action, detail, offer, created_at, role"
 
 
 class Offer(msgspec.Struct, frozen=True):
@@ -72,7 +72,7 @@ class Actions:
     def get(self, action: int) -> Action:
         for found in self._select("actions.id = ?", action):
             return found
-        raise Problem(f"There is no action {action}.", "See them with: nightdesk approvals")
+        raise not_found(f"There is no action {action}.", Fix.LIST_APPROVALS)
 
     def effect(self, action: int) -> Effect:
         return msgspec.json.decode(

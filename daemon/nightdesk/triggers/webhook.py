@@ -18,7 +18,7 @@ from waitress.server import create_server
 from nightdesk.events.stored import MOST_WAITING
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.ids import is_valid_id
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.runs import Trigger
 from nightdesk.runs.desk import Desk
 
@@ -38,8 +38,10 @@ class WebhookServer:
         try:
             self._listener = socket.create_server(place, family=socket.AF_INET6 if ":" in place[0] else socket.AF_INET)
         except OSError as error:
-            remedy = "Choose another on the Events page, or run: nightdesk webhook enable --port N"
-            raise Problem(f"Port {place[1]} of {place[0]} can't be opened: {error.strerror}.", remedy) from None
+            remedy = Remedy(Fix.CHOOSE_WEBHOOK_PORT)
+            raise Problem(
+                f"Port {place[1]} of {place[0]} can't be opened: {error.strerror}.", "Choose another.", remedy
+            ) from None
         self._channels: dict[int, Any] = {}
         # It reads a body before we see it. Up to its own limit the sender gets our clearer answer.
         self._server: Any = create_server(

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from nightdesk.jobs.entry import Entry, JobState
 from nightdesk.jobs.scripts import script_files
 from nightdesk.protocol.job_keys import Job
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.sandbox.grants import Exposed
 from nightdesk.sandbox.places import inside, real
 
@@ -67,13 +67,10 @@ def check(entry: Entry, job: Job, unaccepted_scripts: Mapping[str, Path]) -> Non
         if getattr(job, key) == getattr(entry.job, key):
             raise Problem(
                 f"{script} has changed, where jobs can write, and this job has more than the usual access.",
-                how_to_accept(entry),
+                "Read it, then accept it.",
+                Remedy(Fix.ACCEPT_SCRIPT, entry.reference),
                 field=key,
             )
-
-
-def how_to_accept(entry: Entry) -> str:
-    return f"Read it, then accept it on the job's page or with: nightdesk trust {entry.reference}"
 
 
 def _named(entry: Entry) -> dict[str, Path]:

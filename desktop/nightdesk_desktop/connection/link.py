@@ -197,7 +197,7 @@ class Link(QObject):
         if waiting is None or (waiting.asker is not None and not isValid(waiting.asker)):
             return
         if isinstance(error := box.value, Problem):
-            worded = Problem(for_app(error.cause), for_app(error.remedy), field=error.field)
+            worded = Problem(for_app(error.cause), for_app(error.advice), field=error.field)
             (waiting.failed or self.failed.emit)(worded)
         elif waiting.then:
             waiting.then(box.value)
