@@ -41,7 +41,10 @@ def timed(lab: Lab, jobs: int, runs: int) -> dict[str, float]:
             started = time.perf_counter()
             done = lab.cli(*shlex.split(line.format(word=COMMON_WORD, source="jobs.json")), code=None)
             assert done.returncode == 0 or line == "doctor", done.stderr
-            figures[f"`{line}`{state * (line != 'daemon start')}"] = (time.perf_counter() - started) * 1000
+            label = f"`{line}`"
+            if line != "daemon start":
+                label += state
+            figures[label] = (time.perf_counter() - started) * 1000
             state = {"daemon stop": ", no daemon", "daemon start": ""}.get(line, state)
     return figures
 

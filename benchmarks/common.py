@@ -68,7 +68,9 @@ def fill(lab: Lab, jobs: int, runs: int = 0) -> None:
 
 
 def report(measure: str, value: float, unit: str, target: float | None = None) -> None:
-    verdict = "" if target is None else f"  (target {target:g}: {'met' if value <= target else 'MISSED'})"
+    verdict = ""
+    if target is not None:
+        verdict = f"  (target {target:g}: {'met' if value <= target else 'MISSED'})"
     print(f"{measure:<58}{value:>9.1f} {unit}{verdict}", flush=True)
 
 

@@ -92,11 +92,14 @@ def measure(product: Product) -> Figures:
 
     base = round(time.time()) + 15
     agents = [Job(f"agent-{n}", base + 10 * n, f"Say hi (due {n}.)") for n in range(4)]
-    scripts = [Job(f"script-{n}", base + 40 + 2 * n) for n in range(7 * product.has_scripts)]
+    scripts = []
+    if product.has_scripts:
+        scripts = [Job(f"script-{n}", base + 40 + 2 * n) for n in range(7)]
     give(product, agents + scripts)
     late = delays(product, agents + scripts)
     yield from ((first, late[0]), (model, median(late[1:4])))
-    yield from [(script, median(late[4:]))] if scripts else []
+    if scripts:
+        yield script, median(late[4:])
     yield size, len(next(raw for _, raw in product.requests if agents[0].prompt in raw).encode())
     if product.has_cli:
         waits = []
@@ -135,7 +138,9 @@ def measured_apart(name: str) -> dict[str, float]:
 
 def table(results: dict[str, dict[str, float]]) -> str:
     def cell(value: float | None) -> str:
-        return "" if value is None else f"{value:,.{0 if value >= 10 else 1}f}"
+        if value is None:
+            return ""
+        return f"{value:,.0f}" if value >= 10 else f"{value:,.1f}"
 
     rows = [["Measure", *results, "Ratio", "Target"], ["---"] * (len(results) + 3)]
     for name, target in TARGETS.items():
@@ -144,7 +149,11 @@ def table(results: dict[str, dict[str, float]]) -> str:
             (figures[name] for peer, figures in results.items() if peer != "Nightdesk" and name in figures),
             default=None,
         )
-        ratio = f"{ours / best:.2f}{'' if ours / best <= target else ' (missed)'}" if ours is not None and best else ""
+        ratio = ""
+        if ours is not None and best:
+            ratio = f"{ours / best:.2f}"
+            if ours / best > target:
+                ratio += " (missed)"
         rows.append([name, *(cell(figures.get(name)) for figures in results.values()), ratio, f"{target:.2f}"])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 

@@ -71,7 +71,7 @@ def when_asked(lab: Lab, daemon: psutil.Process, model: ModelServer) -> None:
 def crowd(lab: Lab, daemon: psutil.Process) -> None:
     due, peak = datetime.now().astimezone() + timedelta(seconds=10), 0.0
     jobs = {lab.create("Say hi", name="crowd", schedule=due.isoformat()) for _ in range(AGENTS)}
-    while sum(run.job in jobs and run.status == "completed" for run in lab.runs()) < AGENTS:
+    while len([run for run in lab.runs() if run.job in jobs and run.status == "completed"]) < AGENTS:
         peak = max(peak, mebibytes(daemon))
         time.sleep(0.1)
     report(f"{AGENTS} agent jobs due together: peak memory", peak, "MiB", 400)

@@ -46,7 +46,12 @@ def be_python(arguments: list[str]) -> None:
     if not arguments:
         sys.exit("usage: nightdesk-python SCRIPT | -m MODULE | -c CODE")
     first = arguments[0]
-    sys.argv = arguments[1:] if first == "-m" else [first, *arguments[2:]] if first == "-c" else arguments
+    if first == "-m":
+        sys.argv = arguments[1:]
+    elif first == "-c":
+        sys.argv = [first, *arguments[2:]]
+    else:
+        sys.argv = arguments
     if not flags & {"-I", "-P"}:
         sys.path.insert(0, "" if first in ("-m", "-c") else os.path.dirname(os.path.realpath(first)))
     if first == "-m":

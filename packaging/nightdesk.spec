@@ -31,10 +31,14 @@ def modules_of(package):
     for folder in spec.submodule_search_locations or ():
         for path in Path(folder).rglob("*.py"):
             parts = [part for part in path.relative_to(folder).with_suffix("").parts if part != "__init__"]
-            if not {"test", "tests", "__main__"} & set(parts[:-1] + ["__main__"] * (parts[-1:] == ["__main__"])):
+            if "__main__" not in parts and not {"test", "tests"} & set(parts[:-1]):
                 found.append(".".join([package, *parts]))
     return found
 
+
+for_this_system = []
+if sys.platform == "win32":
+    for_this_system.append((str(HERE / "windows" / "setup_steps.py"), "."))
 
 analysis = Analysis(
     [str(HERE / "entry.py")],
@@ -46,7 +50,7 @@ analysis = Analysis(
         *collect_data_files("nightdesk", include_py_files=True, includes=["sandbox/bin/*", "system/supervisor.py"]),
         *copy_metadata("nightdesk", recursive=True),
         (str(STAGE / "LICENSES.txt"), "."),
-        *[(str(HERE / "windows" / "setup_steps.py"), ".")] * (sys.platform == "win32"),
+        *for_this_system,
     ],
     excludes=[name for name in LEFT_OUT if name != "distutils"],  # PyInstaller makes that one an alias
     noarchive=True,  # so that the programs share one copy of every module
@@ -79,9 +83,18 @@ consoles = {"nightdesk-app": False, "nightdesk": True, "nightdesk-python": True}
 if sys.platform == "win32":
     consoles["nightdesk-pythonw"] = False
 
+
+
+def python_options(program):
+    options = [("X utf8", None, "OPTION")]
+    if program == "nightdesk-python":
+        options.append(("u", None, "OPTION"))  # unbuffered output
+    return options
+
+
 programs = [
     EXE(
-        archive, entry, [("X utf8", None, "OPTION"), *[("u", None, "OPTION")] * (name == "nightdesk-python")],
+        archive, entry, python_options(name),
         name=name, console=console, exclude_binaries=True, icon=icon and str(STAGE / icon),
         codesign_identity=os.environ.get("MACOS_IDENTITY") or None,
         entitlements_file=str(HERE / "macos" / "entitlements.plist"),

@@ -29,7 +29,12 @@ def stop() -> int:
         client.stop_daemon(wait_for_runs=True)
     app_ran = subprocess.call(app_command("--quit")) == 0
     time.sleep(1)  # Windows keeps a program's files locked until its process has wholly gone
-    return DAEMON_RAN * independent + APP_RAN * app_ran
+    stopped = 0
+    if independent:
+        stopped |= DAEMON_RAN
+    if app_ran:
+        stopped |= APP_RAN
+    return stopped
 
 
 def installed(stopped: int) -> None:
@@ -54,8 +59,10 @@ def set_on_path(*, wanted: bool) -> None:
         path, kind = "", winreg.REG_EXPAND_SZ
         with suppress(FileNotFoundError):
             path, kind = winreg.QueryValueEx(key, "Path")
-        others = [folder for folder in path.split(";") if folder and folder.lower() != FOLDER.lower()]
-        winreg.SetValueEx(key, "Path", 0, kind, ";".join(others + [FOLDER] * wanted))
+        folders = [folder for folder in path.split(";") if folder and folder.lower() != FOLDER.lower()]
+        if wanted:
+            folders.append(FOLDER)
+        winreg.SetValueEx(key, "Path", 0, kind, ";".join(folders))
 
 
 if __name__ == "__main__":

@@ -24,11 +24,13 @@ class AppContainer(ProvenSandbox):
         import msvcrt
 
         system = {name: os.environ.get(name, "") for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "LOCALAPPDATA")}
+        layers = [(str(path), str(level)) for path, level in reach.layers()]
+        if reach.scratch:
+            layers.append((str(reach.scratch), "write"))
         order = {
             "command": list(command),
             "workdir": str(reach.workdir),
-            "layers": [(str(path), level) for path, level in reach.layers()]
-            + ([(str(reach.scratch), "write")] if reach.scratch else []),
+            "layers": layers,
             "env": places.confined_environment(str(reach.scratch or "")) | system | dict(env),
             "network": reach.network,
             "processes": reach.processes,

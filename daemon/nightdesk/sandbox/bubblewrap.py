@@ -93,11 +93,10 @@ def _process_limit(reach: Reach) -> list[str]:
     """A hard stop for a fork bomb, which outgrows any watching. It counts threads, and per sandbox from Linux 5.14."""
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     usable = kernel >= (5, 14) and os.geteuid() != 0 and os.path.exists(_PRLIMIT)
-    return (
-        [_PRLIMIT, f"--nproc={min(4 * reach.processes, resource.getrlimit(resource.RLIMIT_NPROC)[1] % 2**63)}", "--"]
-        if usable
-        else []
-    )
+    if not usable:
+        return []
+    hard_limit = resource.getrlimit(resource.RLIMIT_NPROC)[1] % 2**63  # "unlimited" is -1, which this makes huge
+    return [_PRLIMIT, f"--nproc={min(4 * reach.processes, hard_limit)}", "--"]
 
 
 def _start(
@@ -132,7 +131,9 @@ def _mounts(reach: Reach) -> Iterator[str]:
     yield from _system(reach.network)
     yield from ("--proc", "/proc", "--dev", "/dev")
     for in_memory in ("/tmp", "/dev/shm"):
-        yield from (*("--size", str(reach.memory_mb * 2**19)) * _can_size_folders(), "--tmpfs", in_memory)
+        if _can_size_folders():
+            yield from ("--size", str(reach.memory_mb * 2**20 // 2))  # half of the memory cap for each
+        yield from ("--tmpfs", in_memory)
     if reach.scratch:
         yield from ("--bind", str(reach.scratch), str(SCRATCH))
     shown = (*reach.read, *reach.write)
@@ -164,9 +165,10 @@ def _mounts(reach: Reach) -> Iterator[str]:
 def _system(network: bool) -> list[str]:
     options = []
     for folder in filter(os.path.exists, _PROGRAMS):
-        options += (
-            ["--symlink", os.readlink(folder), folder] if os.path.islink(folder) else ["--ro-bind", folder, folder]
-        )
+        if os.path.islink(folder):
+            options += ["--symlink", os.readlink(folder), folder]
+        else:
+            options += ["--ro-bind", folder, folder]
     for pattern in _ETC + _ETC_FOR_NETWORK if network else _ETC:
         for path in glob(f"/etc/{pattern}"):
             options += ["--ro-bind-try", path, path]

@@ -82,10 +82,11 @@ class ProvenSandbox(ABC):
         if code:
             return err.text().strip().rpartition("\n")[2].rstrip(".") or f"it ended with code {code}"
         wrong = sorted(set(out.text().split()) ^ _EXPECTED)
-        return (
-            ", ".join(
-                f"a{'n' * (name in _EXPECTED)} {name.replace('-', ' ')} {'failed' if name in _EXPECTED else 'worked'}"
-                for name in wrong
-            )
-            or None
-        )
+        return ", ".join(map(_describe_wrong, wrong)) or None
+
+
+def _describe_wrong(attempt: str) -> str:
+    words = attempt.replace("-", " ")
+    if attempt in _EXPECTED:
+        return f"an {words} failed"
+    return f"a {words} worked"

@@ -48,7 +48,10 @@ def profile(reach: Reach, temporary: Path) -> tuple[str, list[str]]:
     # A folder around a guarded path must not be renamed away.
     rules += [f'(deny file-write-unlink (literal (param "P{n}")))' for n, _ in enumerate(reach.pinned(), len(layers))]
     paths = [*(path for path, _ in layers), *reach.pinned()]
-    return _BASE + _NETWORK * reach.network + "\n".join(rules), [f"-DP{n}={path}" for n, path in enumerate(paths)]
+    base = _BASE
+    if reach.network:
+        base += _NETWORK
+    return base + "\n".join(rules), [f"-DP{n}={path}" for n, path in enumerate(paths)]
 
 
 class Seatbelt(ProvenSandbox):

@@ -65,8 +65,11 @@ def _open_paths(layers: list[tuple[str, str]]) -> list[str]:
         if level != "hidden":
             granted.append((path, level, sid := _capability(path, level)))
             if sid.encode() not in listed:
+                rights = _RIGHTS[level]
+                if os.path.isdir(path):
+                    rights = f"(OI)(CI){rights}"  # the files and folders inside inherit them
                 # This fails on the system's own folders, which every container may read already.
-                _icacls(path, "/grant", f"*{sid}:{'(OI)(CI)' * os.path.isdir(path)}{_RIGHTS[level]}")
+                _icacls(path, "/grant", f"*{sid}:{rights}")
     return [sid for *_, sid in granted]
 
 
@@ -91,9 +94,10 @@ def _attributes(container: ctypes.c_void_p, sids: list[str], order: dict[str, An
 
 
 def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
-    attributes, job, *_alive = _attributes(
-        container, _open_paths(order["layers"]) + [*_NETWORK] * order["network"], order
-    )
+    sids = _open_paths(order["layers"])
+    if order["network"]:
+        sids += _NETWORK
+    attributes, job, *_kept_alive = _attributes(container, sids, order)
     with tempfile.TemporaryFile() as given:
         given.write(order["input"].encode())
         given.seek(0)

@@ -56,9 +56,9 @@ class DayRule:
             if self._matches(day):
                 misses = 0
                 yield day
-            step = (
-                1 if day.month in self.months or not self.months else monthrange(day.year, day.month)[1] - day.day + 1
-            )
+            step = 1
+            if self.months and day.month not in self.months:
+                step += monthrange(day.year, day.month)[1] - day.day  # skip the rest of this month
             day += timedelta(days=step)
             misses += step
 

@@ -125,7 +125,11 @@ def _month(word: str) -> int:
 
 
 def _year(text: str | None) -> int | None:
-    return None if text is None else int(text) + (2000 if len(text) == 2 else 0)
+    if text is None:
+        return None
+    if len(text) == 2:
+        return 2000 + int(text)
+    return int(text)
 
 
 @_reads(rf"(?:{_EVERY} )?({_NTH}(?:{_AND}{_NTH})*) ({_DAY})s?")
@@ -163,7 +167,8 @@ def _every_other_week(phrase: Phrase, match: re.Match[str]) -> None:
 def _how_often(phrase: Phrase, match: re.Match[str]) -> None:
     unit = match[0].removeprefix("every")
     phrase.set(recurring=True, step=durations.unit_length(unit))
-    phrase.counted |= unit.startswith("hourly")
+    if unit.startswith("hourly"):
+        phrase.counted = True
 
 
 @_reads(rf"(?:{_EVERY} year|yearly|annually)")
@@ -199,7 +204,12 @@ def _named_date(phrase: Phrase, match: re.Match[str]) -> None:
 def _monthday(phrase: Phrase, match: re.Match[str]) -> None:
     if match[1] and not 1 <= int(match[1]) <= 31:
         raise Problem(f'No month has a "{match[0].strip()}".', "Use a day from the 1st to the 31st.")
-    phrase.monthdays.add(int(match[1]) if match[1] else 1 if match[2] == "first" else LAST)
+    if match[1]:
+        phrase.monthdays.add(int(match[1]))
+    elif match[2] == "first":
+        phrase.monthdays.add(1)
+    else:
+        phrase.monthdays.add(LAST)
 
 
 @_reads(rf"(?:from )?({_DAY})(?: ?[-–] ?| to | through | thru )({_DAY})")
@@ -218,8 +228,10 @@ def _weekdays_or_weekend(phrase: Phrase, match: re.Match[str]) -> None:
 @_reads(rf"(next |this )?({_DAY}(?:/{_DAY})*)(s)?\.?")
 def _named_weekday(phrase: Phrase, match: re.Match[str]) -> None:
     phrase.weekdays |= {_weekday(word) for word in match[2].split("/")}
-    phrase.following |= match[1] == "next "
-    phrase.recurring |= bool(match[3]) or len(phrase.weekdays) > 1
+    if match[1] == "next ":
+        phrase.following = True
+    if match[3] or len(phrase.weekdays) > 1:  # "Mondays", or "Mon/Wed"
+        phrase.recurring = True
 
 
 @_reads(r"today|tomorrow|day after tomorrow")
@@ -230,7 +242,8 @@ def _near_day(phrase: Phrase, match: re.Match[str]) -> None:
 @_reads(r"(in the |this |to)?(morning|afternoon|evening|night)(s)?")
 def _part_of_day(phrase: Phrase, match: re.Match[str]) -> None:
     phrase.set(part_of_day=match[2])
-    phrase.recurring |= bool(match[3])
+    if match[3]:  # "mornings"
+        phrase.recurring = True
     if match[1] in ("this ", "to"):
         phrase.set(days_ahead=0)
 

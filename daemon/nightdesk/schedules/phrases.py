@@ -18,7 +18,8 @@ def parse_phrase(text: str, zone: tzinfo, anchor: Millis) -> Schedule:
     phrase = read_phrase(text)
     zone = phrase.zone or zone
     if phrase == Phrase(delay=phrase.delay, zone=phrase.zone) and phrase.delay:
-        return Once(zone, -(-(anchor + phrase.delay) // SECOND) * SECOND)
+        whole_seconds = (anchor + phrase.delay + SECOND - 1) // SECOND  # rounded up, so that it is never early
+        return Once(zone, whole_seconds * SECOND)
     if phrase.step and phrase == Phrase(recurring=True, counted=True, step=phrase.step, zone=phrase.zone):
         return Interval(zone, phrase.step, anchor)
     if phrase.nth_weekdays and not phrase.step_in_months:
@@ -116,8 +117,8 @@ def _repeating_days(phrase: Phrase) -> tuple[DayRule, Period, int]:
 
 def _once(phrase: Phrase, of_day: Millis, zone: tzinfo, anchor: Millis) -> Once:
     today = to_datetime(anchor, zone).date()
-    named_days = [phrase.date, phrase.days_ahead, phrase.delay, *phrase.monthdays]
-    if sum(day is not None for day in named_days) > 1 or (phrase.delay or 0) % DAY:
+    named_days = [day for day in (phrase.date, phrase.days_ahead, phrase.delay, *phrase.monthdays) if day is not None]
+    if len(named_days) > 1 or (phrase.delay or 0) % DAY:
         raise Problem("The schedule names two different moments.", EXAMPLES)
     if phrase.date and phrase.date.year:
         day = _real_date(phrase.date, phrase.date.year)
@@ -132,7 +133,7 @@ def _once(phrase: Phrase, of_day: Millis, zone: tzinfo, anchor: Millis) -> Once:
             raise Problem(f'"Next {WEEKDAYS[day.weekday()]}" could be this week or next.', "Write the date.")
         day += timedelta(weeks=1)
     # "Tonight at 1" is in the small hours that follow today.
-    if phrase.part_of_day == "night" and of_day < 6 * HOUR and (phrase.weekdays or named_days != [None] * 3):
+    if phrase.part_of_day == "night" and of_day < 6 * HOUR and (phrase.weekdays or named_days):
         day += timedelta(days=1)
     return Once(zone, fixed_instant(datetime.combine(day, time()) + timedelta(milliseconds=of_day), zone))
 

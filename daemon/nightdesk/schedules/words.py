@@ -48,7 +48,11 @@ def times_of_day(times: Sequence[Millis]) -> str:
     if len(times) > 3 and len(steps) == 1:
         step = steps.pop()
         if step * len(times) == DAY and times[0] == 0:
-            return every(step) + (" on the hour" if step == HOUR else " from 00:00" if step > HOUR else "")
+            if step == HOUR:
+                return f"{every(step)} on the hour"
+            if step > HOUR:
+                return f"{every(step)} from 00:00"
+            return every(step)
         if step == HOUR and len(times) == 24:
             return f"every hour at {clock_time(times[0])[2:]}"
         return f"{every(step)} from {clock_time(times[0])} to {clock_time(times[-1])}"

@@ -76,7 +76,9 @@ def _from_file(text: str, path: Path, *, sandbox: bool) -> list[Incoming]:
     if not isinstance(records, list):
         raise Problem(f"{path.name} has no list of jobs.", _KINDS)
     entries = [record for record in records if isinstance(record, dict)]
-    if sum("payload" in entry for entry in entries) > sum("prompt" in entry for entry in entries):
+    like_claw = [entry for entry in entries if "payload" in entry]
+    like_hermes = [entry for entry in entries if "prompt" in entry]
+    if len(like_claw) > len(like_hermes):
         return read_claw(records)
     return read_hermes(records, path)
 
