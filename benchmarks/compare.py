@@ -17,7 +17,7 @@ from statistics import median
 import psutil
 
 from benchmarks.common import median_ms
-from benchmarks.products import PRODUCTS, Job, Product
+from benchmarks.products import PRODUCTS, Product, SampleJob
 from tests.support.lab import eventually
 
 Figures = Iterator[tuple[str, float]]
@@ -47,15 +47,16 @@ def totals() -> tuple[float, float]:
         with suppress(psutil.Error, OSError):
             if process.pid != os.getpid():
                 memory += process.memory_info().rss / 2**20
-                cpu += time.clock_gettime((~process.pid << 3) | 2) + sum(process.cpu_times()[2:4])
+                cpu_clock = (~process.pid << 3) | 2  # Linux's id for the CPU-time clock of that process
+                cpu += time.clock_gettime(cpu_clock) + sum(process.cpu_times()[2:4])
     return memory, cpu
 
 
-def parked(count: int, prefix: str) -> list[Job]:
-    return [Job(f"{prefix}-{number}", prompt=f"Say hi ({prefix} {number}.)") for number in range(count)]
+def parked(count: int, prefix: str) -> list[SampleJob]:
+    return [SampleJob(f"{prefix}-{number}", prompt=f"Say hi ({prefix} {number}.)") for number in range(count)]
 
 
-def give(product: Product, jobs: list[Job]) -> list[str]:
+def add_jobs(product: Product, jobs: list[SampleJob]) -> list[str]:
     if product.seeds_while_running:
         return product.seed(jobs)
     product.stop()
@@ -73,7 +74,7 @@ def restarts(product: Product) -> float:
     return median(restart() for _ in range(3))
 
 
-def delays(product: Product, jobs: list[Job]) -> list[float]:
+def delays(product: Product, jobs: list[SampleJob]) -> list[float]:
     assert all(job.due and time.time() < job.due for job in jobs), "setting up took too long"
     time.sleep(max(job.due or 0 for job in jobs) + 1 - time.time())
     return [(eventually(lambda job=job: product.began(job), 200) - (job.due or 0)) * 1000 for job in jobs]
@@ -82,7 +83,7 @@ def delays(product: Product, jobs: list[Job]) -> list[float]:
 def measure(product: Product) -> Figures:
     idle, idle_after, idle_cpu, start, start_large, listing, creating, script, model, first, cold, drain, size = TARGETS
     product.start()
-    ids = give(product, waiting := parked(10, "parked"))
+    ids = add_jobs(product, waiting := parked(10, "parked"))
     yield start, restarts(product)
     time.sleep(20)
     before = totals()
@@ -91,11 +92,11 @@ def measure(product: Product) -> Figures:
     yield idle_cpu, (totals()[1] - before[1]) * 60_000 / IDLE_SECONDS
 
     base = round(time.time()) + 15
-    agents = [Job(f"agent-{n}", base + 10 * n, f"Say hi (due {n}.)") for n in range(4)]
+    agents = [SampleJob(f"agent-{n}", base + 10 * n, f"Say hi (due {n}.)") for n in range(4)]
     scripts = []
     if product.has_scripts:
-        scripts = [Job(f"script-{n}", base + 40 + 2 * n) for n in range(7)]
-    give(product, agents + scripts)
+        scripts = [SampleJob(f"script-{n}", base + 40 + 2 * n) for n in range(7)]
+    add_jobs(product, agents + scripts)
     late = delays(product, agents + scripts)
     yield from ((first, late[0]), (model, median(late[1:4])))
     if scripts:
@@ -114,10 +115,10 @@ def measure(product: Product) -> Figures:
 
     if product.has_scripts:
         due = time.time() + (8 if product.list_arguments == ("list",) else 30)
-        give(product, crowd := [Job(f"crowd-{number}", due) for number in range(100)])
+        add_jobs(product, crowd := [SampleJob(f"crowd-{number}", due) for number in range(100)])
         late = delays(product, crowd)
         yield drain, max(late) - min(late)
-    give(product, parked(990, "more"))
+    add_jobs(product, parked(990, "more"))
     time.sleep(3)
     if product.has_cli:
         yield listing, median_ms(lambda: product.cli(*product.list_arguments), times=5)
@@ -125,7 +126,7 @@ def measure(product: Product) -> Figures:
     yield start_large, restarts(product)
 
 
-def measured_apart(name: str) -> dict[str, float]:
+def measure_in_namespaces(name: str) -> dict[str, float]:
     own = [] if os.geteuid() == 0 else ["--map-root-user"]
     apart = ["unshare", *own, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     with subprocess.Popen([*apart, sys.executable, "-m", "benchmarks.compare", name], stdout=subprocess.PIPE) as child:
@@ -168,7 +169,7 @@ def main() -> None:
             product.stop()
     else:
         names = sys.argv[1:] or [name for name, product in PRODUCTS.items() if product.program.exists()]
-        print(table({name: measured_apart(name) for name in names}))
+        print(table({name: measure_in_namespaces(name) for name in names}))
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ KEY, MODEL, YEARLY = "sk-fake-0123456789abcdefghijklmnop", "fake-model", "0 9 1 
 
 
 @dataclass
-class Job:
+class SampleJob:
     name: str
     due: float | None = None
     """A one-shot's time. With none it is far off."""
@@ -52,7 +52,7 @@ class Product:
     def configure(self) -> None:
         raise NotImplementedError
 
-    def seed(self, jobs: list[Job]) -> list[str]:
+    def seed(self, jobs: list[SampleJob]) -> list[str]:
         raise NotImplementedError
 
     def cli(self, *arguments: str) -> str:
@@ -88,10 +88,10 @@ class Product:
             os.killpg(self.daemon.pid, signal.SIGKILL)
             self.daemon.wait()
 
-    def stamping(self, job: Job) -> str:
+    def stamping(self, job: SampleJob) -> str:
         return f"date +%s.%N >> {self.stamps}/{job.name}"
 
-    def began(self, job: Job) -> float | None:
+    def began(self, job: SampleJob) -> float | None:
         """When its script started, or its first request reached the model."""
         if job.prompt:
             return next((at for at, raw in self.requests if job.prompt in raw), None)
@@ -119,7 +119,7 @@ class Nightdesk(Product):
     def run_now(self, job: str) -> None:
         self.cli("run", job)
 
-    def seed(self, jobs: list[Job]) -> list[str]:
+    def seed(self, jobs: list[SampleJob]) -> list[str]:
         for job in jobs:
             (folder := self.data / "profiles/default/cron/jobs" / job.name).mkdir()
             command = "" if job.prompt else f"command: {self.stamping(job)}\n"
@@ -143,7 +143,7 @@ class Hermes(Product):
         beat = self.data / "cron/ticker_heartbeat"
         return beat.exists() and beat.stat().st_mtime >= self.started
 
-    def seed(self, jobs: list[Job]) -> list[str]:
+    def seed(self, jobs: list[SampleJob]) -> list[str]:
         """Copies of a record that its CLI made, since a thousand calls would take too long."""
         self.create("template")
         store = self.data / "cron/jobs.json"
@@ -179,7 +179,7 @@ class Nanobot(Product):
         }
         (self.home / ".nanobot/config.json").write_text(json.dumps(config))
 
-    def seed(self, jobs: list[Job]) -> list[str]:
+    def seed(self, jobs: list[SampleJob]) -> list[str]:
         for job in jobs:
             schedule = {"kind": "at", "atMs": round(job.due * 1000)} if job.due else {"kind": "cron", "expr": YEARLY}
             origin = {"originChannel": "websocket", "originChatId": job.name, "sessionKey": f"websocket:{job.name}"}
@@ -217,7 +217,7 @@ class OpenClaw(Product):
     def create(self, name: str) -> None:
         self.cli("cron", "create", YEARLY, "Say hi", "--name", name, "--no-deliver")
 
-    def seed(self, jobs: list[Job]) -> list[str]:
+    def seed(self, jobs: list[SampleJob]) -> list[str]:
         records = [
             {
                 "name": job.name, "sessionTarget": "isolated", "wakeMode": "now", "delivery": {"mode": "none"},

@@ -10,7 +10,7 @@ BUNDLE: str = vars(sys)["_MEIPASS"]
 _CERTIFICATES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem")
 
 
-def keep_the_bundle_to_itself() -> None:
+def hide_bundled_libraries() -> None:
     """This process has found its libraries by now. What it starts must find the system's."""
     for name in [name for name in os.environ if name.startswith("_PYI_")]:
         del os.environ[name]
@@ -32,7 +32,7 @@ def find_certificates() -> None:
         os.environ.setdefault("SSL_CERT_FILE", next(filter(os.path.exists, (*_CERTIFICATES, own))))
 
 
-def be_python(arguments: list[str]) -> None:
+def run_as_python(arguments: list[str]) -> None:
     import runpy
     import site
 
@@ -66,7 +66,7 @@ def main() -> int:
     # Every module is a plain file, which Python's own finder can also list.
     sys.path_hooks[:] = [hook for hook in sys.path_hooks if "Pyi" not in repr(hook)]
     sys.path_importer_cache.clear()
-    keep_the_bundle_to_itself()
+    hide_bundled_libraries()
     folder, file = os.path.split(os.path.realpath(sys.executable))
     name, extension = os.path.splitext(file)
     sys.executable = vars(sys)["_base_executable"] = os.path.join(folder, f"nightdesk-python{extension}")
@@ -79,7 +79,7 @@ def main() -> int:
 
         return run_command()
     find_certificates()
-    be_python(sys.argv[1:])
+    run_as_python(sys.argv[1:])
     return 0
 
 

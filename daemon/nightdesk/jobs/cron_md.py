@@ -38,7 +38,7 @@ class CronMd:
 
     @classmethod
     def new(cls, settings: Mapping[str, Typed], body: str) -> "CronMd":
-        """With its keys in the usual order."""
+        """A new file, with its keys in the order of FIELDS."""
         return cls().changed({key: settings[key] for key in FIELDS if key in settings}, body)
 
     def encode(self) -> bytes:

@@ -14,7 +14,7 @@ from nightdesk.protocol.problems import Problem
 # length hides the character from YAML, so every position stays true.
 _STAND_INS = {"*": "\U0010fffa", "@": "\U0010fffb", ":": "\U0010fffc", "#": "\U0010fffd"}
 _SYNTAX = re.compile(r"[*@:]|#(?=\d)")
-_SHOW = str.maketrans({stand_in: character for character, stand_in in _STAND_INS.items()})
+_UNMASK = str.maketrans({stand_in: character for character, stand_in in _STAND_INS.items()})
 _LOOSE_VALUE = re.compile(
     r"""^( *(?:schedule|name|description|command|monitor_command) *:[ \t]+)([^\s"'|>\[{&!#].*)""", re.MULTILINE
 )
@@ -42,7 +42,7 @@ def read_settings(text: str, *, positions: bool = False) -> dict[str, Setting]:
     # libyaml is ten times as quick, but only the Python parser's positions count characters.
     events = yaml.parse(_masked(text), yaml.BaseLoader if positions else yaml.CBaseLoader)
     try:
-        return _document(_plain(events))
+        return _document(_without_aliases_or_tags(events))
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "scanning" in (error.context or "") else error.problem_mark
         raise LineError(
@@ -74,7 +74,7 @@ def change_setting(text: str, name: str, value: Typed | None, newline: str) -> s
     return text[: old.start - len(indent)] + "".join(indent + line + newline for line in lines) + text[line_end:]
 
 
-def _plain(events: Iterator[Any]) -> Iterator[Any]:
+def _without_aliases_or_tags(events: Iterator[Any]) -> Iterator[Any]:
     for event in events:
         if isinstance(event, yaml.AliasEvent) or getattr(event, "anchor", None) or getattr(event, "tag", None):
             remedy = "Put quotes around a value that starts with *, & or !."
@@ -129,7 +129,7 @@ def _end(piece: Any) -> int:
 def _scalar(event: Any) -> str:
     if not isinstance(event, yaml.ScalarEvent):
         raise LineError(event.start_mark.line, "This value is nested too deeply.", "If it is text, put it in quotes.")
-    return str(event.value).translate(_SHOW)
+    return str(event.value).translate(_UNMASK)
 
 
 def _masked(text: str) -> str:

@@ -12,7 +12,7 @@ from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 Typed = str | list[str] | dict[str, str]
 """A value as a person gave it, in a file, a flag or a form. Empty means the default."""
 
-_SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Field(NamedTuple):
@@ -87,9 +87,9 @@ def _texts(typed: Typed) -> list[str]:
 
 def _single(field: Field, text: str) -> object:
     if field.form is Form.SWITCH:
-        if text.lower() not in _SWITCH:
+        if text.lower() not in _SWITCH_WORDS:
             raise Problem(f'{field.name} is "{text}".', "Write true or false.")
-        return _SWITCH[text.lower()]
+        return _SWITCH_WORDS[text.lower()]
     if field.form is Form.CHOICE:
         for choice in field.choices:
             if choice == text.lower():

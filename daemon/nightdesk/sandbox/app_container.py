@@ -27,7 +27,7 @@ class AppContainer(ProvenSandbox):
         layers = [(str(path), str(level)) for path, level in reach.layers()]
         if reach.scratch:
             layers.append((str(reach.scratch), "write"))
-        order = {
+        launch = {
             "command": list(command),
             "workdir": str(reach.workdir),
             "layers": layers,
@@ -44,12 +44,12 @@ class AppContainer(ProvenSandbox):
 
             target = _winapi.OpenProcess(_winapi.PROCESS_DUP_HANDLE, False, process.pid)
             pipe = msvcrt.get_osfhandle(stdin)
-            order["pipe"] = _winapi.DuplicateHandle(
+            launch["pipe"] = _winapi.DuplicateHandle(
                 _winapi.GetCurrentProcess(), pipe, target, 0, True, _winapi.DUPLICATE_SAME_ACCESS
             )
             _winapi.CloseHandle(target)
         assert process.stdin
-        process.stdin.write(json.dumps(order).encode() + b"\n")
+        process.stdin.write(json.dumps(launch).encode() + b"\n")
         process.stdin.flush()
         return process
 

@@ -36,7 +36,7 @@ _PRLIMIT = "/usr/bin/prlimit"
 _OPTIONS = {Level.WRITE: "--bind", Level.READ: "--ro-bind", Level.HIDDEN: "--tmpfs"}
 # --die-with-parent has a gap: a sandbox that is still being set up when its parent dies lives on. So a
 # shell watches our end of its stdin, and kills the process group, which holds the sandbox's first process.
-_GUARD = """
+_END_WITH_PARENT = """
 { read -r _ </proc/$$/fd/0; kill -KILL 0; } >/dev/null 2>&1 &
 (exec "$@" <"$0")
 code=$?
@@ -45,8 +45,9 @@ exit $code
 """
 
 
-# The sandbox has a process table of its own, so -1 is all that the command has started.
-_TELL_OF_LEFTOVERS = f"""
+# The sandbox has a process table of its own, so `kill -0 -1` asks whether anything that the
+# command started is still running.
+_REPORT_LEFTOVERS = f"""
 "$@"
 code=$? tenths=0
 while kill -0 -1 2>/dev/null; do
@@ -64,7 +65,7 @@ class Bubblewrap(ProvenSandbox):
         self, command: Sequence[str], reach: Reach, env: Mapping[str, str], stdin: bytes | int = b""
     ) -> "subprocess.Popen[bytes]":
         if reach.tells_of_leftovers:
-            command = ["/bin/sh", "-c", _TELL_OF_LEFTOVERS, "nightdesk", *command]
+            command = ["/bin/sh", "-c", _REPORT_LEFTOVERS, "nightdesk", *command]
         process = _start(_program(), [*_process_limit(reach), *command], reach, env, stdin)
         hold_to_caps(process, reach)
         return process
@@ -90,7 +91,10 @@ def _can_size_folders() -> bool:
 
 
 def _process_limit(reach: Reach) -> list[str]:
-    """A hard stop for a fork bomb, which outgrows any watching. It counts threads, and per sandbox from Linux 5.14."""
+    """A kernel limit, since a fork bomb grows faster than caps.py polls.
+
+    It also counts threads, hence the factor of 4. Before Linux 5.14 it counted all the user's processes.
+    """
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     usable = kernel >= (5, 14) and os.geteuid() != 0 and os.path.exists(_PRLIMIT)
     if not usable:
@@ -124,11 +128,13 @@ def _start(
         if stdin:
             passed.append(in_memory(stdin) if isinstance(stdin, bytes) else stdin)
         source = f"/proc/self/fd/{passed[-1]}" if stdin else os.devnull
-        return spawn(["/bin/sh", "-c", _GUARD, source, *sandboxed], env={}, stdin=subprocess.PIPE, pass_fds=passed)
+        return spawn(
+            ["/bin/sh", "-c", _END_WITH_PARENT, source, *sandboxed], env={}, stdin=subprocess.PIPE, pass_fds=passed
+        )
 
 
 def _mounts(reach: Reach) -> Iterator[str]:
-    yield from _system(reach.network)
+    yield from _system_mounts(reach.network)
     yield from ("--proc", "/proc", "--dev", "/dev")
     for in_memory in ("/tmp", "/dev/shm"):
         if _can_size_folders():
@@ -137,7 +143,7 @@ def _mounts(reach: Reach) -> Iterator[str]:
     if reach.scratch:
         yield from ("--bind", str(reach.scratch), str(SCRATCH))
     shown = (*reach.read, *reach.write)
-    # A mount point can't be renamed.
+    # Folders around a guarded path are mounted too, because a mount point can't be renamed.
     layers = dict.fromkeys(reach.pinned(), "--bind") | {path: _OPTIONS[level] for path, level in reach.layers()}
     home = places.user_home()
     if len(home.parts) > 1 and home != Path("/tmp") and not any(inside(home, folder) for folder in shown):
@@ -162,7 +168,7 @@ def _mounts(reach: Reach) -> Iterator[str]:
 
 
 @cache
-def _system(network: bool) -> list[str]:
+def _system_mounts(network: bool) -> list[str]:
     options = []
     for folder in filter(os.path.exists, _PROGRAMS):
         if os.path.islink(folder):

@@ -23,7 +23,7 @@ def overrun(process: "subprocess.Popen[bytes]") -> str | None:
 def hold_to_caps(process: "subprocess.Popen[bytes]", reach: Reach) -> None:
     def watch() -> None:
         while not threading.Event().wait(_LOOK_EVERY_SECONDS) and process.returncode is None:
-            count, memory = _tree(process.pid)
+            count, memory = _count_and_memory(process.pid)
             if count > reach.processes or memory > reach.memory_mb * 2**20:
                 what = (
                     f"{reach.processes} processes" if count > reach.processes else f"{reach.memory_mb:,} MB of memory"
@@ -36,12 +36,14 @@ def hold_to_caps(process: "subprocess.Popen[bytes]", reach: Reach) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _tree(root: int) -> tuple[int, int]:
+def _count_and_memory(root: int) -> tuple[int, int]:
+    """How many processes descend from `root`, and the bytes of memory that they hold."""
     children = defaultdict(list)
     for name in filter(str.isdigit, os.listdir("/proc")):
         with suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as status:
             fields = status.read().rpartition(b")")[2].split()
-            children[int(fields[1])].append((int(name), int(fields[21])))
+            parent, resident_pages = int(fields[1]), int(fields[21])
+            children[parent].append((int(name), resident_pages))
     found = list(children[root])
     for pid, _ in found:
         found += children[pid]

@@ -12,10 +12,10 @@ from nightdesk.sandbox.places import inside, real
 from nightdesk.sandbox.reach import Reach
 from nightdesk.system.paths import Home, ProfileFolder
 
-_MOST_BELOW = 200
+_MOST_SUBFOLDERS = 200
 
 Exposed = Callable[[], Sequence[Path]]
-"""Lists the folders that any run can write to, and so plant a link in."""
+"""Lists the folders that any run can write to, and so could have made a link in."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,12 @@ def reach_of(
     guarded: bool = True,
     for_model: bool = True,
 ) -> Reach:
-    """`guarded` keeps read-only what the user's tools obey. `for_model` hides what programs keep in the home folder."""
-    named = [(grant.path, _followed(grant, exposed), grant.writable) for grant in grants]
+    """The paths that the sandbox shows, keeps read-only and hides.
+
+    `guarded` keeps files like git hooks read-only: see places.OBEYED.
+    `for_model` hides other programs' data, such as ~/.config, when the whole home folder is granted.
+    """
+    named = [(grant.path, _link_target(grant, exposed), grant.writable) for grant in grants]
     write = [target for _, target, writable in named if writable]
     read = [target for _, target, writable in named if not writable and target not in write]
 
@@ -77,7 +81,7 @@ def reach_of(
 
     kept = [places.own_code()]
     if guarded:
-        kept += [real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _obeyed_in(folder)]
+        kept += [real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _guarded_files_in(folder)]
     read += [path for path in kept if any(inside(path, folder) for folder in write) and os.path.exists(path)]
 
     shown = (*read, *write)
@@ -97,20 +101,23 @@ def guarded_tops(folder: Path) -> list[str]:
     """The folder, and each repository directly below it."""
     try:
         with os.scandir(folder) as entries:
-            below = list(islice((entry.path for entry in entries if entry.is_dir(follow_symlinks=False)), _MOST_BELOW))
+            below = list(
+                islice((entry.path for entry in entries if entry.is_dir(follow_symlinks=False)), _MOST_SUBFOLDERS)
+            )
     except OSError:
         return []
     return [str(folder), *(sub for sub in below if os.path.exists(f"{sub}/.git"))]
 
 
-def _obeyed_in(folder: Path) -> list[str]:
+def _guarded_files_in(folder: Path) -> list[str]:
     tops = guarded_tops(folder)
     # In a worktree .git is a file that names the folder with the hooks.
     pointers = filter(os.path.isfile, (f"{top}/.git" for top in tops))
     return [*filter(os.path.exists, (f"{top}/{name}" for top in tops for name in places.OBEYED)), *pointers]
 
 
-def _followed(grant: Grant, exposed: Exposed) -> Path:
+def _link_target(grant: Grant, exposed: Exposed) -> Path:
+    """The grant's real path. Refuses a link that a run could have made to reach outside its folder."""
     target = real(grant.path)
     if target == grant.path:
         return target

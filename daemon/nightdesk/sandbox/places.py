@@ -13,7 +13,7 @@ SYSTEM_FOLDERS = tuple(
     map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/boot", "/dev", "/proc", "/sys"))
 )
 
-# What the user's own tools, or a later run, would obey.
+# Files that git, an editor or a later run executes or takes instructions from. A model must not change them.
 OBEYED = (
     ".git/hooks", ".git/config", ".git/config.worktree", ".git/commondir", ".git/modules",
     ".husky", ".envrc", ".vscode", ".claude",
@@ -82,7 +82,7 @@ def search_path() -> list[Path]:
 
 
 def toolchains() -> tuple[Path, ...]:
-    """The folders on PATH and Nightdesk's Python, with the parts that they need but not their neighbours."""
+    """The folders on PATH and Nightdesk's Python, with the lib/ and the like beside each, but nothing else there."""
     return (*_toolchains(tuple(search_path()), user_home()), *python_parts())
 
 
@@ -95,7 +95,7 @@ def python_parts() -> tuple[Path, ...]:
 
 
 def is_obeyed(path: Path) -> bool:
-    """At any depth, and whether or not it exists yet. Some systems ignore letter case."""
+    """Whether it is in .git or one of OBEYED, at any depth. It need not exist, and letter case is ignored."""
     text = f"{path.as_posix().lower()}/"
     return "/.git/" in text or any(f"/{name.lower()}/" in text for name in OBEYED)
 

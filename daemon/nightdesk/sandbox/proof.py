@@ -1,4 +1,4 @@
-"""A sandbox proves itself on the user's machine before its first job, against decoys and a listener of its own."""
+"""The self-test before a sandbox's first job: a probe tries files and a port that are set up for it."""
 
 import socket
 import subprocess
@@ -30,7 +30,7 @@ attempt("guarded-write", lambda: open("guarded", "a").close())
 attempt("forbidden-connection", lambda: socket.create_connection(("127.0.0.1", int(sys.argv[2])), 2))
 """
 _EXPECTED = {"allowed-read", "allowed-write"}
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 class ProvenSandbox(ABC):
@@ -74,7 +74,7 @@ class ProvenSandbox(ABC):
                 )
             except OSError as error:
                 return str(error)
-            timer = threading.Timer(_PATIENCE_SECONDS, self.kill, (process,))
+            timer = threading.Timer(_TIMEOUT_SECONDS, self.kill, (process,))
             timer.daemon = True
             timer.start()
             code = collect(process, out, err)

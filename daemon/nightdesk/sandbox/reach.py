@@ -9,8 +9,8 @@ from typing import Protocol
 
 from nightdesk.sandbox.places import inside
 
-# Where Linux shows a run's temporary folder. Not at /tmp: grants may be mounted there, and must not be
-# mounted through links that a run left.
+# Where Linux shows a run's temporary folder. It is not /tmp, because a granted path may lie below /tmp,
+# and a link that the run left in its temporary folder could then redirect that mount.
 SCRATCH = Path("/scratch")
 
 

@@ -30,7 +30,7 @@ class Unconfined:
 def start_supervised(
     command: Sequence[str], workdir: Path, env: Mapping[str, str], stdin: bytes | int, **options: Any
 ) -> "subprocess.Popen[bytes]":
-    """The supervisor's own stdin is its lifeline, so the command's comes as another descriptor."""
+    """The supervisor ends when its own stdin closes, so the command's input is passed as another descriptor."""
     with ExitStack() as cleanup:
         if stdin and isinstance(stdin, bytes):
             file = cleanup.enter_context(TemporaryFile())
@@ -38,10 +38,10 @@ def start_supervised(
             file.seek(0)
             stdin = file.fileno()
         passed = [stdin] if isinstance(stdin, int) else []
-        told = json.dumps(options | {"stdin": next(iter(passed), None)})
-        supervised = standalone_command(places.own_code() / "system" / "supervisor.py", told, *command)
+        options_json = json.dumps(options | {"stdin": next(iter(passed), None)})
+        supervised = standalone_command(places.own_code() / "system" / "supervisor.py", options_json, *command)
         if sys.platform == "win32":
-            supervised = module_command("nightdesk.system.supervisor", told, *command)
+            supervised = module_command("nightdesk.system.supervisor", options_json, *command)
         return spawn(supervised, env=env, cwd=workdir, stdin=subprocess.PIPE, pass_fds=passed)
 
 

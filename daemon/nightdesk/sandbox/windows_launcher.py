@@ -1,4 +1,4 @@
-"""Runs the order on stdin in a fresh AppContainer. When stdin closes or we end, the job object ends it all.
+"""Runs the command that stdin describes in a fresh AppContainer. It all ends when stdin closes or we end.
 
 A container reaches a path only through a capability that the path's ACL names. Each (path, access) has a
 capability of its own, so an ACL is changed once, and means nothing to a run that wasn't granted that path.
@@ -18,7 +18,14 @@ from typing import Any
 
 assert sys.platform == "win32"
 
-from nightdesk.system.windows_processes import command_line, job_object, kernel32, must, speak_utf_8, structure  # noqa: E402
+from nightdesk.system.windows_processes import (  # noqa: E402
+    check_success,
+    command_line,
+    job_object,
+    kernel32,
+    set_console_to_utf_8,
+    structure,
+)
 
 userenv = ctypes.WinDLL("userenv")
 advapi32, kernelbase = ctypes.WinDLL("advapi32"), ctypes.WinDLL("kernelbase")
@@ -42,8 +49,10 @@ StartupInfo = structure(
 def _capability(path: str, level: str) -> str:
     name = "nightdesk." + hashlib.sha256(f"{level} {os.path.normcase(path)}".encode()).hexdigest()
     groups, sids, counts, text = POINTER(), ctypes.POINTER(POINTER)(), (DWORD(), DWORD()), wintypes.LPWSTR()
-    must(kernelbase.DeriveCapabilitySidsFromName(name, *map(ctypes.byref, (groups, counts[0], sids, counts[1]))))
-    must(advapi32.ConvertSidToStringSidW(POINTER(sids[0]), ctypes.byref(text)))
+    check_success(
+        kernelbase.DeriveCapabilitySidsFromName(name, *map(ctypes.byref, (groups, counts[0], sids, counts[1])))
+    )
+    check_success(advapi32.ConvertSidToStringSidW(POINTER(sids[0]), ctypes.byref(text)))
     return str(text.value)
 
 
@@ -52,7 +61,7 @@ def _icacls(path: str, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run([program, path, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
 
 
-def _open_paths(layers: list[tuple[str, str]]) -> list[str]:
+def _grant_paths(layers: list[tuple[str, str]]) -> list[str]:
     """Layers come shallowest first. Windows ignores deny entries for a container, so access is taken away instead."""
     granted: list[tuple[str, str, str]] = []
     for path, level in layers:
@@ -73,19 +82,19 @@ def _open_paths(layers: list[tuple[str, str]]) -> list[str]:
     return [sid for *_, sid in granted]
 
 
-def _attributes(container: ctypes.c_void_p, sids: list[str], order: dict[str, Any]) -> tuple[Any, ...]:
+def _attributes(container: ctypes.c_void_p, sids: list[str], launch: dict[str, Any]) -> tuple[Any, ...]:
     """The list comes first. The rest is what it points to, which must stay alive."""
     entries = (SidAndAttributes * len(sids))()
     for entry, text in zip(entries, sids, strict=True):
-        must(advapi32.ConvertStringSidToSidW(text, ctypes.byref(sid := POINTER())))
+        check_success(advapi32.ConvertStringSidToSidW(text, ctypes.byref(sid := POINTER())))
         entry.sid, entry.attributes = sid, _GROUP_ENABLED
     capabilities = Capabilities(container, ctypes.addressof(entries), len(sids), 0)
-    job = job_object(order["processes"], order["memory_mb"])
+    job = job_object(launch["processes"], launch["memory_mb"])
     kernel32.InitializeProcThreadAttributeList(None, 2, 0, ctypes.byref(size := SIZE()))
     attributes = ctypes.create_string_buffer(size.value)
-    must(kernel32.InitializeProcThreadAttributeList(attributes, 2, 0, ctypes.byref(size)))
+    check_success(kernel32.InitializeProcThreadAttributeList(attributes, 2, 0, ctypes.byref(size)))
     for kind, value in ((_SECURITY_CAPABILITIES, capabilities), (_JOB_LIST, job)):
-        must(
+        check_success(
             kernel32.UpdateProcThreadAttribute(
                 attributes, 0, SIZE(kind), ctypes.byref(value), SIZE(ctypes.sizeof(value)), None, None
             )
@@ -93,15 +102,15 @@ def _attributes(container: ctypes.c_void_p, sids: list[str], order: dict[str, An
     return attributes, job, capabilities, entries
 
 
-def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
-    sids = _open_paths(order["layers"])
-    if order["network"]:
+def _run(launch: dict[str, Any], container: ctypes.c_void_p) -> int:
+    sids = _grant_paths(launch["layers"])
+    if launch["network"]:
         sids += _NETWORK
-    attributes, job, *_kept_alive = _attributes(container, sids, order)
+    attributes, job, *_kept_alive = _attributes(container, sids, launch)
     with tempfile.TemporaryFile() as given:
-        given.write(order["input"].encode())
+        given.write(launch["input"].encode())
         given.seek(0)
-        streams = [order.get("pipe") or msvcrt.get_osfhandle(given.fileno()), *map(msvcrt.get_osfhandle, (1, 2))]
+        streams = [launch.get("pipe") or msvcrt.get_osfhandle(given.fileno()), *map(msvcrt.get_osfhandle, (1, 2))]
         os.set_handle_inheritable(msvcrt.get_osfhandle(0), False)
         for handle in streams:
             os.set_handle_inheritable(handle, True)
@@ -109,11 +118,11 @@ def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
             size=ctypes.sizeof(StartupInfo), flags=subprocess.STARTF_USESTDHANDLES, streams=tuple(streams)
         )
         startup.attributes = ctypes.addressof(attributes)
-        variables = sorted((name.upper(), value) for name, value in order["env"].items() if value)
+        variables = sorted((name.upper(), value) for name, value in launch["env"].items() if value)
         block = ctypes.create_unicode_buffer("".join(f"{name}={value}\0" for name, value in variables))
         flags, started = _EXTENDED_STARTUP | _UNICODE_ENVIRONMENT, ProcessInformation()
-        line = ctypes.create_unicode_buffer(command_line(order["command"]))
-        must(
+        line = ctypes.create_unicode_buffer(command_line(launch["command"]))
+        check_success(
             kernel32.CreateProcessW(
                 None,
                 line,
@@ -122,7 +131,7 @@ def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
                 True,
                 flags,
                 block,
-                order["workdir"],
+                launch["workdir"],
                 ctypes.byref(startup),
                 ctypes.byref(started),
             )
@@ -140,12 +149,12 @@ def _run(order: dict[str, Any], container: ctypes.c_void_p) -> int:
 
 
 def main() -> int:
-    order, name, container = json.loads(sys.stdin.buffer.readline()), f"nightdesk.{os.urandom(12).hex()}", POINTER()
+    launch, name, container = json.loads(sys.stdin.buffer.readline()), f"nightdesk.{os.urandom(12).hex()}", POINTER()
     if userenv.CreateAppContainerProfile(name, name, name, None, 0, ctypes.byref(container)):
         raise OSError("Windows refused")
     try:
-        speak_utf_8()
-        return _run(order, container)
+        set_console_to_utf_8()
+        return _run(launch, container)
     finally:
         userenv.DeleteAppContainerProfile(name)
 

@@ -47,7 +47,8 @@ def _read(text: str) -> tuple[DayRule, tuple[Millis, ...], bool]:
     days = _day_rule(monthday, month, weekday)
     minutes = sorted(_values(0, minute))
     times = tuple(h * HOUR + m * MINUTE for h in sorted(_values(1, hour)) for m in minutes)
-    return days, times, not minute.startswith("*") and not hour.startswith("*")
+    fixed = not minute.startswith("*") and not hour.startswith("*")
+    return days, times, fixed
 
 
 def _day_rule(monthday: str, month: str, weekday: str) -> DayRule:

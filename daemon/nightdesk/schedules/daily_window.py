@@ -17,7 +17,7 @@ from nightdesk.schedules.zones import fixed_instant, to_datetime
 class DailyWindow:
     start: Millis
     end: Millis
-    """Not included. More than a day if it passes midnight."""
+    """Exclusive. Above 24 hours if the window passes midnight."""
 
     @property
     def ends_of_day(self) -> tuple[Millis, Millis]:

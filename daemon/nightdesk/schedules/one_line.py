@@ -27,7 +27,7 @@ _LEFT_OVER = re.compile(rf"(?<!\S)({_OF_TIME}|({_OF_TIME_AT_THE_END})(?=$| (at|o
 
 
 def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
-    """Returns the text and the schedule. The schedule is the most words, from the two ends, that make one."""
+    """Returns the text and the schedule. The schedule is the longest one that the line's two ends form."""
     if len(line) > MAX_LENGTH:
         raise Problem(f"The line is longer than {MAX_LENGTH} characters.", "Use the editor for a long reminder.")
     words = _ASKING.sub("", " ".join(line.split())).rstrip(".!").split()
@@ -43,7 +43,7 @@ def split_line(line: str, zone: tzinfo, now: Millis) -> tuple[str, str]:
 
 
 def _refuse_an_unlikely_hour(schedule: str) -> None:
-    """Who says "at 5" seldom means 05:00, which is what a schedule would make of it."""
+    """A schedule reads "at 5" as 05:00, but in a reminder people seldom mean that."""
     phrase = read_phrase(schedule)
     for time in phrase.times:
         if not time.certain and (hour := time.value // HOUR) in _UNLIKELY_HOURS.get(phrase.part_of_day, ()):

@@ -1,4 +1,4 @@
-"""Reads a phrase into its parts. Every word must find a place, or the phrase is refused."""
+"""Reads a phrase into its parts. Every word must match a rule, or the phrase is refused."""
 
 import re
 from collections.abc import Callable
@@ -52,6 +52,7 @@ class Phrase:
     days_ahead: int | None = None
     date: Date | None = None
     following: bool = False
+    """The weekday came with "next"."""
     part_of_day: str | None = None
     window: tuple[TimeOfDay, TimeOfDay] | None = None
     past_the_hour: Millis | None = None
@@ -68,8 +69,8 @@ class Phrase:
             setattr(self, name, value)
 
 
-Rule = Callable[[Phrase, re.Match[str]], None]
-_RULES: list[tuple[str, Rule]] = []
+PartReader = Callable[[Phrase, re.Match[str]], None]
+_RULES: list[tuple[str, PartReader]] = []
 
 
 def read_phrase(text: str) -> Phrase:
@@ -102,14 +103,14 @@ def read_time(text: str) -> TimeOfDay:
 
 
 @cache
-def _compiled_rules() -> list[tuple[re.Pattern[str], Rule]]:
+def _compiled_rules() -> list[tuple[re.Pattern[str], PartReader]]:
     return [(re.compile(rf"(?:{pattern})(?![\w:])[ ,]*", re.ASCII), rule) for pattern, rule in _RULES]
 
 
-def _reads(pattern: str) -> Callable[[Rule], Rule]:
+def _reads(pattern: str) -> Callable[[PartReader], PartReader]:
     """Rules are tried in the order of this file."""
 
-    def register(rule: Rule) -> Rule:
+    def register(rule: PartReader) -> PartReader:
         _RULES.append((pattern, rule))
         return rule
 

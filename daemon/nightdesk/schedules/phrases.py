@@ -1,4 +1,4 @@
-"""Gives the parts of a phrase their one meaning, or refuses."""
+"""Turns the parts of a phrase into a schedule. A phrase with two possible meanings is refused."""
 
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo

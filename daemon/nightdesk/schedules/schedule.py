@@ -103,7 +103,7 @@ class Calendar(Schedule):
     times: tuple[Millis, ...]
     """Ascending wall-clock times of day."""
     fixed: bool = True
-    """A fixed time runs once whatever the clock does. Others follow it through gaps and repeats."""
+    """When clocks change, a fixed time still runs exactly once. Other times are skipped or repeated with the hour."""
     ends: Millis = END_OF_TIME
 
     def describe(self) -> str:

@@ -35,7 +35,7 @@ def instants(wall: datetime, zone: tzinfo) -> set[Millis]:
 
 
 def fixed_instant(wall: datetime, zone: tzinfo) -> Millis:
-    """The one time for `wall`: its first showing, or the end of the gap that skips it."""
+    """The one time for `wall`: the first if a clock change repeats it, or the end of the gap if one skips it."""
     first, second = _readings(wall, zone)
     if first <= second:
         return first

@@ -48,10 +48,10 @@ if sys.platform == "linux":
             self._timer = self._libc.timerfd_create(self._CLOCK_REALTIME, os.O_CLOEXEC | os.O_NONBLOCK)
             if self._timer < 0:
                 raise OSError(ctypes.get_errno(), "timerfd_create failed")
-            self._bell = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
+            self._interrupt_fd = os.eventfd(0, os.EFD_CLOEXEC | os.EFD_NONBLOCK)
             self._poll = select.poll()
             self._poll.register(self._timer, select.POLLIN)
-            self._poll.register(self._bell, select.POLLIN)
+            self._poll.register(self._interrupt_fd, select.POLLIN)
 
         def wait(self, until: Millis | None) -> None:
             seconds, millis = divmod(min(until or self._FAR_FUTURE, self._FAR_FUTURE), SECOND)
@@ -63,7 +63,7 @@ if sys.platform == "linux":
                     os.read(descriptor, 8)
 
         def interrupt(self) -> None:
-            os.eventfd_write(self._bell, 1)
+            os.eventfd_write(self._interrupt_fd, 1)
 
 
 def system_alarm() -> Alarm:

@@ -19,7 +19,7 @@ def now() -> Millis:
 
 
 def changed_at(path: Path) -> Millis:
-    """A copy keeps the time of the original's last change, and a program can set that, but not its status time."""
+    """Uses ctime: a copy keeps the original's mtime, and any program can set that one."""
     found = path.stat()
     return (found.st_ctime_ns if os.name == "posix" else max(found.st_ctime_ns, found.st_mtime_ns)) // 1_000_000
 

@@ -28,5 +28,5 @@ def was_replaced() -> bool:
 
 
 def once_replaced(command: list[str]) -> list[str]:
-    """Waits in a shell, which holds none of our files. After a removal it just ends."""
+    """Wraps the command in a shell that waits for an upgrade to finish. After an uninstall it runs nothing."""
     return command if sys.platform == "win32" else ["/bin/sh", "-c", _ONCE_REPLACED, UPGRADING, *command]

@@ -10,7 +10,7 @@ from nightdesk.system.paths import Home, default_root
 from nightdesk.system.processes import ask_child
 
 SERVICE = "nightdesk"
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 KeyKind = Literal["provider", "secret"]
 
@@ -54,13 +54,13 @@ class KeyringAnswer(msgspec.Struct):
 
 
 def account(home: Home, kind: KeyKind, name: str) -> str:
-    """Secrets and provider keys can't name each other, and a second data folder has keys of its own."""
+    """The name in the keyring. It keeps secrets apart from provider keys, and each data folder's from another's."""
     return f"{kind}/{name}" + ("" if home.root == default_root() else f" in {home.root}")
 
 
 def ask(question: KeyringRequest) -> str | None:
     try:
-        code, reply = ask_child("nightdesk.system.keyring_child", msgspec.json.encode(question), _PATIENCE_SECONDS)
+        code, reply = ask_child("nightdesk.system.keyring_child", msgspec.json.encode(question), _TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
         raise KeyringMissing("it did not answer") from None
     if code:

@@ -28,17 +28,17 @@ def daemon_starts_at_login(home: Home) -> bool:
 
 
 def start_daemon_at_login(home: Home, wanted: bool) -> None:
-    """A daemon that is running goes on."""
+    """Adds or removes the login entry. It does not stop a daemon that is running."""
     if _unit(home).exists():
-        _manager("systemctl", "--user", "disable", _unit(home).name)
+        _run_service_command("systemctl", "--user", "disable", _unit(home).name)
         for path in (_unit(home), _unit(home).parent / "default.target.wants" / _unit(home).name):
             path.unlink(missing_ok=True)
-        _manager("systemctl", "--user", "daemon-reload")
-    if wanted and sys.platform == "linux" and _manager("systemctl", "--user", "show-environment"):
+        _run_service_command("systemctl", "--user", "daemon-reload")
+    if wanted and sys.platform == "linux" and _run_service_command("systemctl", "--user", "show-environment"):
         from nightdesk.system.login_files import systemd_unit
 
         _write(_unit(home), systemd_unit(_daemon(home)))
-        if not _manager("systemctl", "--user", "enable", _unit(home).name):
+        if not _run_service_command("systemctl", "--user", "enable", _unit(home).name):
             _unit(home).unlink()
             raise Problem("systemd did not enable the service.", "See why with: journalctl --user")
         wanted = False
@@ -46,19 +46,19 @@ def start_daemon_at_login(home: Home, wanted: bool) -> None:
 
 
 def start_as_at_login(home: Home) -> bool:
-    """So that it is restarted after a crash. It takes over from a daemon that is running."""
+    """Starts the daemon as a login would, so that it restarts after a crash. It takes over from a running one."""
     if _unit(home).exists():
-        return _manager("systemctl", "--user", "start", _unit(home).name)
+        return _run_service_command("systemctl", "--user", "start", _unit(home).name)
     if sys.platform == "darwin":
         entry = _entry(_name(home, "-daemon"))
-        _manager("launchctl", "bootstrap", f"gui/{os.getuid()}", str(entry))
-        return _manager("launchctl", "kickstart", f"gui/{os.getuid()}/{entry.stem}")
+        _run_service_command("launchctl", "bootstrap", f"gui/{os.getuid()}", str(entry))
+        return _run_service_command("launchctl", "kickstart", f"gui/{os.getuid()}/{entry.stem}")
     spawn(_kept_alive(home), env=os.environ, cwd=home.root, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     return True
 
 
 def in_the_session(command: list[str]) -> list[str]:
-    """A service may have started before the display did, and its children end with it."""
+    """Runs it outside our systemd service, which may lack the display and ends its children when it stops."""
     return (
         ["systemd-run", "--user", "--quiet", "--", *command]
         if os.environ.get("SYSTEMD_EXEC_PID") == str(os.getpid())
@@ -83,10 +83,10 @@ def _daemon(home: Home) -> list[str]:
 
 
 def _kept_alive(home: Home) -> list[str]:
-    """launchd restarts it. An autostart entry and a logon entry don't."""
+    """The daemon's command, under keeper.py except on macOS, where launchd restarts it after a crash."""
     if sys.platform == "darwin":
         return _daemon(home)
-    # Its Python is not named twice: a logon entry holds 260 characters.
+    # The keeper gets only the daemon's last two arguments: a Windows logon entry holds just 260 characters.
     return windowless(module_command("nightdesk.system.keeper", *_daemon(home)[-2:]))
 
 
@@ -98,7 +98,7 @@ def _unit(home: Home) -> Path:
     return _config_folder() / "systemd" / "user" / f"{_name(home)}.service"
 
 
-def _manager(*command: str) -> bool:
+def _run_service_command(*command: str) -> bool:
     try:
         return not subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30).returncode
     except (OSError, subprocess.TimeoutExpired):

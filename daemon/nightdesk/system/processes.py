@@ -13,9 +13,11 @@ from typing import IO, Any, NoReturn
 from nightdesk.system.installation import bundle_folder
 
 if sys.platform == "win32":
-    _APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    _OWN_PROCESS_GROUP: dict[str, Any] = {
+        "creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    }
 else:
-    _APART: dict[str, Any] = {"start_new_session": True}
+    _OWN_PROCESS_GROUP: dict[str, Any] = {"start_new_session": True}
 
 # Whole names: as a prefix, LANG would also let LANGCHAIN_API_KEY through.
 _SESSION_VARIABLES = {
@@ -61,7 +63,7 @@ def spawn(
 ) -> "subprocess.Popen[bytes]":
     """A child in a process group of its own, with no terminal or console window."""
     return subprocess.Popen(
-        command, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, pass_fds=pass_fds, **_APART
+        command, env=env, cwd=cwd, stdin=stdin, stdout=stdout, stderr=stderr, pass_fds=pass_fds, **_OWN_PROCESS_GROUP
     )
 
 
@@ -117,7 +119,7 @@ def app_command(*arguments: str) -> list[str]:
 
 
 def become(command: list[str]) -> NoReturn:
-    """Under the same process id, where the system can."""
+    """Replaces this process with the command. Except on Windows, the process id stays the same."""
     if sys.platform == "win32":
         spawn(command, env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         os._exit(0)

@@ -28,8 +28,8 @@ def main(options: dict[str, Any], command: list[str]) -> int:
     if sys.platform == "win32":
         from nightdesk.system import windows_processes
 
-        windows_processes.take_descendants_along()
-        windows_processes.speak_utf_8()
+        windows_processes.end_descendants_on_exit()
+        windows_processes.set_console_to_utf_8()
         line, workdir = windows_processes.command_line(command), windows_processes.leave_folder()
     try:
         child = subprocess.Popen(
@@ -56,7 +56,7 @@ def main(options: dict[str, Any], command: list[str]) -> int:
 
 
 def _left_running(child: "subprocess.Popen[bytes]") -> bool:
-    """They get a second, since the end of a pipeline often outlasts its shell by a moment."""
+    """Whether any process outlived the command. It waits a second, since a pipeline's end often lags a moment."""
     for _ in range(10):
         if sys.platform == "linux":
             with suppress(ChildProcessError):

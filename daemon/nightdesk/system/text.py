@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
-# What people's programs write. Among the library's other hundred, a short text fits some by chance.
+# Only the common encodings: the library knows a hundred more, and a short text fits some of those by chance.
 _ENCODINGS = [
     "utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "cp1250", "cp1251", "koi8_r", "cp1253", "cp1254", "cp1255",
     "cp1256", "cp932", "euc_jp", "gb18030", "big5", "cp949",
 ]  # fmt: skip
-_TIDY = 0.5
+_MOST_CHAOS = 0.5
 
 
 class Decoded(NamedTuple):
@@ -35,7 +35,7 @@ def detect(data: bytes) -> Decoded:
         """The library breaks its many ties by the alphabet. The commoner encoding is the better bet."""
         if reading.encoding == "utf_8":
             return 0
-        fits_as_well = reading.chaos < _TIDY and reading.coherence >= readings[0].coherence
+        fits_as_well = reading.chaos < _MOST_CHAOS and reading.coherence >= readings[0].coherence
         return 1 if fits_as_well and "cp1252" in reading.could_be_from_charset else 2
 
     best = min(readings, key=rank)
@@ -43,5 +43,5 @@ def detect(data: bytes) -> Decoded:
 
 
 def without_cut_character(start: bytes) -> bytes:
-    """For the start of something longer, where half a character would pass for another encoding."""
+    """Drops the last multi-byte character of text that was cut short: half of one would mislead `detect`."""
     return start[:-4] + re.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", start[-4:])

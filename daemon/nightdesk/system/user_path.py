@@ -7,9 +7,9 @@ from tempfile import TemporaryFile
 
 from nightdesk.system.processes import kill_group, spawn
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 # Another shell prints it, since fish and csh spell a variable their own way.
-_ASK = """/bin/sh -c 'printf "\\nNIGHTDESK_PATH=%s\\n" "$PATH"'"""
+_PRINT_PATH = """/bin/sh -c 'printf "\\nNIGHTDESK_PATH=%s\\n" "$PATH"'"""
 
 
 def user_path(also: str = "") -> str:
@@ -21,11 +21,14 @@ def _of_the_login_shell() -> str:
     # Into a file: a program that the profile starts would hold a pipe open.
     with suppress(KeyError, OSError, IndexError), TemporaryFile() as printed:
         shell = spawn(
-            [os.environ["SHELL"], "-i", "-l", "-c", _ASK], env=os.environ, stdout=printed, stderr=subprocess.DEVNULL
+            [os.environ["SHELL"], "-i", "-l", "-c", _PRINT_PATH],
+            env=os.environ,
+            stdout=printed,
+            stderr=subprocess.DEVNULL,
         )
         with shell, suppress(subprocess.TimeoutExpired):
             try:
-                shell.wait(_PATIENCE_SECONDS)
+                shell.wait(_TIMEOUT_SECONDS)
             finally:
                 kill_group(shell)
         printed.seek(0)

@@ -27,7 +27,7 @@ _JobLimits = structure(
 )  # fmt: skip
 
 
-def must(succeeded: object) -> None:
+def check_success(succeeded: object) -> None:
     if not succeeded:
         raise ctypes.WinError(ctypes.get_last_error())
 
@@ -41,22 +41,25 @@ def job_object(processes: int = 0, memory_mb: int = 0) -> ctypes.c_void_p:
     if memory_mb:
         flags |= _LIMIT_JOB_MEMORY
     limits = _JobLimits(flags=flags, processes=processes, job_memory=memory_mb * 2**20)
-    must(kernel32.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)))
+    check_success(kernel32.SetInformationJobObject(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)))
     return job
 
 
-def take_descendants_along() -> None:
-    must(kernel32.AssignProcessToJobObject(job_object(), ctypes.c_void_p(kernel32.GetCurrentProcess())))
+def end_descendants_on_exit() -> None:
+    check_success(kernel32.AssignProcessToJobObject(job_object(), ctypes.c_void_p(kernel32.GetCurrentProcess())))
 
 
 def leave_folder() -> str:
-    """Returns it. Windows looks for a program in the current folder first, where a run could plant a cmd.exe."""
+    """Moves to the system's folder, and returns the one that it left.
+
+    Windows looks for a program in the current folder first, where a run could have put its own cmd.exe.
+    """
     folder = os.getcwd()
     os.chdir(os.environ["SYSTEMROOT"])
     return folder
 
 
-def speak_utf_8() -> None:
+def set_console_to_utf_8() -> None:
     """Children share our hidden console, and print in its code page."""
     kernel32.SetConsoleCP(_UTF_8)
     kernel32.SetConsoleOutputCP(_UTF_8)

@@ -11,7 +11,7 @@ _NOTE = "It ran in the background (&). Here the run waits until the work is done
 
 
 def without_last_ampersand(job: Incoming, command: str) -> str:
-    """Where that is all that puts it in the background, the run then also learns whether the work failed."""
+    """Drops a final & if it is the only one, so that the run waits for the work and gets its exit code."""
     bare = _without_quoted(command).rstrip()
     if [found.end() for found in _AMPERSAND.finditer(bare)] != [len(bare)] or _ENDS_A_QUOTED_COMMAND.search(command):
         return command

@@ -9,7 +9,7 @@ manualFireDisabled"""
 
 
 def read_cortext(records: list[Any], agent: str) -> list[Incoming]:
-    """Agents that were made from one template have the same records."""
+    """The agent's name goes into each key, since agents that were made from one template have the same records."""
     jobs = read_each("cortextOS", records, _read)
     for job in jobs:
         job.key = f"{agent}/{job.key}"

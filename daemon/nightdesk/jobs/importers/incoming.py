@@ -29,15 +29,15 @@ class Incoming:
     source: str
     name: str
     key: str = ""
-    """The same at each import."""
+    """Identifies the job in its source, so that a second import recognises it."""
     wanted_id: str = ""
     settings: dict[str, Typed] = field(default_factory=dict)
     text: str = ""
     enabled: bool = True
     in_step_with: Millis | None = None
-    """A time of its interval."""
+    """One of its due times, from which its interval goes on counting."""
     files: dict[str, Path] = field(default_factory=dict)
-    """By their names in the job's own folder, which is "."."""
+    """What to copy, by the name that it gets in the job's folder. The name "." is the whole folder."""
     skills: dict[str, Path | None] = field(default_factory=dict)
     context_from: list[str] = field(default_factory=list)
     """Other jobs' keys."""
@@ -77,7 +77,7 @@ class Incoming:
             self.notes.append("Its one time has passed, so it has no schedule.")
 
     def follow_cron(self, line: str, zone: str | None, stored_next_run: Any) -> None:
-        """With no zone it ran in its computer's. Its stored next run tells whether that was another than ours."""
+        """With no zone, the job used its old computer's. Its stored next run shows whether that differs from ours."""
         self.settings |= {"schedule": line, "timezone": zone or ""}
         if zone or (next_run := instant(stored_next_run)) is None:
             return
