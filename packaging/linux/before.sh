@@ -5,7 +5,7 @@
 is_daemon() {
   case $(readlink "$1/exe" 2>/dev/null) in
     /opt/nightdesk/nightdesk | /opt/nightdesk/nightdesk-python)
-      tr '\0' ' ' <"$1/cmdline" 2>/dev/null | grep -Eq -- '-m nightdesk\.api\.daemon | daemon run $' ;;
+      tr '\0' ' ' <"$1/cmdline" 2>/dev/null | grep -Eq -- '-m nightdesk\.(daemon\.process|api\.daemon) | daemon run $' ;;
     *) false ;;
   esac
 }
