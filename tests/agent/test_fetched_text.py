@@ -7,7 +7,7 @@ import pytest
 
 from nightdesk.agent.fetch import MAX_BYTES, fetch
 from nightdesk.triggers.feed_child import fetch_feed
-from nightdesk.triggers.feeds import Ask
+from nightdesk.triggers.feeds import FeedRequest
 from tests.support.model_server import LoopbackServer, QuietHandler
 
 RUSSIAN = "Магазин сегодня открыт, и свежий хлеб уже можно купить"
@@ -88,14 +88,14 @@ def test_a_monitor_wakes_when_one_cyrillic_word_changes(bot, model, site):
 )
 def test_a_feed_is_read_in_its_own_encoding(site, kind, text, encoding):
     site.kind, site.body = kind, text.encode(encoding)
-    assert fetch_feed(Ask(f"http://{site.host}/", {})).items[0]["title"] == RUSSIAN
+    assert fetch_feed(FeedRequest(f"http://{site.host}/", {})).items[0]["title"] == RUSSIAN
 
 
 @pytest.mark.parametrize("text", [RSS.format("News"), JSON_FEED], ids=["rss", "json"])
 @pytest.mark.parametrize("address", ["{}/blog/feed", "{}/moved", "me:dummy@{}/blog/feed"])
 def test_a_relative_link_in_a_feed_leads_to_the_sites_name(site, text, address):
     site.body = text.encode()
-    (item,) = fetch_feed(Ask("http://" + address.format(site.name), {})).items
+    (item,) = fetch_feed(FeedRequest("http://" + address.format(site.name), {})).items
     assert item["link"] == f"http://{site.name}/blog/post/1"
 
 

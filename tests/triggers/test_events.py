@@ -21,7 +21,7 @@ from nightdesk.protocol.runs import GetOutput, RunJob, Trigger
 from nightdesk.runs.desk import Desk
 from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
-from nightdesk.triggers.feeds import Ask
+from nightdesk.triggers.feeds import FeedRequest
 from nightdesk.triggers.folder_scan import scan
 from tests.cli.test_providers import files_holding
 from tests.support.lab import eventually, is_alive
@@ -298,7 +298,7 @@ def test_a_long_feed_with_its_newest_last_gives_those_with_whole_links_and_plain
             self.send(200, FEEDS["atom"][0].format(items).encode(), "text/xml")
 
     with LoopbackServer(Archive) as site:
-        newest = fetch_feed(Ask(f"http://{site.host}/feed", {})).items[0]
+        newest = fetch_feed(FeedRequest(f"http://{site.host}/feed", {})).items[0]
         assert (newest["link"], newest["text"]) == (f"http://{site.host}/posts/1099", "my_pkg")
 
 
@@ -360,7 +360,7 @@ def test_one_item_with_endless_nesting_does_not_spoil_its_feed():
             self.send(200, json.dumps({"items": [{"id": "1", "content_html": "<b>" * 2000 + "word"}]}).encode())
 
     with LoopbackServer(Nested) as site:
-        assert fetch_feed(Ask(f"http://{site.host}/feed", {})).items[0]["text"] == "word"
+        assert fetch_feed(FeedRequest(f"http://{site.host}/feed", {})).items[0]["text"] == "word"
 
 
 def test_a_feed_is_looked_at_again_after_a_fault_of_this_computer(lab, monkeypatch):
