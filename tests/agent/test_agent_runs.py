@@ -13,16 +13,13 @@ from nightdesk.protocol.runs import GetTranscript, RunJob
 from nightdesk.system.capture import Redactor
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Hang, Refuse, Say
+from tests.support.tools import results
 
 
 @pytest.fixture
 def agent(live, model):
     live.use_model(model)
     return live
-
-
-def results(lab, run):
-    return [(step.failed, step.text) for step in lab.call(GetTranscript(run.id)) if step.kind == "result"]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from nightdesk.protocol.approvals import DecideAction
 from nightdesk.protocol.chat import FollowChat, Message, MessageKind, OpenChat, SendMessage, StopChat, UndoMessage
 from nightdesk.protocol.profiles import EditProfile
 from nightdesk.protocol.providers import AddProvider
-from tests.cli.test_providers import KEY, files_holding
+from tests.support.keys import KEY, files_holding
 from tests.support.lab import eventually
 from tests.support.model_server import Call, Say, Together, Trickle
 

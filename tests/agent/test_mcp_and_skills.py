@@ -1,22 +1,13 @@
-import shutil
 import socket
 import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from nightdesk.protocol.runs import RunJob
-from tests.agent.test_agent_runs import results
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Say
-
-SERVER = Path(__file__).parent.parent / "support" / "mcp_server.py"
-
-
-def add_stdio(lab, *flags, arguments=""):
-    shutil.copy(SERVER, lab.profile.scripts)
-    lab.cli("mcp", "add", "shop", "--command", f"{sys.executable} mcp_server.py {arguments}", *flags)
+from tests.support.tools import SERVER, add_stdio, results
 
 
 def free_port():

@@ -19,11 +19,10 @@ from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.system.clock import now
 from nightdesk.tools.actions import Hold
 from nightdesk.tools.rulings import Warden
-from tests.agent.test_agent_runs import results
-from tests.agent.test_mcp_and_skills import add_stdio
-from tests.cli.test_providers import KEY, files_holding
+from tests.support.keys import KEY, files_holding
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Say, Together
+from tests.support.tools import add_stdio, results
 
 
 @pytest.fixture

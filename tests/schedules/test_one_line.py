@@ -6,7 +6,7 @@ from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.daily_window import parse_window
 from nightdesk.schedules.moments import parse_end, parse_past
 from nightdesk.schedules.one_line import split_line
-from tests.schedules.test_parse import BERLIN, ROWS, WEDNESDAY
+from tests.support.schedules import BERLIN, ROWS, WEDNESDAY
 
 
 @pytest.mark.parametrize(

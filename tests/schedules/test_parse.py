@@ -1,7 +1,5 @@
-import csv
 import random
 from datetime import datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -9,11 +7,7 @@ import pytest
 from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.parse import parse_future
 from nightdesk.schedules.zones import to_millis
-
-with Path(__file__).with_name("schedules.tsv").open() as table:
-    ROWS = list(csv.reader(table, delimiter="\t"))[1:]
-BERLIN = ZoneInfo("Europe/Berlin")
-WEDNESDAY = to_millis(datetime(2027, 1, 6, 10, 20, tzinfo=BERLIN))
+from tests.support.schedules import BERLIN, ROWS, WEDNESDAY
 
 
 @pytest.mark.parametrize("respell", [str, str.upper, str.lower, lambda text: f" {text.replace(' ', '  ')}\t"])

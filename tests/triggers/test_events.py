@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from nightdesk.protocol.daemon import GetStatus
-from nightdesk.protocol.events import EnableWebhook, ListEvents, ListSources, WebhookInfo
+from nightdesk.protocol.events import EnableWebhook, ListSources, WebhookInfo
 from nightdesk.protocol.jobs import EditJob
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import GetOutput, RunJob, Trigger
@@ -23,26 +23,11 @@ from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
 from nightdesk.triggers.feeds import FeedRequest
 from nightdesk.triggers.folder_scan import scan
-from tests.cli.test_providers import files_holding
+from tests.support.events import SHOW, delivered, events, problems
+from tests.support.keys import files_holding
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
 from tests.support.webhook import post
-
-SHOW = 'cat "$NIGHTDESK_EVENTS"'
-
-
-def events(lab, job=None):
-    return lab.call(ListEvents(job, limit=100_000))[::-1]
-
-
-def delivered(lab, job, runs):
-    """The events of each run, as its script saw them."""
-    done = eventually(lambda: len(found := [run for run in lab.runs(job) if run.finished_at]) >= runs and found)
-    return [json.loads(lab.call(GetOutput(run.id)).text) for run in reversed(done)]
-
-
-def problems(lab):
-    return {source.job: source.problem for source in lab.call(ListSources())}
 
 
 def ports(process):
