@@ -1,4 +1,4 @@
-"""Retries, waiting, incidents and the doctor."""
+"""Retries, waiting, and runs that are late."""
 
 import socket
 import time
@@ -7,21 +7,12 @@ import pytest
 from jeepney import HeaderFields, MessageType, message_bus, new_method_return
 from jeepney.io.blocking import open_dbus_connection
 
-from nightdesk.inbox.announcer import Announcer
-from nightdesk.inbox.incidents import signature
-from nightdesk.protocol.daemon import EditPreferences
-from nightdesk.protocol.health import AcknowledgeIncident, Diagnose, ListIncidents
-from nightdesk.protocol.inbox import ItemKind, ListInbox
-from nightdesk.protocol.jobs import CreateJob, Draft, TryDraft
+from nightdesk.protocol.jobs import Draft, TryDraft
 from nightdesk.protocol.providers import AddProvider
-from nightdesk.protocol.runs import GetTranscript, RunJob, Trigger
-from nightdesk.runs.delivery import report_failure
+from nightdesk.protocol.runs import GetTranscript, RunJob
 from nightdesk.runs.queues import Lane
-from nightdesk.schedules.durations import MINUTE
-from nightdesk.system.clock import now
 from tests.support.lab import eventually
 from tests.support.model_server import Call, ModelServer, Refuse, Say
-from tests.support.simulation import instant
 
 
 def test_a_passing_fault_is_retried_on_record_without_repeating_a_tool(live, model):
@@ -140,97 +131,3 @@ def test_the_computer_is_kept_awake_while_a_job_runs(session, lab):
         assert next_call() == "Inhibit"
         (lab.profile.workspace / "go").touch()
         assert next_call() == "Uninhibit" and eventually(lambda: not daemon.children())
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("At Mon Jan  5 09:00:01 2037 pid 12 died", "At Tue Feb 17 11:30:59 2037 pid 9921 died", True),
-        ("request req_a81Xk failed at 2037-01-05T09:00:00Z", "request req_77bQ2z failed at 2037-02-01T10:00:00Z", True),
-        ("no /tmp/tmpabcdefgh/x (0.5s)", "no /tmp/tmpzyxwvuts/x (12.25s)", True),
-        ("disk full", "permission denied", False),
-    ],
-)
-def test_errors_are_compared_without_times_ids_and_numbers(one, other, same):
-    assert (signature(one) == signature(other)) is same
-
-
-def test_a_repeat_notifies_at_most_hourly_and_an_acknowledged_one_never(sim):
-    sim.ask(CreateJob({"name": "job", "kind": "reminder"}, "Hi"))
-    entry = sim.desk.catalog.find("job", None)
-
-    def fail(error, minutes_later):
-        sim.set_clock(now() + minutes_later * MINUTE)
-        report_failure(sim.desk, entry, sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), "failed", error)
-        return len(sim.ask(ListInbox()))
-
-    assert [fail(f"exit: busy {n}", 25) for n in range(5)] == [1, 1, 1, 2, 2]
-    sim.ask(AcknowledgeIncident(sim.ask(ListIncidents())[0].id))
-    assert fail("exit: busy 9", 600) == 2 and fail("exit: gone", 1) == 3
-    assert [(i.state, i.count) for i in sim.ask(ListIncidents())] == [("open", 1), ("acknowledged", 6)]
-
-
-def test_a_success_shows_as_recovered_and_failures_have_their_own_route(live):
-    job = live.create(command="cat needed", failure_deliver="local")
-    for _ in range(2):
-        live.run(job)
-    (incident,) = live.json("incidents", "--state", "open")
-    assert (incident["job"], incident["count"], live.inbox()) == (job, 2, [])
-    assert live.json("incidents", "ack", incident["id"])["state"] == "acknowledged"
-    (live.profile.workspace / "needed").write_text("here")
-    live.run(job)
-    assert [(i["id"], i["state"]) for i in live.json("incidents")] == [(incident["id"], "recovered")]
-    assert len(live.inbox()) == 1
-
-
-def test_a_burst_is_one_notice_and_quiet_hours_hold_notices_but_not_results(sim):
-    shown = []
-    announcer = Announcer(sim.desk, shown.append, lambda: False)
-
-    def arrive(count):
-        for number in range(count):
-            sim.desk.inbox.add(ItemKind.REMINDER, f"Item {number}", "Hi")
-        sim.set_clock(announcer.tick())
-        announcer.tick()
-
-    arrive(1)
-    arrive(5)
-    assert [(notice.title, notice.reminder) for notice in shown] == [("Item 0", True), ("5 new in your inbox", False)]
-    sim.ask(EditPreferences(quiet_hours="10pm to 7am"))
-    sim.set_clock("2037-01-07T23:00+01:00")
-    sim.desk.inbox.add(ItemKind.RESULT, "Night", "Hi")
-    assert announcer.tick() == instant("2037-01-08T07:00+01:00") and len(shown) == 2
-    assert sim.ask(ListInbox())[0].title == "Night"
-    sim.set_clock("2037-01-08T07:00+01:00")
-    announcer.tick()
-    assert shown[2].title == "Night"
-
-
-def test_the_doctor_finds_each_problem_with_its_remedy_and_changes_nothing(session, live, time_machine):
-    assert live.cli("doctor").stdout == "All is well.\n"
-    live.run(live.create(name="failing", command="exit 1"))
-    eventually(lambda: "delivery_failed" in live.cli("doctor", "--json", code=1).stdout)
-    live.write_job("broken", "---\nshedule: 1h\n---\nHi")
-    live.write_job("no-script", "---\nscript: gone.sh\n---\n")
-    live.write_job("no-folder", "---\ncommand: ls\nworkdir: /no/such\n---\n")
-    live.write_job("no-model", "---\n---\nHi")
-    live.write_job("no-key", "---\nprovider: openai\nmodel: m\n---\nHi")
-    live.write_job("never", "---\nkind: reminder\nschedule: 0 3 * * *\nactive_hours: 9am-5pm\n---\nHi")
-    live.cli("provider", "add", "openai")
-    live.cli("daemon", "stop")
-    before = live.home.database.read_bytes()
-    live.env["PATH"] = str(live.program.parent)
-    findings = live.json("doctor", code=1)
-    assert {(finding["id"], finding["job"]) for finding in findings} == {
-        ("daemon_down", None), ("no_sandbox", None), ("delivery_failed", None), ("last_run_failed", "failing"),
-        ("broken_file", "broken"), ("script", "no-script"), ("workdir", "no-folder"), ("model", "no-model"),
-        ("key", "no-key"), ("no_next_run", "never"),
-    }  # fmt: skip
-    assert all(finding["remedy"] for finding in findings) and live.home.database.read_bytes() == before
-
-
-def test_the_doctor_sees_a_run_that_is_overdue(sim):
-    sim.ask(CreateJob({"kind": "reminder", "schedule": "every day at 9"}, "Hi"))
-    for time_now, expected in (("09:14", []), ("09:16", ["overdue"])):
-        sim.set_clock(f"2037-01-07T{time_now}+01:00")
-        assert [finding.id for finding in sim.ask(Diagnose()) if finding.job] == expected

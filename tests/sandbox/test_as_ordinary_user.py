@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent.parent
-GUARDS = ["tests/sandbox/test_contract.py", "tests/sandbox/test_confinement.py", "tests/agent/test_trust.py"]
+GUARDS = ["tests/sandbox/test_contract.py", "tests/sandbox/test_confinement.py", "tests/tools/test_trust.py"]
 NOBODY = "65534"
 
 

@@ -224,3 +224,7 @@ class _Handler(QuietHandler):
         usage = {"promptTokenCount": 100, "candidatesTokenCount": 10, "totalTokenCount": 110}
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
         self.send(200, {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "gemini-2.5-flash"})
+
+
+def user_text(seen):
+    return seen.body["messages"][1]["content"]

@@ -15,13 +15,9 @@ _SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAM
 NEED_LINUX = {
     "its script is bash, in the sandbox": """
         agent/agent_runs::a_scripts_output_goes
-        agent/chat::memory_is_written_directly
-        agent/memory_and_monitors::a_change_counts
-        agent/memory_and_monitors::a_script
-        agent/memory_and_monitors::continuity
-        agent/memory_and_monitors::notes_survive
         api/daemon::a_long_data_folder_path
         api/daemon::after_kill_9
+        chat/chat::memory_is_written_directly
         cli/guidance::an_unchanged
         cli/guidance::inbox_show
         cli/guidance::show_says
@@ -46,13 +42,24 @@ NEED_LINUX = {
         desktop/jobs::a_running_job_streams
         desktop/jobs::a_script_is_tested
         desktop/tray::the_menu_runs
+        events/chains::a_blocked
+        events/chains::a_chain
+        events/stored::a_failing
+        events/stored::a_thousand
+        events/stored::an_e
+        events/stored::events_are
+        history/notepad::a_script
+        history/notepad::notes_survive
+        inbox/incidents::a_success_shows
         jobs/import::a_crontab_line
         jobs/import::hermes_jobs_run
         runs/crashes::a_daemon_that_is_stopping
-        runs/crashes::a_damaged_database
         runs/crashes::a_gigabyte
         runs/crashes::a_job_that_is_removed
         runs/crashes::a_short_soak
+        runs/memory_and_monitors::a_change_counts
+        runs/memory_and_monitors::a_script
+        runs/memory_and_monitors::continuity
         runs/scripts::a_background
         runs/scripts::a_f
         runs/scripts::a_job_never
@@ -66,16 +73,11 @@ NEED_LINUX = {
         runs/trouble::a_backlog
         runs/trouble::a_failed_one_shot
         runs/trouble::a_one_shot_waits
-        runs/trouble::a_success_shows
-        triggers/events::a_blocked
-        triggers/events::a_chain
-        triggers/events::a_dropped
-        triggers/events::a_failing
-        triggers/events::a_jobs_own
-        triggers/events::a_thousand
-        triggers/events::an_e
-        triggers/events::curl
-        triggers/events::events_are
+        store/recovery::a_damaged_database
+        triggers/sources::a_dropped
+        triggers/sources::a_jobs_own
+        triggers/sources::an_e
+        triggers/sources::curl
     """,
     "its agent uses bash, files or a local MCP server, in the sandbox": """
         agent/agent_runs::a_loop
@@ -85,24 +87,24 @@ NEED_LINUX = {
         agent/agent_runs::the_example_job
         agent/agent_runs::the_other_providers
         agent/agent_runs::tools_work_inside
-        agent/chat::a_script_or
-        agent/chat::chat_streams
-        agent/mcp_and_skills::a_server_that_is_missing*[[][ec]
-        agent/mcp_and_skills::an_mcp_server_ends
-        agent/memory_and_monitors::the_notepad_is_shared
-        agent/memory_and_monitors::the_walk_through
-        agent/trust::a_dry_run
-        agent/trust::a_held_run
-        agent/trust::a_stored_key
-        agent/trust::al
-        agent/trust::an_
-        agent/trust::manual_refuses
-        agent/trust::the_daemon_rules
-        agent/trust::the_shell
+        chat/chat::a_script_or
+        chat/chat::chat_streams
         desktop/agents::a_held_run
         desktop/agents::a_refusal
-        memory/dreams::a_page_that_says
+        dreams/dreams::a_page_that_says
+        history/notepad::the_notepad_is_shared
+        runs/memory_and_monitors::the_walk_through
         runs/trouble::a_passing_fault
+        tools/mcp_and_skills::a_server_that_is_missing*[[][ec]
+        tools/mcp_and_skills::an_mcp_server_ends
+        tools/trust::a_dry_run
+        tools/trust::a_held_run
+        tools/trust::a_stored_key
+        tools/trust::al
+        tools/trust::an_
+        tools/trust::manual_refuses
+        tools/trust::the_daemon_rules
+        tools/trust::the_shell
     """,
     "it needs bubblewrap": """
         runs/crashes::a_full_disk
@@ -111,17 +113,17 @@ NEED_LINUX = {
     """,
     "it needs POSIX signals, terminals or counters": """
         agent/agent_runs::a_hung_model
-        agent/pins_and_money::restoring_the_default
         api/daemon::a_client_needs
         api/daemon::sigterm
         api/daemon::the_idle_daemon
         desktop/agents::a_worker_waits
         desktop/daemon_owner::a_frozen
+        models/pins_and_money::restoring_the_default
         system/login::for_an_upgrade
     """,
     "it needs symbolic links": """
-        agent/mcp_and_skills::skills_and_the_folders
-        runs/crashes::an_archive
+        store/recovery::an_archive
+        tools/mcp_and_skills::skills_and_the_folders
     """,
     "it needs systemd, sh or the XDG tools": """
         cli/jobs::bash_completes
@@ -153,7 +155,7 @@ NEED_REAL_WINDOWS = {
         jobs/watcher::history_is_there
         jobs/watcher::underscore
     """,
-    "Wine keeps a deleted folder while it is watched": "triggers/events::a_folder_is_still",
+    "Wine keeps a deleted folder while it is watched": "triggers/sources::a_folder_is_still",
     "Wine has no AppContainer": """
         sandbox/contract::a_kill
         sandbox/contract::it_gets

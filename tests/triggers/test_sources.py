@@ -1,23 +1,16 @@
-"""Webhooks, folders, feeds and chains, through the real daemon."""
+"""Webhooks, folders and feeds, through the real daemon."""
 
-import http.client
 import json
 import shutil
 import subprocess
 import threading
 import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
-from nightdesk.protocol.daemon import GetStatus
-from nightdesk.protocol.events import EnableWebhook, ListSources, WebhookInfo
+from nightdesk.protocol.events import ListSources, WebhookInfo
 from nightdesk.protocol.jobs import EditJob
-from nightdesk.protocol.problems import Problem
-from nightdesk.protocol.runs import GetOutput, RunJob, Trigger
+from nightdesk.protocol.runs import GetOutput, Trigger
 from nightdesk.runs.desk import Desk
 from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
@@ -25,7 +18,7 @@ from nightdesk.triggers.feeds import FeedRequest
 from nightdesk.triggers.folder_scan import scan
 from tests.support.events import SHOW, delivered, events, problems
 from tests.support.keys import files_holding
-from tests.support.lab import eventually, is_alive
+from tests.support.lab import eventually
 from tests.support.model_server import Call, LoopbackServer, QuietHandler, Say
 from tests.support.webhook import post
 
@@ -64,81 +57,6 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
     assert [post(hook, job, token=token)[0] for token in (hook.token, fresh)] == [401, 409]
     live.cli("webhook", "disable")
     assert ports(live.daemon) == [] and problems(live) == {job: "The webhook is turned off."}
-
-
-def test_a_thousand_posts_around_a_kill_lose_no_acknowledged_event_and_double_none(live):
-    job = live.create(command=f"{SHOW} >> seen", webhook="true")
-    hook, acknowledged = live.call(EnableWebhook(0)), []
-
-    def send(number):
-        while True:
-            try:
-                return acknowledged.append(post(hook, job, str(number), key=str(number))[1]["event"])
-            except (OSError, http.client.HTTPException, ValueError):
-                time.sleep(0.05)
-
-    with ThreadPoolExecutor(4) as pool:
-        sending = pool.map(send, range(1000))
-        eventually(lambda: len(acknowledged) > 400, 60)
-        live.daemon.kill()
-        eventually(lambda: not is_alive(live.daemon))
-        live.start()
-        list(sending)
-    eventually(lambda: all(e.run for e in events(live)) and not live.call(GetStatus()).active_runs)
-    stored, statuses = events(live), {run.id: run.status for run in live.runs(job)}
-    assert sorted(acknowledged) == [e.id for e in stored] and sorted(int(e.data["body"]) for e in stored) == [
-        *range(1000)
-    ]
-    lines = (live.profile.workspace / "seen").read_text().splitlines()
-    seen = Counter(json.loads(line.rstrip(","))["event"] for line in lines if line.endswith(("}", "},")))
-    assert max(seen.values()) == 1 and {statuses[e.run] for e in stored if e.id not in seen} <= {"unknown"}
-    assert list(statuses.values()).count("unknown") <= 1
-
-
-def test_events_are_filtered_gathered_limited_and_replayed(live):
-    job = live.create(
-        command=f"{SHOW}; until [ -e go ]; do sleep 0.05; done", webhook="true", event_filter=["DEPLOY"], event_rate="2"
-    )
-    hook = live.call(EnableWebhook(0))
-    post(hook, job, "deploy 1")
-    eventually(lambda: live.runs(job))
-    assert [post(hook, job, body)[1]["state"] for body in ("deploy 2", "noise", "Deploy 3")] == [
-        "pending",
-        "filtered",
-        "pending",
-    ]
-    (live.profile.workspace / "go").touch()
-    assert [[e["body"] for e in run] for run in delivered(live, job, 2)] == [["deploy 1"], ["deploy 2", "Deploy 3"]]
-    assert live.json("events", "replay", events(live)[2].id)["state"] == "pending"
-    assert "waiting" in live.cli("events").stdout and len(live.runs(job)) == 2
-    live.cli("edit", job, "--event-rate", "")
-    assert delivered(live, job, 3)[2][0]["body"] == "noise"
-
-
-def test_a_failing_source_rests_alone_and_a_blocked_job_keeps_its_events(live):
-    (folder := live.user_home / "there").mkdir()
-    failing, sound = (live.create(name=name, command=name, webhook="true") for name in ("false", "true"))
-    blocked, hook = (
-        live.create(command=SHOW, webhook="true", workdir=str(folder)),
-        live.call(EnableWebhook(0)),
-    )
-    folder.rmdir()
-    post(hook, blocked)
-    while not problems(live)[failing]:
-        post(hook, failing)
-        eventually(lambda: len([run for run in live.runs(failing) if run.finished_at]) == len(events(live, failing)))
-    assert 3 <= len(live.runs(failing)) <= 6  # the count starts again if its new file is read meanwhile
-    post(hook, failing), post(hook, sound)
-    assert live.finished(sound).status == "completed" and events(live, failing)[-1].state == "pending"
-    assert (
-        "events wait" in problems(live)[failing]
-        and "does not exist" in problems(live)[blocked]
-        and not problems(live)[sound]
-    )
-    folder.mkdir()
-    live.cli("events", "replay", events(live, blocked)[0].id)
-    eventually(lambda: live.runs(blocked)[0].status == "completed")
-    assert len(events(live, blocked)) == 1
 
 
 def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(live):
@@ -184,16 +102,6 @@ def test_an_edit_of_the_patterns_neither_loses_a_new_file_nor_reports_an_old_one
     time.sleep(0.02)
     live.call(EditJob(job, {"watch_patterns": ["*.txt", "*.pdf"], "watch_settle": "1s"}))
     assert [event["path"] for event in delivered(live, job, 1)[0]] == [str(drop / "settling.txt")]
-
-
-def test_an_event_wakes_an_agent_whose_monitor_is_unchanged(bot, model):
-    job, hook = (
-        bot.create("Look", monitor_command="echo same", webhook="true"),
-        bot.call(EnableWebhook(0)),
-    )
-    bot.run(job)
-    post(hook, job, "news")
-    eventually(lambda: "news" in model.seen[-1].raw)
 
 
 def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
@@ -285,58 +193,6 @@ def test_a_long_feed_with_its_newest_last_gives_those_with_whole_links_and_plain
     with LoopbackServer(Archive) as site:
         newest = fetch_feed(FeedRequest(f"http://{site.host}/feed", {})).items[0]
         assert (newest["link"], newest["text"]) == (f"http://{site.host}/posts/1099", "my_pkg")
-
-
-def test_a_blocked_or_interrupted_job_counts_as_failed_and_a_dry_run_starts_nothing(bot):
-    (folder := bot.user_home / "there").mkdir()
-    bot.create(name="blocked", command="true", workdir=str(folder))
-    bot.create(name="slow", command="sleep 60")
-    bot.create("Plan", name="dry", dry_run="true")
-    job = bot.create("Ended", kind="reminder", after=["blocked", "slow", "dry"], after_on="any")
-    folder.rmdir()
-    bot.run("dry"), bot.run("blocked")
-    bot.call(RunJob("slow"))
-    eventually(lambda: bot.runs("slow")[0].started_at)
-    bot.daemon.terminate()
-    eventually(lambda: not is_alive(bot.daemon))
-    bot.start()
-    assert [(e.data["job"], e.data["status"]) for e in events(bot, job)] == [
-        ("blocked", "skipped"),
-        ("slow", "cancelled"),
-    ]
-
-
-def test_a_chain_with_a_team_and_a_failure_branch(live):
-    live.create(name="kick-off", command="echo brief")
-    live.create(name="build", command="grep -q brief $NIGHTDESK_EVENTS && echo broke >&2; exit 3", after=["kick-off"])
-    live.create(name="publish", command="echo published", after=["build"])
-    live.create(name="rescue", command=SHOW, after=["build"], after_on="failed")
-    live.cli("profile", "create", "other")
-    live.cli(
-        "create", "manual", "--command", SHOW, "--name", "guest", "--after", "default/kick-off", "--profile", "other"
-    )
-    live.run("kick-off")
-    (failure,), (brief,) = delivered(live, "rescue", 1)[0], delivered(live, "other/guest", 1)[0]
-    assert (failure["job"], failure["status"], brief["output"]) == (
-        "build",
-        "failed",
-        "brief\n",
-    ) and "broke" in failure["error"]
-    assert live.runs("publish") == [] and live.json("show", "rescue")["schedule_words"] == "When build fails"
-    live.cli("edit", "build", "--command", "true")
-    live.run("kick-off")
-    assert live.finished("publish").status == "completed" and len(live.runs("rescue")) == 1
-
-    for after, words in (
-        ("publish", "round for ever"),
-        ("kick-off", "round for ever"),
-        ("biuld", 'Did you mean "build"'),
-    ):
-        with pytest.raises(Problem, match=words):
-            live.call(EditJob("kick-off", {"after": [after]}))
-    live.write_job("loop", "---\ncommand: echo x\nafter: loop\n---\n")
-    live.run("loop")
-    assert "round for ever" in live.json("show", "loop")["error"] and events(live, "loop") == []
 
 
 def test_one_item_with_endless_nesting_does_not_spoil_its_feed():
