@@ -15,8 +15,13 @@ _SYSTEM_VARIABLES = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP", "USERNAM
 NEED_LINUX = {
     "its script is bash, in the sandbox": """
         agent/agent_runs::a_scripts_output_goes
+        agent/replies::a_run_that_gets_only
+        agent/replies::an_event_that
+        agent/replies::events_wait
+        agent/replies::the_events_of
         api/daemon::a_long_data_folder_path
         api/daemon::after_kill_9
+        api/data_folder::a_copy_that_takes
         chat/chat::memory_is_written_directly
         cli/guidance::an_unchanged
         cli/guidance::inbox_show
@@ -24,6 +29,7 @@ NEED_LINUX = {
         cli/jobs::follow_prints
         cli/jobs::run_starts_the_daemon
         cli/profiles::a_profile_is_renamed
+        cli/profiles::a_rename_takes
         cli/profiles::a_rename_that
         cli/profiles::no_run_reaches
         desktop/bot::ask_about_this
@@ -53,6 +59,7 @@ NEED_LINUX = {
         inbox/incidents::a_success_shows
         jobs/import::a_crontab_line
         jobs/import::hermes_jobs_run
+        releases/0_1_0::the_monitor
         runs/crashes::a_daemon_that_is_stopping
         runs/crashes::a_gigabyte
         runs/crashes::a_job_that_is_removed
@@ -73,7 +80,14 @@ NEED_LINUX = {
         runs/trouble::a_backlog
         runs/trouble::a_failed_one_shot
         runs/trouble::a_one_shot_waits
+        runs/truthful_ends::a_long_output
+        runs/truthful_ends::output_in
+        runs/truthful_ends::stderr_of
+        runs/truthful_ends::work_that
         store/recovery::a_damaged_database
+        triggers/folders::a_file_that
+        triggers/folders::a_job_that
+        triggers/folders::files_that_keep
         triggers/sources::a_dropped
         triggers/sources::a_jobs_own
         triggers/sources::an_e
@@ -87,14 +101,28 @@ NEED_LINUX = {
         agent/agent_runs::the_example_job
         agent/agent_runs::the_other_providers
         agent/agent_runs::tools_work_inside
+        agent/replies::a_call_written
+        agent/replies::a_note_goes*script2
+        agent/replies::a_reply_that_is_none
+        agent/replies::a_search
+        agent/replies::shapes_that
+        agent/replies::silence_after
         chat/chat::a_script_or
         chat/chat::chat_streams
+        cli/profiles::a_plan_from
         desktop/agents::a_held_run
         desktop/agents::a_refusal
         dreams/dreams::a_page_that_says
         history/notepad::the_notepad_is_shared
+        releases/0_1_0::the_held_run
+        releases/0_1_0::the_plan
         runs/memory_and_monitors::the_walk_through
         runs/trouble::a_passing_fault
+        runs/truthful_ends::a_held_run
+        tools/file_tools::a_file_that
+        tools/file_tools::a_plan
+        tools/file_tools::a_write
+        tools/file_tools::two_agents
         tools/mcp_and_skills::a_server_that_is_missing*[[][ec]
         tools/mcp_and_skills::an_mcp_server_ends
         tools/trust::a_dry_run
@@ -107,21 +135,37 @@ NEED_LINUX = {
         tools/trust::the_shell
     """,
     "it needs bubblewrap": """
+        api/data_folder::no_command_gives
+        jobs/watcher::a_job_that_is_saved
         runs/crashes::a_full_disk
         sandbox/as_ordinary_user
         sandbox/confinement
+        workspace/guards
     """,
     "it needs POSIX signals, terminals or counters": """
         agent/agent_runs::a_hung_model
         api/daemon::a_client_needs
         api/daemon::sigterm
         api/daemon::the_idle_daemon
+        api/data_folder::the_spare_socket
         desktop/agents::a_worker_waits
         desktop/daemon_owner::a_frozen
         models/pins_and_money::restoring_the_default
+        runs/truthful_ends::a_paid_answer
+        runs/truthful_ends::a_scripts_whole
+        runs/truthful_ends::run_wait
         system/login::for_an_upgrade
     """,
     "it needs symbolic links": """
+        api/data_folder::a_linked_data
+        cli/profiles::a_rename_knows
+        jobs/absence::a_job_that_is
+        jobs/absence::a_link_that
+        jobs/absence::a_long_absence_alerts
+        jobs/absence::a_time_that_is
+        jobs/absence::the_daemon_starts
+        jobs/watcher::a_links_target
+        jobs/watcher::a_save_
         store/recovery::an_archive
         tools/mcp_and_skills::skills_and_the_folders
     """,
