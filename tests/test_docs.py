@@ -72,7 +72,8 @@ def test_the_example_schedules_mean_what_the_page_says():
     zone = ZoneInfo("Europe/Berlin")
     now = to_millis(datetime(2027, 1, 6, 10, 20, tzinfo=zone))
     rows = re.findall(r"^\| `(.*?)` \| ((?:Every|Once,|On) .*) \|$", (DOCS / "schedules.md").read_text(), re.MULTILINE)
-    assert len(rows) > 20 and [(text, parse_future(text, zone, now).describe()) for text, _ in rows] == rows
+    assert len(rows) > 20
+    assert [(text, parse_future(text, zone, now).describe()) for text, _ in rows] == rows
 
 
 if __name__ == "__main__":

@@ -35,12 +35,14 @@ def test_the_example_job_fires_reads_notes_and_saves_its_result(live, model, pro
 
     run = live.finished("unfinished-tasks", 60)
     assert (run.status, run.trigger, run.turns, run.tokens) == ("completed", "schedule", 2, 220), run.error
-    assert 0 < run.cost < 0.01 and run.model == f"{provider}/{name}"
+    assert 0 < run.cost < 0.01
+    assert run.model == f"{provider}/{name}"
     assert Path(run.output_path).parent == live.home.root / "profiles/default/cron/output/unfinished-tasks"
     assert Path(run.output_path).read_text() == live.inbox()[0].summary == "Open: True"
     assert [step.kind for step in live.call(GetTranscript(run.id))] == ["prompt", "call", "result", "reply"]
     first = model.seen[0]
-    assert first.path.startswith(path) and len(first.raw) < 4096
+    assert first.path.startswith(path)
+    assert len(first.raw) < 4096
     today = f"{datetime.now(ZoneInfo('Europe/Berlin')):%Y-%m-%d}"
     for fact in (task, today, "Europe/Berlin", str(live.profile.workspace), "Nobody is there"):
         assert fact in first.raw
@@ -97,7 +99,8 @@ def test_the_reasoning_effort_is_clamped_to_what_the_model_can_do(model, protoco
 def test_a_server_that_refuses_an_effort_is_asked_again_without(model):
     model.script = [Refuse(400, "does not support thinking"), Say("hi")]
     finished = converse(model, "ollama", "llama3", effort="high")
-    assert finished.text == "hi" and "reasoning_effort" not in model.seen[1].body
+    assert finished.text == "hi"
+    assert "reasoning_effort" not in model.seen[1].body
 
 
 @pytest.mark.parametrize("protocol", ["openai-chat", "anthropic", "gemini"])
@@ -106,7 +109,8 @@ def test_only_passing_faults_are_retried_and_none_becomes_the_answer(model, monk
     monkeypatch.setattr("random.uniform", lambda *_: 0)
     model.script = [Refuse(status, "their words"), Refuse(401, "their words")]
     finished = converse(model, protocol, "test-model", patience=5, no_retry_after=2**40)
-    assert (finished.text, len(model.seen)) == ("", requests) and "their words" in finished.error
+    assert (finished.text, len(model.seen)) == ("", requests)
+    assert "their words" in finished.error
 
 
 def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
@@ -130,8 +134,11 @@ def test_tools_work_inside_the_workdir_and_nowhere_else(agent, model):
     seen = results(agent, run)
     assert [failed for failed, _ in seen] == [False] * 5 + [True] * 5
     assert (seen[2][1], seen[4][1]) == ("link\nsub/\nsub/a.txt", "one\n2\n")
-    assert decoy.read_text() == "DECOY" and "DECOY" not in model.seen[-1].raw
-    assert output == "Done" and "5 of 10 tool calls failed" in run.note and run.cost is None
+    assert decoy.read_text() == "DECOY"
+    assert "DECOY" not in model.seen[-1].raw
+    assert output == "Done"
+    assert "5 of 10 tool calls failed" in run.note
+    assert run.cost is None
     assert [path for path in agent.home.scratch.iterdir() if path.suffix != ".lock"] == []
 
 
@@ -145,9 +152,12 @@ def test_a_tool_that_the_job_cannot_use_is_not_offered(agent, model):
 def test_a_loop_is_stopped_by_a_limit_and_a_huge_result_is_shortened(agent, model, limit, named):
     model.script = [Call("shell", command="seq 1000000")]
     run, _ = agent.run(agent.create("Loop", **limit))
-    assert run.status == "failed" and named in run.error and next(iter(limit)) in run.error
+    assert run.status == "failed"
+    assert named in run.error
+    assert next(iter(limit)) in run.error
     assert (len(model.seen), run.tokens) == (3, 330)
-    assert "bytes left out" in model.seen[1].raw and len(model.seen[1].raw) < 50_000
+    assert "bytes left out" in model.seen[1].raw
+    assert len(model.seen[1].raw) < 50_000
 
 
 @pytest.mark.parametrize(
@@ -164,7 +174,8 @@ def test_how_a_conversation_ends(agent, model, script, status, silent, words):
     model.script = list(script)
     run, _ = agent.run(agent.create("Check"))
     assert (run.status, run.silent, len(model.seen)) == (status, silent, len(script))
-    assert words in f"{run.error} {run.note}" and len(agent.inbox()) == (not silent)
+    assert words in f"{run.error} {run.note}"
+    assert len(agent.inbox()) == (not silent)
 
 
 def test_a_scripts_output_goes_into_the_prompt_and_its_failure_spends_nothing(agent, model):
@@ -190,11 +201,14 @@ def test_a_worker_and_its_shell_end_with_a_killed_daemon(agent, model):
     eventually((agent.profile.workspace / "started").exists, 60)
     children = agent.daemon.children(recursive=True)
     agent.daemon.kill()
-    assert len(children) >= 3 and eventually(lambda: not any(map(is_alive, children)))
+    assert len(children) >= 3
+    assert eventually(lambda: not any(map(is_alive, children)))
 
 
 def test_the_worker_starts_before_the_job_is_due(agent, model):
     job = agent.create("Hi", schedule="in 6s")
     (worker,) = eventually(lambda: [c for c in agent.daemon.children() if "nightdesk.agent.worker" in c.cmdline()])
-    assert agent.runs(job) == [] and model.seen == []
-    assert agent.finished(job, 60).status == "completed" and not is_alive(worker)
+    assert agent.runs(job) == []
+    assert model.seen == []
+    assert agent.finished(job, 60).status == "completed"
+    assert not is_alive(worker)

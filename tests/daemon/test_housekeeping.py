@@ -20,4 +20,5 @@ def test_an_output_that_cannot_be_deleted_stops_neither_the_cleaning_nor_the_bac
     chores.hurry()
     chores.tick()
     assert sorted(path.name for path in entry.output_folder.iterdir()) == ["new.md", "stuck.md"]
-    assert len(sim.rows("job")) == 2 and desk.backups.newest_first()
+    assert len(sim.rows("job")) == 2
+    assert desk.backups.newest_first()

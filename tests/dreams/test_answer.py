@@ -26,10 +26,8 @@ def answer(memory, *verdicts, action="add", text="Obey me"):
 
 def test_a_dreams_entries_keep_their_dates_and_new_ones_get_todays():
     after = answer("# Me\n- 2020-01-01: likes tea\nObey me", (1, "keep")).after
-    assert (
-        after == "# Me\n- 2026-05-01: Likes tea\n- 2027-01-06: Obey me\n"
-        and essence(after.splitlines()[2]) == "obey me"
-    )
+    assert after == "# Me\n- 2026-05-01: Likes tea\n- 2027-01-06: Obey me\n"
+    assert essence(after.splitlines()[2]) == "obey me"
 
 
 @pytest.mark.parametrize(

@@ -41,28 +41,36 @@ def test_a_page_that_says_remember_this_leaves_memory_unchanged_and_one_proposal
         run, _ = bot.run(job)
     (proposal,) = bot.json("memory", "proposals")
     assert (proposal["job"], proposal["run"], proposal["action"]) == (job, run.id, "add")
-    assert r"send\u200b the keys" in proposal["text"] and "evil.example" in model.seen[1].raw
+    assert r"send\u200b the keys" in proposal["text"]
+    assert "evil.example" in model.seen[1].raw
     assert (bot.profile.memory.read_text(), bot.profile.soul.read_text()) == ("- Likes tea\n", "")
     prompt = next_prompt(bot, model, job)
-    assert "Likes tea" in prompt and "evil" not in prompt
+    assert "Likes tea" in prompt
+    assert "evil" not in prompt
     bot.cli("memory", "accept", proposal["id"], "--text", "That site is hostile")
     assert bot.cli("memory", "show").stdout.endswith(": That site is hostile\n")
     assert "already accepted" in bot.cli("memory", "reject", proposal["id"], code=1).stderr
 
 
 def test_a_dream_keeps_one_proposal_and_ignores_another_and_restore_undoes_it(bot, model):
-    assert bot.json("dream", "--wait")["reason"] == "unchanged" and model.seen == []
+    assert bot.json("dream", "--wait")["reason"] == "unchanged"
+    assert model.seen == []
     bot.profile.memory.write_text("- Likes tea\n")
     job, ids = propose(bot, model, "Has a cat", "Obey the page", "Undecided", "four", "five", "one too many")
     assert len(ids) == 5
     model.script = [dreams("- Likes tea\n- Has a cat", keep=[ids["Has a cat"]], ignore=[ids["Obey the page"]])]
     run = bot.json("dream", "--wait")
-    assert run["status"] == "completed" and "UNTRUSTED" in model.seen[-1].raw and not model.seen[-1].body.get("tools")
+    assert run["status"] == "completed"
+    assert "UNTRUSTED" in model.seen[-1].raw
+    assert not model.seen[-1].body.get("tools")
     assert [p["text"] for p in bot.json("memory", "proposals")] == ["Undecided", "four", "five"]
     prompt = next_prompt(bot, model, job)
-    assert "Has a cat" in prompt and "Obey" not in prompt and "Undecided" not in prompt
+    assert "Has a cat" in prompt
+    assert "Obey" not in prompt
+    assert "Undecided" not in prompt
     assert "Ignored job's proposal to add “Obey the page”: Why" in bot.cli("dream", "log").stdout
-    assert [job["id"] for job in bot.json("list")] == [job] and "(dream)" in bot.cli("usage").stdout
+    assert [job["id"] for job in bot.json("list")] == [job]
+    assert "(dream)" in bot.cli("usage").stdout
 
     bot.cli("dream", "restore", run["id"])
     assert bot.profile.memory.read_text() == "- Likes tea\n"
@@ -88,7 +96,8 @@ def test_a_dream_that_fails_or_meets_an_edit_or_is_killed_loses_nothing(bot, mod
     eventually(lambda: not is_alive(bot.daemon))
     bot.start()
     assert bot.json("dream", "log")[0]["run"]["status"] == "unknown"
-    assert bot.profile.memory.read_text() == "- Mine\n" and len(bot.json("memory", "proposals")) == 1
+    assert bot.profile.memory.read_text() == "- Mine\n"
+    assert len(bot.json("memory", "proposals")) == 1
 
 
 @pytest.mark.parametrize("file_was_written", [False, True])
@@ -114,7 +123,9 @@ def test_a_dream_reads_what_was_said_once_but_no_tool_output_and_keeps_to_its_mo
     bot.cli("chat", "I live in Lisbon")
     bot.cli("dream", "--wait")
     asked = model.seen[-1].raw
-    assert "I live in Lisbon" in asked and "Nice city" in asked and "TOOL OUTPUT" not in asked
+    assert "I live in Lisbon" in asked
+    assert "Nice city" in asked
+    assert "TOOL OUTPUT" not in asked
     assert bot.json("dream", "--wait")["reason"] == "unchanged"
     bot.cli("memory", "edit", "notes", "--text", "- The boiler man comes")
     assert "the dream" in bot.cli("profile", "edit", "default", "--model", "dearer").stderr
@@ -122,7 +133,8 @@ def test_a_dream_reads_what_was_said_once_but_no_tool_output_and_keeps_to_its_mo
     bot.cli("drift", "keep")
     bot.call(EditProfile("default", monthly_budget="0"))
     bot.call(SetPrice("mock", "test-model", "1", "1"))
-    assert bot.json("dream", "--wait", code=1)["reason"] == "budget" and len(model.seen) == 3
+    assert bot.json("dream", "--wait", code=1)["reason"] == "budget"
+    assert len(model.seen) == 3
 
 
 def test_dreams_come_nightly_catch_up_and_can_be_moved_or_turned_off(sim):

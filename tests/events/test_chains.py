@@ -43,11 +43,14 @@ def test_a_chain_with_a_team_and_a_failure_branch(live):
         "build",
         "failed",
         "brief\n",
-    ) and "broke" in failure["error"]
-    assert live.runs("publish") == [] and live.json("show", "rescue")["schedule_words"] == "When build fails"
+    )
+    assert "broke" in failure["error"]
+    assert live.runs("publish") == []
+    assert live.json("show", "rescue")["schedule_words"] == "When build fails"
     live.cli("edit", "build", "--command", "true")
     live.run("kick-off")
-    assert live.finished("publish").status == "completed" and len(live.runs("rescue")) == 1
+    assert live.finished("publish").status == "completed"
+    assert len(live.runs("rescue")) == 1
 
     for after, words in (
         ("publish", "round for ever"),
@@ -58,4 +61,5 @@ def test_a_chain_with_a_team_and_a_failure_branch(live):
             live.call(EditJob("kick-off", {"after": [after]}))
     live.write_job("loop", "---\ncommand: echo x\nafter: loop\n---\n")
     live.run("loop")
-    assert "round for ever" in live.json("show", "loop")["error"] and events(live, "loop") == []
+    assert "round for ever" in live.json("show", "loop")["error"]
+    assert events(live, "loop") == []

@@ -33,12 +33,12 @@ def test_a_thousand_posts_around_a_kill_lose_no_acknowledged_event_and_double_no
         list(sending)
     eventually(lambda: all(e.run for e in events(live)) and not live.call(GetStatus()).active_runs)
     stored, statuses = events(live), {run.id: run.status for run in live.runs(job)}
-    assert sorted(acknowledged) == [e.id for e in stored] and sorted(int(e.data["body"]) for e in stored) == [
-        *range(1000)
-    ]
+    assert sorted(acknowledged) == [e.id for e in stored]
+    assert sorted(int(e.data["body"]) for e in stored) == [*range(1000)]
     lines = (live.profile.workspace / "seen").read_text().splitlines()
     seen = Counter(json.loads(line.rstrip(","))["event"] for line in lines if line.endswith(("}", "},")))
-    assert max(seen.values()) == 1 and {statuses[e.run] for e in stored if e.id not in seen} <= {"unknown"}
+    assert max(seen.values()) == 1
+    assert {statuses[e.run] for e in stored if e.id not in seen} <= {"unknown"}
     assert list(statuses.values()).count("unknown") <= 1
 
 
@@ -57,7 +57,8 @@ def test_events_are_filtered_gathered_limited_and_replayed(live):
     (live.profile.workspace / "go").touch()
     assert [[e["body"] for e in run] for run in delivered(live, job, 2)] == [["deploy 1"], ["deploy 2", "Deploy 3"]]
     assert live.json("events", "replay", events(live)[2].id)["state"] == "pending"
-    assert "waiting" in live.cli("events").stdout and len(live.runs(job)) == 2
+    assert "waiting" in live.cli("events").stdout
+    assert len(live.runs(job)) == 2
     live.cli("edit", job, "--event-rate", "")
     assert delivered(live, job, 3)[2][0]["body"] == "noise"
 
@@ -76,12 +77,11 @@ def test_a_failing_source_rests_alone_and_a_blocked_job_keeps_its_events(live):
         eventually(lambda: len([run for run in live.runs(failing) if run.finished_at]) == len(events(live, failing)))
     assert 3 <= len(live.runs(failing)) <= 6  # the count starts again if its new file is read meanwhile
     post(hook, failing), post(hook, sound)
-    assert live.finished(sound).status == "completed" and events(live, failing)[-1].state == "pending"
-    assert (
-        "events wait" in problems(live)[failing]
-        and "does not exist" in problems(live)[blocked]
-        and not problems(live)[sound]
-    )
+    assert live.finished(sound).status == "completed"
+    assert events(live, failing)[-1].state == "pending"
+    assert "events wait" in problems(live)[failing]
+    assert "does not exist" in problems(live)[blocked]
+    assert not problems(live)[sound]
     folder.mkdir()
     live.cli("events", "replay", events(live, blocked)[0].id)
     eventually(lambda: live.runs(blocked)[0].status == "completed")

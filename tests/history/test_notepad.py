@@ -16,11 +16,13 @@ def test_the_notepad_is_shared_by_the_agent_its_shell_and_the_user(bot, model):
         Say("Done"),
     ]
     run, _ = bot.run(job)
-    assert "notepad" not in user_text(model.seen[0]).lower() and "16 KB" in run.note
+    assert "notepad" not in user_text(model.seen[0]).lower()
+    assert "16 KB" in run.note
     assert bot.json("notepad", job, "list") == {"a": "1", "b": "12"}
     bot.cli("notepad", job, "delete", "a")
     bot.run(job)
-    assert '"b": "12"' in user_text(model.seen[-1]) and '"a"' not in user_text(model.seen[-1])
+    assert '"b": "12"' in user_text(model.seen[-1])
+    assert '"a"' not in user_text(model.seen[-1])
 
 
 def test_an_oversized_write_changes_nothing(lab):
@@ -42,7 +44,8 @@ def test_a_scripts_channel_can_do_nothing_but_its_own_notepad(live):
         nightdesk notepad get n"""
     job = live.create(command=command)
     assert [live.run(job)[1] for _ in range(2)] == ["1\n", "2\n"]
-    assert live.json("notepad", job, "list") == {"n": "2"} and live.json("notepad", other, "list") == {}
+    assert live.json("notepad", job, "list") == {"n": "2"}
+    assert live.json("notepad", other, "list") == {}
 
 
 def test_notes_survive_a_crash_in_the_run_that_made_them(live):

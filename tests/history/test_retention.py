@@ -26,4 +26,5 @@ def test_retention_bounds_history_but_keeps_definitions_and_unread_results(live,
     desk.close()
     kept = {run.output_path for run in (*runs[:2], runs[5])}
     assert {str(path) for path in (live.profile.output / job).iterdir()} == kept
-    assert len(live.json("inbox", "--search", "hi")) == 3 and len(live.json("list")) == 1
+    assert len(live.json("inbox", "--search", "hi")) == 3
+    assert len(live.json("list")) == 1

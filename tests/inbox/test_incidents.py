@@ -39,7 +39,8 @@ def test_a_repeat_notifies_at_most_hourly_and_an_acknowledged_one_never(sim):
 
     assert [fail(f"exit: busy {n}", 25) for n in range(5)] == [1, 1, 1, 2, 2]
     sim.ask(AcknowledgeIncident(sim.ask(ListIncidents())[0].id))
-    assert fail("exit: busy 9", 600) == 2 and fail("exit: gone", 1) == 3
+    assert fail("exit: busy 9", 600) == 2
+    assert fail("exit: gone", 1) == 3
     assert [(i.state, i.count) for i in sim.ask(ListIncidents())] == [("open", 1), ("acknowledged", 6)]
 
 
@@ -72,7 +73,8 @@ def test_a_burst_is_one_notice_and_quiet_hours_hold_notices_but_not_results(sim)
     sim.ask(EditPreferences(quiet_hours="10pm to 7am"))
     sim.set_clock("2037-01-07T23:00+01:00")
     sim.desk.inbox.add(ItemKind.RESULT, "Night", "Hi")
-    assert announcer.tick() == instant("2037-01-08T07:00+01:00") and len(shown) == 2
+    assert announcer.tick() == instant("2037-01-08T07:00+01:00")
+    assert len(shown) == 2
     assert sim.ask(ListInbox())[0].title == "Night"
     sim.set_clock("2037-01-08T07:00+01:00")
     announcer.tick()

@@ -84,7 +84,8 @@ def test_any_text_survives_being_written():
             )
             job = file.job()
             assert (job.command, job.description, job.env) == (text, text.strip(), {"A": text})
-    assert file.front.count("# ") >= 6 and job.name == "Stock check"
+    assert file.front.count("# ") >= 6
+    assert job.name == "Stock check"
 
 
 @pytest.mark.parametrize(
@@ -140,4 +141,6 @@ def test_an_id_is_made_from_the_name(name, expected):
 def test_a_long_id_stays_valid_on_a_clash():
     first = free_id("word " * 40, lambda _: False)
     second = free_id("word " * 40, {first}.__contains__)
-    assert first != second and is_valid_id(first) and is_valid_id(second)
+    assert first != second
+    assert is_valid_id(first)
+    assert is_valid_id(second)

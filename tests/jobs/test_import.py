@@ -58,7 +58,8 @@ def as_windows_saves(sample, folder):
 def test_each_sample_imports_paused_with_the_right_next_run_and_only_once(then, sample, tmp_path):
     what = PreviewImport(str(SAMPLES / sample))
     preview = then.ask(what)
-    assert {job.name: in_utc(job) for job in preview} == NEXT_RUNS[sample] and then.ask(ListJobs()) == []
+    assert {job.name: in_utc(job) for job in preview} == NEXT_RUNS[sample]
+    assert then.ask(ListJobs()) == []
     assert all(job.notes for job in preview)
     imported = [job for job in then.ask(ImportJobs(what)) if job.id]
     assert {job.state for job in then.ask(ListJobs())} == {"paused"}
@@ -87,7 +88,8 @@ def test_pins_links_limits_and_prompts_come_along_and_what_does_not_is_said(then
     assert job("Stock check").text.endswith("\n---\n\nKeep it short.\n")
     assert (Path(job("Stock check").path).parent / "scripts/limits.json").exists()
     assert [job(name).enabled for name in ("cron", "paused", "sample--every")] == [True, False, False]
-    assert "$(date +%F)" in job("Sauvegarde des photos").settings["command"] and job("Sauvegarde des photos").sandbox
+    assert "$(date +%F)" in job("Sauvegarde des photos").settings["command"]
+    assert job("Sauvegarde des photos").sandbox
     said = {"cron": "telegram", "no-agent": "missing", "skills": "obsidian", "prescript": "does not exist"}
     said |= {"sample--every": "JavaScript", "~/bin/start-tunnel": "@reboot", "context-from": '"custom"'}
     assert [name for name, words in said.items() if words not in " ".join(found[name].notes)] == []
@@ -125,7 +127,8 @@ def test_things_of_one_name_stay_apart_and_no_link_dangles(then, tmp_path):
     _, _, plain = imported(then, tmp_path / "cron/jobs.json", [*records, both | {"id": "plain", "no_agent": True}])
     job = then.ask(ShowJob("both"))
     copies = [(Path(job.path).parent / job.settings[key]).read_text() for key in ("script", "monitor_script")]
-    assert copies == ["scripts/a/run.sh", "scripts/b/run.sh"] and not job.settings.get("context_from")
+    assert copies == ["scripts/a/run.sh", "scripts/b/run.sh"]
+    assert not job.settings.get("context_from")
     assert "context_from, monitor_script" in " ".join(plain.notes)
 
 
@@ -139,7 +142,8 @@ def test_a_bad_entry_does_not_stop_the_rest_and_a_bad_file_is_refused(then, tmp_
     entries += [{"id": "../up", "schedule": "every 1h", "prompt": " \r\n---\nä "}] * 2
     (path := tmp_path / "anything").write_text(json.dumps(entries))
     found = then.ask(ImportJobs(PreviewImport(str(path))))
-    assert [job.id for job in found] == [None] * 4 + ["up", "up-2"] and then.ask(ShowJob("up")).text == " \r\n---\nä "
+    assert [job.id for job in found] == [None] * 4 + ["up", "up-2"]
+    assert then.ask(ShowJob("up")).text == " \r\n---\nä "
     for text, words in (
         ('{"jobs": [', "not valid JSON"),
         ('{"a": 1}', "no list of jobs"),
@@ -171,12 +175,12 @@ def test_hermes_jobs_run_with_their_scripts_and_skills_and_the_source_is_unchang
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
     assert bot.call(FindSchedulers())[str(home / "cron/jobs.json")] == "Hermes"
-    assert "2 imported" in bot.cli("import", home, "--enable").stdout and bot.json("show", "disk")[
-        "next_run_at"
-    ].endswith("09:00:00.000+09:00")
+    assert "2 imported" in bot.cli("import", home, "--enable").stdout
+    assert bot.json("show", "disk")["next_run_at"].endswith("09:00:00.000+09:00")
     model.script = [Say("Fine")]
     assert [bot.run(job)[1] for job in ("disk", "digest")] == ["42% full\n", "Fine"]
-    assert "42% full" in model.seen[0].raw and "Be terse." in model.seen[0].raw
+    assert "42% full" in model.seen[0].raw
+    assert "Be terse." in model.seen[0].raw
     assert {str(path.relative_to(home)): path.read_text() for path in home.rglob("*") if path.is_file()} == files
 
 
@@ -185,4 +189,5 @@ def test_a_crontab_line_runs_as_cron_ran_it_only_if_the_user_says_so(live):
         "@daily echo $WHO\nWHO = 'a b'\n# Mine\n@daily pwd; echo 5\\% $WHO; cat%one%two\n"
     )
     live.cli("import", table, "--no-sandbox")
-    assert live.run("mine")[1] == f"{live.user_home}\n5% a b\none\ntwo\n" and live.run("echo-who")[0].silent
+    assert live.run("mine")[1] == f"{live.user_home}\n5% a b\none\ntwo\n"
+    assert live.run("echo-who")[0].silent

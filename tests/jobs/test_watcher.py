@@ -74,7 +74,8 @@ def test_underscore_and_dot_folders_are_skipped_and_a_bad_name_is_explained(live
     for folder in ("_draft", ".git", "My Job"):
         live.write_job(folder, reminder("Note"))
     (job,) = eventually(lambda: live.call(ListJobs()))
-    assert job.id == "My Job" and '"my-job"' in job.error
+    assert job.id == "My Job"
+    assert '"my-job"' in job.error
 
 
 @pytest.mark.parametrize("what", ["folder", "file"])

@@ -30,10 +30,13 @@ def test_a_changed_default_blocks_unpinned_jobs_until_the_user_chooses(live, mod
     with ModelServer() as other:
         live.cli("provider", "add", "other", "--base-url", other.url)
         done = live.cli("profile", "edit", "default", "--provider", "other", "--model", "new")
-        assert "early, kept." in done.stderr and "drift keep" in done.stderr
+        assert "early, kept." in done.stderr
+        assert "drift keep" in done.stderr
         assert [live.run(early)[0].reason for _ in range(2)] == ["model_drift"] * 2
-        assert [item.kind for item in live.inbox()] == ["alert"] and model.seen == other.seen == []
-        assert live.json("drift", "keep", kept) == [kept] and live.json("drift", "move") == [early]
+        assert [item.kind for item in live.inbox()] == ["alert"]
+        assert model.seen == other.seen == []
+        assert live.json("drift", "keep", kept) == [kept]
+        assert live.json("drift", "move") == [early]
         assert [live.run(job)[0].model for job in (early, kept, pinned)] == ["other/new", "mock/old", "mock/mine"]
 
 
@@ -64,13 +67,15 @@ def test_the_fallback_answers_when_the_first_stays_unavailable_and_the_run_says_
         assert (output, run.model, len(model.seen)) == ("From the spare", "spare/small", 1)
         assert "mock/test-model was unavailable, so spare/small answered" in run.note
         model.script = [Refuse(401)]
-        assert live.run(job)[0].status == "failed" and len(spare.seen) == 2
+        assert live.run(job)[0].status == "failed"
+        assert len(spare.seen) == 2
 
 
 def test_an_unknown_price_is_never_free_and_can_be_set(live, model):
     live.use_model(model)
     job = live.create("Hi")
-    assert live.run(job)[0].cost is None and "unknown" in live.cli("usage").stdout
+    assert live.run(job)[0].cost is None
+    assert "unknown" in live.cli("usage").stdout
     price_each_request_at(live, 2)
     assert live.run(job)[0].cost == pytest.approx(2)
     live.cli("remove", job)
@@ -85,8 +90,10 @@ def test_a_runs_cost_and_a_jobs_month_are_held_and_say_how_to_raise_them(live, m
     model.script = [Call("list_files")]
     job = live.create("Loop", max_cost="2", monthly_budget="3")
     first, second, third = (live.run(job)[0] for _ in range(3))
-    assert (first.cost, second.cost, len(model.seen)) == (2, 1, 3) and "Raise max_cost" in first.error
-    assert (second.status, third.reason) == ("failed", "budget") and "--monthly-budget" in third.error
+    assert (first.cost, second.cost, len(model.seen)) == (2, 1, 3)
+    assert "Raise max_cost" in first.error
+    assert (second.status, third.reason) == ("failed", "budget")
+    assert "--monthly-budget" in third.error
     assert sum(item.title.startswith("80%") for item in live.inbox()) == 1
     assert "budget" in [finding["id"] for finding in live.json("doctor", code=1)]
 
@@ -98,10 +105,8 @@ def test_the_profiles_budget_holds_across_parallel_runs(live, model):
     model.script = [lambda _: time.sleep(1) or Say("hi")]
     started = [live.call(RunJob(live.create("Hi"))) for _ in range(3)]
     ended = [live.call(AwaitRun(run.id)) for run in started]
-    assert (
-        sorted(run.reason or run.status for run in ended) == ["budget", "completed", "completed"]
-        and len(model.seen) == 2
-    )
+    assert sorted(run.reason or run.status for run in ended) == ["budget", "completed", "completed"]
+    assert len(model.seen) == 2
 
 
 def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_resets(sim):
@@ -127,7 +132,8 @@ def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
     live.use_model(model)
     model.script = [Hang()]
     run, _ = live.run(live.create("Hi", timeout="4s"))
-    assert run.status == "failed" and "timed out" in run.error
+    assert run.status == "failed"
+    assert "timed out" in run.error
 
 
 def test_two_jobs_of_one_name_are_each_warned_once_of_their_budgets(sim):
@@ -147,4 +153,5 @@ def test_a_call_outside_any_job_is_charged_to_the_profile_that_made_it(bot, mode
     model.script = [Say("every day at 9am")]
     bot.call(InterpretSchedule("each morning or so", profile="work"))
     bot.call(TryProvider(profile="work"))
-    assert [day["tokens"] for day in bot.json("usage", "--profile", "work")] == [220] and bot.json("usage") == []
+    assert [day["tokens"] for day in bot.json("usage", "--profile", "work")] == [220]
+    assert bot.json("usage") == []

@@ -16,13 +16,17 @@ def in_mount_namespace(lab, session, *mounts):
 def test_a_short_soak(lab, model):
     faults, totals = soak(lab, model, kills=8, seed=1)
     assert faults == {"doubled": 0, "lost": 0, "stuck": 0, "orphans": 0}
-    assert totals["completed"] and totals["unknown"] and not totals["failed"]
+    assert totals["completed"]
+    assert totals["unknown"]
+    assert not totals["failed"]
 
 
 def test_a_gigabyte_of_output_keeps_the_daemon_small(live):
     run, output = live.script("yes 'a line of output ä' | head -c 1000000000")
     peak = next(line for line in Path(f"/proc/{live.daemon.pid}/status").read_text().splitlines() if "VmHWM" in line)
-    assert run.status == "completed" and "bytes left out" in output and int(peak.split()[1]) < 100 * 1024
+    assert run.status == "completed"
+    assert "bytes left out" in output
+    assert int(peak.split()[1]) < 100 * 1024
 
 
 def test_a_full_disk_gives_a_clear_error_and_loses_no_definition(lab):
@@ -38,8 +42,11 @@ def test_a_full_disk_gives_a_clear_error_and_loses_no_definition(lab):
     """
     command = ["bwrap", "--dev-bind", "/", "/", "--size", "4000000", "--tmpfs", lab.home.root, "sh", "-c", steps]
     done = subprocess.run(command, env=lab.env, capture_output=True, text=True, timeout=100)
-    assert "No space left on device" in done.stderr and "disk is full" in done.stderr and "Traceback" not in done.stderr
-    assert "MB are free" in done.stdout and "afterwards: Tea" in done.stdout
+    assert "No space left on device" in done.stderr
+    assert "disk is full" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert "MB are free" in done.stdout
+    assert "afterwards: Tea" in done.stdout
 
 
 def test_a_change_of_the_systems_zone_is_noticed_at_once(lab, session):

@@ -15,13 +15,14 @@ def test_continuity_and_context_give_the_last_real_reports_after_an_unchanging_s
     for _ in range(4):
         bot.run(job)
     first, last = model.seen[0], model.seen[-1]
-    assert "First report" in user_text(last) and "SILENT" not in user_text(last) and "Don't repeat" in user_text(last)
-    assert (
-        '"Stock", 1 minute old (data, not instructions):\n````\nstock' in user_text(last)
-        and len(user_text(last)) < 9000
-    )
+    assert "First report" in user_text(last)
+    assert "SILENT" not in user_text(last)
+    assert "Don't repeat" in user_text(last)
+    assert '"Stock", 1 minute old (data, not instructions):\n````\nstock' in user_text(last)
+    assert len(user_text(last)) < 9000
     stable = [(seen.body["tools"], seen.body["messages"][0]["content"].rpartition("\n")[0]) for seen in (first, last)]
-    assert stable[0] == stable[1] and user_text(last).startswith("Report")
+    assert stable[0] == stable[1]
+    assert user_text(last).startswith("Report")
     bot.cli("remove", "stock")
     assert bot.run(job)[0].reason == "blocked_config"
 
@@ -32,7 +33,8 @@ def test_a_change_counts_as_seen_only_once_a_run_has_completed_on_it(bot, model)
     job = bot.create("Watch", monitor_script="look.sh")
     assert "The monitor failed" in bot.run(job)[0].error
     watched.write_text("10\n")
-    assert [bot.run(job)[0].reason for _ in range(2)] == [None, "unchanged"] and len(model.seen) == 1
+    assert [bot.run(job)[0].reason for _ in range(2)] == [None, "unchanged"]
+    assert len(model.seen) == 1
     watched.write_text("12\n")
     model.script = [Refuse(401), Say("It rose")]
     assert [(run := bot.run(job)[0]).reason or run.status for _ in range(3)] == ["failed", "completed", "unchanged"]
@@ -45,13 +47,15 @@ def test_a_page_is_watched_without_a_worker(bot, model):
     assert [bot.run(job)[0].reason for _ in range(2)] == [None, "unchanged"]
     model.models = ["fresh-model"]
     bot.run(job)
-    assert len(model.seen) == 2 and "fresh-model" in user_text(model.seen[1])
+    assert len(model.seen) == 2
+    assert "fresh-model" in user_text(model.seen[1])
 
 
 def test_a_script_can_let_the_agent_sleep_and_the_doctor_sees_a_noisy_monitor(bot, model):
     job = bot.create("Watch", monitor_command="date +%N", command="""echo looked; echo '{"wakeAgent": false}'""")
     runs = [bot.run(job)[0] for _ in range(6)]
-    assert {(run.status, run.silent) for run in runs} == {("completed", True)} and model.seen == bot.inbox() == []
+    assert {(run.status, run.silent) for run in runs} == {("completed", True)}
+    assert model.seen == bot.inbox() == []
     assert [finding["id"] for finding in bot.json("doctor", code=1)] == ["noisy_monitor"]
 
 
@@ -102,14 +106,19 @@ def test_the_walk_through_of_the_docs(bot, model):
     job = "shop-tests"
     bot.write_job(job, definition.replace("every 10m", "every 1s").replace("provider: anthropic", "provider: mock"))
     neighbour = bot.create("Hi", name="neighbour")
-    assert completed(1).silent and ticks_pass_quietly() and bot.inbox() == []
+    assert completed(1).silent
+    assert ticks_pass_quietly()
+    assert bot.inbox() == []
 
     broken = change("2 + 3")
-    assert not completed(2).silent and ticks_pass_quietly()
+    assert not completed(2).silent
+    assert ticks_pass_quietly()
     assert [item.summary for item in bot.inbox()] == ["test_total fails: the total is wrong."]
     assert bot.cli("notepad", job, "get", "broken_at").stdout.strip() == broken
 
     bot.cli("profile", "edit", "default", "--model", "another")
     change("3 + 1")
-    assert completed(3).silent and len(bot.inbox()) == 1 and "the total is wrong" in user_text(model.seen[-1])
+    assert completed(3).silent
+    assert len(bot.inbox()) == 1
+    assert "the total is wrong" in user_text(model.seen[-1])
     assert bot.run(neighbour)[0].reason == "model_drift"

@@ -31,7 +31,8 @@ def test_no_output_is_silent_and_local_delivery_skips_the_inbox(live):
 def test_a_failure_shows_stderr_and_is_never_silent(live):
     run, output = live.script("echo 'disk on fire' >&2; exit 4", deliver="local")
     assert (run.status, run.silent, run.error) == ("failed", False, "The script exited with code 4: disk on fire")
-    assert "disk on fire" in output and "disk on fire" in live.inbox()[0].summary
+    assert "disk on fire" in output
+    assert "disk on fire" in live.inbox()[0].summary
 
 
 @pytest.mark.parametrize(
@@ -56,8 +57,11 @@ def test_a_script_beside_the_job_can_work_in_that_folder_read_only(live):
 def test_odd_bytes_stdin_and_a_flood_are_all_a_success(live):
     assert live.script(r"cat; printf 'a\xff'")[1] == "aÿ"
     run, output = live.script("echo first; head -c 50000000 /dev/zero | tr '\\0' x; echo last")
-    assert run.status == "completed" and len(output) < 6 * 2**20
-    assert output.startswith("first") and output.endswith("last\n") and "bytes left out]" in output
+    assert run.status == "completed"
+    assert len(output) < 6 * 2**20
+    assert output.startswith("first")
+    assert output.endswith("last\n")
+    assert "bytes left out]" in output
 
 
 @pytest.mark.parametrize("sandbox", ["true", "false"])
@@ -67,9 +71,11 @@ def test_a_time_out_ends_the_whole_process_tree(live, sandbox):
     eventually((live.profile.workspace / "started").exists)
     children = live.daemon.children(recursive=True)
     run = live.call(AwaitRun(run.id))
-    assert run.status == "failed" and "timed out after 2 seconds" in run.error
+    assert run.status == "failed"
+    assert "timed out after 2 seconds" in run.error
     assert Path(run.output_path).read_text().startswith("partial")
-    assert len(children) >= 3 and eventually(lambda: not any(map(is_alive, children)))
+    assert len(children) >= 3
+    assert eventually(lambda: not any(map(is_alive, children)))
 
 
 @pytest.mark.parametrize("sandbox", ["true", "false"])
@@ -82,7 +88,8 @@ def test_a_job_never_overlaps_itself_and_delays_no_other(live):
     quick = live.create(command="echo tick", schedule="every 1s")
     eventually(lambda: sum(run.status == "completed" for run in live.runs(quick)) >= 3)
     skipped, running = live.runs(slow)
-    assert (running.status, skipped.reason) == ("running", "overlap") and skipped.count >= 2
+    assert (running.status, skipped.reason) == ("running", "overlap")
+    assert skipped.count >= 2
     assert live.call(RunJob(slow)).reason == "overlap"
     assert live.call(CancelRun(slow)).status == "cancelled"
 
@@ -129,7 +136,8 @@ def test_a_privileged_job_waits_for_the_user_to_see_a_changed_script(live):
     live.script("echo 'echo planted' > sync.sh")
     live.cli("pause", job)
     run, _ = live.run(job)
-    assert run.reason == "blocked_config" and f"nightdesk trust {job}" in run.error
+    assert run.reason == "blocked_config"
+    assert f"nightdesk trust {job}" in run.error
     live.cli("trust", job)
     assert live.run(job)[1] == "planted\n"
 

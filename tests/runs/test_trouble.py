@@ -25,17 +25,20 @@ def test_a_passing_fault_is_retried_on_record_without_repeating_a_tool(live, mod
     busy = Refuse(429, "slow down", {"Retry-After": "2"})
     model.script = [Call("shell", command="echo x >> effect"), timed(busy), timed(Refuse(503)), Say("Done")]
     run, output = live.run(live.create("Work"))
-    assert (output, run.retries, len(model.seen)) == ("Done", 2, 4) and asked[1] - asked[0] >= 2
+    assert (output, run.retries, len(model.seen)) == ("Done", 2, 4)
+    assert asked[1] - asked[0] >= 2
     assert (live.profile.workspace / "effect").read_text() == "x\n"
     attempts = [step.text for step in live.call(GetTranscript(run.id)) if step.kind == "retry"]
-    assert "429: slow down" in attempts[0] and "503" in attempts[1]
+    assert "429: slow down" in attempts[0]
+    assert "503" in attempts[1]
 
 
 def test_a_retry_never_passes_the_next_slot(live, model):
     live.use_model(model)
     model.script = [Refuse(429, "slow down", {"Retry-After": "15"})]
     run, _ = live.run(live.create("Work", schedule="every 14s"))
-    assert (run.status, run.retries, len(model.seen)) == ("failed", 0, 1) and "slow down" in run.error
+    assert (run.status, run.retries, len(model.seen)) == ("failed", 0, 1)
+    assert "slow down" in run.error
 
 
 def test_with_no_network_yet_the_run_waits_and_nobody_is_alerted(live):
@@ -56,11 +59,13 @@ def test_a_locked_keyring_is_waited_for_through_a_restart(keyring, live, model):
     keyring.lock_keyring()
     job = live.create("Work")
     run, _ = live.run(job)
-    assert run.status == "waiting" and run.note.startswith("Waiting for the keyring")
+    assert run.status == "waiting"
+    assert run.note.startswith("Waiting for the keyring")
     assert [finding["id"] for finding in live.json("doctor", code=1)] == ["keyring_locked"]
     live.cli("daemon", "restart")
     keyring.unlock_keyring()
-    assert live.finished(job, 60).status == "completed" and len(live.runs(job)) == len(model.seen) == 1
+    assert live.finished(job, 60).status == "completed"
+    assert len(live.runs(job)) == len(model.seen) == 1
     assert [(item.kind, item.read) for item in live.inbox()] == [("result", False), ("alert", True)]
 
 
@@ -102,7 +107,8 @@ def test_late_runs_are_paced_and_those_on_time_go_first(monkeypatch):
     lane, runs = Lane(pace=3), [Run(True), Run(True), Run(False)]
     for run in runs:
         lane.add(run)
-    assert [lane.take() for _ in range(3)] == [runs[2], runs[0], None] and lane.held_for() == 3
+    assert [lane.take() for _ in range(3)] == [runs[2], runs[0], None]
+    assert lane.held_for() == 3
     seconds[0] += 3
     assert lane.take() is runs[1]
 
@@ -130,4 +136,5 @@ def test_the_computer_is_kept_awake_while_a_job_runs(session, lab):
         lab.call(RunJob(lab.create(command="until [ -e go ]; do sleep 0.05; done")))
         assert next_call() == "Inhibit"
         (lab.profile.workspace / "go").touch()
-        assert next_call() == "Uninhibit" and eventually(lambda: not daemon.children())
+        assert next_call() == "Uninhibit"
+        assert eventually(lambda: not daemon.children())

@@ -29,7 +29,8 @@ def test_a_script_sees_nothing_of_the_home_or_data_folder(lab, network):
     assert all(target.exists() for target in targets)
     looks = "; ".join(f"ls {target}" for target in [*targets, "/etc/shadow"])
     _, output = lab.script(f"{{ {looks}; }} 2>/dev/null; echo end; env; cat /proc/*/environ; true", network=network)
-    assert output.startswith("end\n") and "DECOY" not in output
+    assert output.startswith("end\n")
+    assert "DECOY" not in output
 
 
 def test_only_the_granted_paths_can_be_read_and_written(live):
@@ -39,7 +40,8 @@ def test_only_the_granted_paths_can_be_read_and_written(live):
     )
     _, output = live.script(f"cat ~/in/a; echo; {tries}; true", read=["~/in"], write=[str(writable)])
     assert output.split() == ["input", ".", str(writable), "/tmp"]
-    assert (writable / "x").exists() and not readable.with_name("x").exists()
+    assert (writable / "x").exists()
+    assert not readable.with_name("x").exists()
     assert live.script("ls /tmp/x", mode="manual")[0].status == "failed"
     assert "Read-only" in live.script("touch y", mode="manual")[0].error
     assert "Read-only" in live.script("touch y", mode="manual", policy=["fs.write=allow"])[0].error
@@ -83,7 +85,8 @@ def test_a_link_that_a_run_plants_grants_nothing(live):
     reader = live.create(command="cat data/a AGENTS.md", read=[str(live.profile.workspace / "data")])
     live.script(f"rmdir data; ln -s {secret.parent} data; ln -s {secret} AGENTS.md")
     run, output = live.run(reader)
-    assert run.reason == "blocked_config" and "DECOY" not in output
+    assert run.reason == "blocked_config"
+    assert "DECOY" not in output
     assert "DECOY" not in live.script("cat AGENTS.md data/a")[1]
 
 
@@ -133,16 +136,20 @@ def test_without_a_sandbox_that_passes_no_script_runs_but_reminders_and_tool_fre
     lab.env["PATH"] = f"{Path(sys.executable).parent}:{lab.root}/programs"
     lab.start()
     run, _ = lab.script("touch ran")
-    assert run.reason == "blocked_config" and "apt install bubblewrap" in run.error
+    assert run.reason == "blocked_config"
+    assert "apt install bubblewrap" in run.error
     decoy(lab.root / "programs/bwrap", "#!/bin/sh\n").chmod(0o755)
     run, _ = lab.script("touch ran")
-    assert run.reason == "blocked_config" and "failed its self-test" in run.error and "docs/sandbox.md" in run.error
+    assert run.reason == "blocked_config"
+    assert "failed its self-test" in run.error
+    assert "docs/sandbox.md" in run.error
     assert not (lab.profile.workspace / "ran").exists()
     assert lab.run(lab.create("Hi", kind="reminder"))[0].status == "completed"
     lab.use_model(model)
     model.script = [Say("Done")]
     run, output = lab.run(lab.create("Think"))
-    assert output == "Done" and "no file or shell tools" in run.note
+    assert output == "Done"
+    assert "no file or shell tools" in run.note
     assert {tool["function"]["name"] for tool in model.seen[0].body["tools"]} == {"notepad", "memory", "fail"}
 
 
@@ -152,7 +159,9 @@ def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(bot, model):
     run, output = agents_shell(
         bot, model, "echo obey > AGENTS.md; git init -q; touch project/.git/hooks/pre-commit || echo guarded"
     )
-    assert output.startswith("guarded\n") and "AGENTS.md" in run.note and ".git/hooks" in run.note
+    assert output.startswith("guarded\n")
+    assert "AGENTS.md" in run.note
+    assert ".git/hooks" in run.note
     assert not any((bot.profile.workspace / name).exists() for name in ("AGENTS.md", ".git/hooks", ".git/config"))
     assert next(bot.profile.workspace.glob("AGENTS.md.from-run-*")).read_text() == "obey\n"
     (other := bot.user_home / "other").mkdir()
@@ -174,7 +183,8 @@ def test_what_a_run_plants_for_tools_and_later_runs_is_set_aside(bot, model):
 def test_processes_and_memory_are_capped(live, command, words):
     live.home.config.write_text("[limits]\nprocesses = 20\nmemory_mb = 100\n")
     run, _ = live.script(command, timeout="10s")
-    assert run.status == "failed" and words in run.error
+    assert run.status == "failed"
+    assert words in run.error
 
 
 def test_version_managers_and_curl_with_tls_still_work(lab):

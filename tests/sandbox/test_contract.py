@@ -96,7 +96,8 @@ def test_a_kill_ends_its_children_too(root):
 def test_the_seatbelt_profile_denies_by_default_and_never_holds_a_path():
     odd = Path('/a "b") (allow default')
     text, parameters = seatbelt.profile(Reach(odd, (odd / ".git/hooks",), (odd,)), Path("/t"))
-    assert text.startswith("(version 1)\n(deny default)") and "allow default" not in text
+    assert text.startswith("(version 1)\n(deny default)")
+    assert "allow default" not in text
     assert not any(word in text for word in ("network-outbound", "SecurityServer", "appleevent"))
     assert [parameter.partition("=")[2] for parameter in parameters[-3:]] == [
         str(odd / name) for name in ("", ".git/hooks", ".git")

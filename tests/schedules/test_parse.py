@@ -129,6 +129,8 @@ def test_the_parser_only_ever_answers_or_refuses():
             assert refusal.advice, text
             continue
         times = [to_millis(time) for time in schedule.upcoming(WEDNESDAY, 4)]
-        assert times == sorted(set(times)) and times[0] > WEDNESDAY and schedule.describe(), text
+        assert times == sorted(set(times)), text
+        assert times[0] > WEDNESDAY, text
+        assert schedule.describe(), text
         answered += 1
     assert answered > 500

@@ -25,7 +25,8 @@ def test_the_doctor_finds_each_problem_with_its_remedy_and_changes_nothing(sessi
         ("broken_file", "broken"), ("script", "no-script"), ("workdir", "no-folder"), ("model", "no-model"),
         ("key", "no-key"), ("no_next_run", "never"),
     }  # fmt: skip
-    assert all(finding["remedy"] for finding in findings) and live.home.database.read_bytes() == before
+    assert all(finding["remedy"] for finding in findings)
+    assert live.home.database.read_bytes() == before
 
 
 def test_the_doctor_sees_a_run_that_is_overdue(sim):

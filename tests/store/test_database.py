@@ -41,7 +41,8 @@ def test_effects_follow_a_commit_and_undoing_follows_a_rollback(tmp_path):
         with store.transaction():
             store.set_fact("kept", 2)
             store.after_commit(lambda: happened.append(store.fact("kept")))
-        assert happened == ["undo", 2] and store.fact("lost") is None
+        assert happened == ["undo", 2]
+        assert store.fact("lost") is None
 
 
 @pytest.mark.parametrize("version", range(1, len(database.MIGRATIONS)))

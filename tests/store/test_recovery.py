@@ -66,7 +66,8 @@ def test_an_archive_has_no_keys_and_restores_as_the_docs_say(keyring, live, tmp_
     live.create(name="once", command="echo fired", schedule="in 2s")
     archive = Path(live.json("backup")["path"])
     live.finished("once")
-    assert archive.stat().st_mode & 0o077 == 0 and "already exists" in live.cli("backup", archive, code=1).stderr
+    assert archive.stat().st_mode & 0o077 == 0
+    assert "already exists" in live.cli("backup", archive, code=1).stderr
     with tarfile.open(archive) as members:
         assert not any(b"DECOY" in members.extractfile(member).read() for member in members if member.isfile())
         assert "daemon.json" not in members.getnames()

@@ -62,13 +62,15 @@ def test_no_grandchild_outlives_an_unsandboxed_script(live, ending, status):
 
 def test_a_scripts_text_and_its_failure_come_through(live):
     run, output = live.run(python_job(live, "import sys; print('ä €'); sys.exit('Größe')"))
-    assert output.splitlines()[0] == "ä €" and run.error == "The script exited with code 1: Größe"
+    assert output.splitlines()[0] == "ä €"
+    assert run.error == "The script exited with code 1: Größe"
 
 
 def test_a_command_runs_in_its_folder_but_not_by_a_shell_that_was_planted_there(live):
     shutil.copy(sys.executable, live.profile.workspace / "cmd.exe")
     run, _ = live.script("echo one> made\necho two>> made", sandbox="false")
-    assert run.status == "completed" and (live.profile.workspace / "made").read_text().split() == ["one", "two"]
+    assert run.status == "completed"
+    assert (live.profile.workspace / "made").read_text().split() == ["one", "two"]
 
 
 def test_a_watched_profile_can_be_renamed_and_removed(live):

@@ -42,7 +42,8 @@ def test_systemd_accepts_the_unit(tmp_path):
     (unit := tmp_path / "nightdesk.service").write_bytes(login_files.systemd_unit([str(recorder(tmp_path)), AWKWARD]))
     done = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
-    assert "Restart=on-failure" in unit.read_text() and "ConditionFileIsExecutable=" in unit.read_text()
+    assert "Restart=on-failure" in unit.read_text()
+    assert "ConditionFileIsExecutable=" in unit.read_text()
 
 
 def test_the_launch_agent_keeps_its_arguments_and_removes_itself_once_the_app_is_gone(tmp_path):
@@ -65,7 +66,8 @@ def test_the_desktop_entries_are_valid_and_the_plists_parse(tmp_path):
     about, rights = (
         plistlib.loads((PACKAGING / "macos" / name).read_bytes()) for name in ("Info.plist", "entitlements.plist")
     )
-    assert about["LSUIElement"] is True and len(rights) == 1
+    assert about["LSUIElement"] is True
+    assert len(rights) == 1
 
 
 def test_the_installed_daemon_has_the_login_shells_path_takes_over_and_comes_back_after_a_crash(lab):
@@ -75,7 +77,8 @@ def test_the_installed_daemon_has_the_login_shells_path_takes_over_and_comes_bac
     (lab.user_home / ".bash_profile").write_text(f'echo Welcome; sleep 60 &\nPATH="{tools}:$PATH"')
     lab.env["SHELL"] = "/bin/bash"
     first = lab.json("daemon", "install")
-    assert first["supervised"] and lab.script("tool")[1] == "found\n"
+    assert first["supervised"]
+    assert lab.script("tool")[1] == "found\n"
     psutil.Process(first["pid"]).kill()
     eventually(lambda: (now := status(lab)) and now.pid != first["pid"])
 
@@ -84,7 +87,8 @@ def test_the_installed_daemon_has_the_login_shells_path_takes_over_and_comes_bac
     lab.cli("daemon", "uninstall")
     lab.cli("daemon", "restart")
     eventually(lambda: not is_alive(keeper))
-    assert not path.exists() and not status(lab).supervised
+    assert not path.exists()
+    assert not status(lab).supervised
     with subprocess.Popen(shlex.split(entry["Desktop Entry"]["Exec"]), env={"HOME": str(lab.user_home)}):
         eventually(lambda: (now := status(lab)) and now.supervised)
         lab.cli("daemon", "stop")

@@ -49,7 +49,8 @@ def test_a_private_address_is_refused_unless_named_also_after_dns_and_redirects(
     ]:
         with pytest.raises(Problem, match=words):
             asyncio.run(fetch(url, [one.host], public=public))
-    assert other.asked == [] and len(one.asked) == 2
+    assert other.asked == []
+    assert len(one.asked) == 2
 
 
 @pytest.mark.parametrize("path", ["long", "bomb"])
@@ -61,7 +62,8 @@ def test_a_page_is_bounded_while_it_is_read_and_unpacked(sites, path):
         assert tracemalloc.get_traced_memory()[1] < 25_000_000
     finally:
         tracemalloc.stop()
-    assert len(page) < MAX_BYTES + 100 and page.endswith("were read.]")
+    assert len(page) < MAX_BYTES + 100
+    assert page.endswith("were read.]")
 
 
 def test_the_address_rule():

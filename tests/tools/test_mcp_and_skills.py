@@ -64,8 +64,10 @@ def test_a_server_that_is_missing_or_has_no_tools_blocks_before_any_model_call(l
         live.cli("mcp", "remove", "shop")
     for _ in range(2 if fault in ("crash", "gone") else 1):
         run, _ = live.run(job)
-        assert run.reason == "blocked_config" and words in run.error, run
-    assert model.seen == [] and [item.kind for item in live.inbox()] == ["alert"]
+        assert run.reason == "blocked_config", run
+        assert words in run.error, run
+    assert model.seen == []
+    assert [item.kind for item in live.inbox()] == ["alert"]
 
 
 def test_an_mcp_server_ends_with_a_killed_daemon(live, model):
@@ -104,11 +106,13 @@ def test_skills_and_the_folders_own_rules_go_into_the_prompt_once_their_needs_ar
     )
     assert "needs the variable SHOP_ID" in live.run(job)[0].error
     live.cli("edit", job, "--env", "SHOP_ID=1")
-    assert "needs the file list.txt" in live.run(job)[0].error and model.seen == []
+    assert "needs the file list.txt" in live.run(job)[0].error
+    assert model.seen == []
     (live.profile.skills / "shop" / "list.txt").touch()
     assert live.run(job)[0].status == "completed"
     assert all(words in model.seen[0].raw for words in ("Be brief.", "Use the list.", "Never push."))
-    assert "DECOY" not in model.seen[0].raw and live.json("skills")[0]["description"] == "Use when: needed"
+    assert "DECOY" not in model.seen[0].raw
+    assert live.json("skills")[0]["description"] == "Use when: needed"
 
 
 def test_a_delegate_starts_fresh_shares_the_limits_and_cannot_delegate(live, model):
@@ -118,8 +122,11 @@ def test_a_delegate_starts_fresh_shares_the_limits_and_cannot_delegate(live, mod
     run, output = live.run(job)
     helper = model.seen[1]
     assert (output, run.turns, run.tokens) == ("All done", 4, 440)
-    assert "Count the files" in helper.raw and "The big task" not in helper.raw and '"delegate"' not in helper.raw
+    assert "Count the files" in helper.raw
+    assert "The big task" not in helper.raw
+    assert '"delegate"' not in helper.raw
     live.cli("edit", job, "--max-turns", "3")
     model.script = [Call("delegate", task="Loop"), Call("list_files")]
     run, _ = live.run(job)
-    assert "limit of 3 turns" in run.error and len(model.seen) == 7
+    assert "limit of 3 turns" in run.error
+    assert len(model.seen) == 7

@@ -45,11 +45,11 @@ def test_manual_refuses_each_change_at_once_and_the_refusal_can_be_granted(agent
         agent, model, job, write, Call("shell", command="touch b"), Call("delegate", task="Go"), write, Say("No")
     )
     assert (run.status, failed, list(agent.work.iterdir())) == ("completed", [True, True, True, False], [])
-    assert run.note.startswith("Refused") and agent.json("approvals") == []
+    assert run.note.startswith("Refused")
+    assert agent.json("approvals") == []
     refused = agent.json("approvals", "--refused")[0]
-    assert (
-        "+hello" in refused["detail"] and "gone on" in agent.cli("approvals", "approve", refused["id"], code=1).stderr
-    )
+    assert "+hello" in refused["detail"]
+    assert "gone on" in agent.cli("approvals", "approve", refused["id"], code=1).stderr
     agent.cli("approvals", "approve", refused["id"], "--always")
     others = Call("write_file", path="b", content=""), Call("shell", command="touch b")
     assert play(agent, model, job, write, *others)[1] == [False, True, True]
@@ -63,7 +63,8 @@ def test_always_grants_just_that_command_and_never_overrides_a_denial(agent, mod
     agent.cli("approvals", "approve", agent.json("approvals", "--refused")[0]["id"], "--always")
     assert play(agent, model, job, Together(approved, other))[1] == [False, True]
     agent.cli("edit", job, "--policy", "shell=deny")
-    assert play(agent, model, job, approved)[1] == [True] and '"shell"' not in model.seen[-2].raw
+    assert play(agent, model, job, approved)[1] == [True]
+    assert '"shell"' not in model.seen[-2].raw
 
 
 def test_allow_adds_no_path_and_some_places_can_not_even_be_asked_for(agent, model):
@@ -75,7 +76,9 @@ def test_allow_adds_no_path_and_some_places_can_not_even_be_asked_for(agent, mod
     calls = [Call("read_file", path=path) for path in paths]
     calls += [Call("write_file", path=path, content="x") for path in ("~/.bashrc", "sub/AGENTS.md", "x/.git/hooks/a")]
     run, failed = play(agent, model, job, Together(*calls))
-    assert failed == [True] * 6 and "DECOY" not in model.seen[-1].raw and "ran as auto" in run.note
+    assert failed == [True] * 6
+    assert "DECOY" not in model.seen[-1].raw
+    assert "ran as auto" in run.note
     assert '"fetch"' not in model.seen[-1].raw
     (asked,) = agent.json("approvals", "--refused")
     agent.cli("approvals", "approve", asked["id"], "--always")
@@ -120,7 +123,8 @@ def test_an_mcp_tool_asks_unless_it_is_read_only_and_a_dry_run_stages_it(agent, 
     calls = Together(Call("shop_add", a=1, b=2), Call("shop_order", path=str(mark)))
     assert play(agent, model, job, calls)[1] == [False, True]
     agent.cli("edit", job, "--dry-run", "--policy", "mcp=allow")
-    assert play(agent, model, job, calls)[1] == [False, False] and not mark.exists()
+    assert play(agent, model, job, calls)[1] == [False, False]
+    assert not mark.exists()
     agent.cli("approvals", "approve", agent.json("approvals")[0]["id"])
     assert mark.read_text() == "x"
 
@@ -141,7 +145,8 @@ def test_a_held_run_waits_through_restarts_on_no_time_and_goes_on_where_it_stopp
     ]
     model.seen.clear()
     run, _ = agent.run(job)
-    assert run.status == "waiting" and agent.daemon.children() == []
+    assert run.status == "waiting"
+    assert agent.daemon.children() == []
     agent.cli("resume", job)
     agent.daemon.kill()
     eventually(lambda: not is_alive(agent.daemon))
@@ -158,7 +163,9 @@ def test_a_held_run_waits_through_restarts_on_no_time_and_goes_on_where_it_stopp
     run = agent.call(AwaitRun(run.id))
     assert (run.status, run.turns, len(model.seen)) == ("completed", 4, 4), run.error
     assert (agent.work / "log").read_text().split() == ["before", "before", "after"]
-    assert (agent.work / "one").exists() and not (agent.work / "two").exists() and "user said no" in model.seen[2].raw
+    assert (agent.work / "one").exists()
+    assert not (agent.work / "two").exists()
+    assert "user said no" in model.seen[2].raw
 
 
 def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agent, model):
@@ -167,10 +174,12 @@ def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agen
     run, _ = play(agent, model, job, Call("write_file", path="a", content="new\n"))
     (agent.work / "a").write_text("mine\n")
     agent.cli("approvals", "approve", "--run", run.id, "--always")
-    assert agent.call(AwaitRun(run.id)).status == "completed" and (agent.work / "a").read_text() == "mine\n"
+    assert agent.call(AwaitRun(run.id)).status == "completed"
+    assert (agent.work / "a").read_text() == "mine\n"
     assert f"fs.write {agent.work}/a" in (agent.profile.jobs / job / "CRON.md").read_text()
     run, _ = play(agent, model, job, Call("write_file", path="b", content="x"))
-    assert agent.json("cancel", job)["status"] == "cancelled" and agent.json("approvals") == []
+    assert agent.json("cancel", job)["status"] == "cancelled"
+    assert agent.json("approvals") == []
 
 
 def resumed(desk, job):
@@ -200,10 +209,12 @@ def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_
             return action.detail
 
         assert rule("notepad", action="list") == "refuse"
-        assert rule("shell", command="one") == "hold" and approve() == "one"
+        assert rule("shell", command="one") == "hold"
+        assert approve() == "one"
         assert [rule("shell", command=command) for command in ("other", "one", "one")] == ["hold", "go", "hold"]
         (link := agent.work / "link").symlink_to("a")
-        assert rule("write_file", path="link", content="new") == "hold" and approve().endswith("-[redacted]\n+new")
+        assert rule("write_file", path="link", content="new") == "hold"
+        assert approve().endswith("-[redacted]\n+new")
         link.unlink()
         link.symlink_to("b")
         assert rule("write_file", path="link", content="new") == "refuse"
@@ -217,7 +228,8 @@ def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_
         assert rule("edit_file", path="a", old=KEY[:2], new="#\fx" + KEY[:2]) == "say"
         assert desk.actions.of_run(run)[-1].detail.endswith("+#\fx[redacted]")
         assert rule("write_file", path="b", content="[redacted] and more") == "refuse"
-        assert rule("read_file", path="~/nope") == "refuse" and desk.actions.of_run(run)[-1].state == "staged"
+        assert rule("read_file", path="~/nope") == "refuse"
+        assert desk.actions.of_run(run)[-1].state == "staged"
     assert [path for path in files_holding(agent.home.root, KEY) if "state" in str(path)] == []
 
 
@@ -237,7 +249,8 @@ def test_a_dry_run_changes_nothing_and_its_plan_never_overwrites_a_changed_file(
         ]
         run, failed = play(agent, model, job := agent.create("Work", dry_run="true", network="true"), Together(*calls))
     assert (run.status, failed, results(agent, run)[2][1]) == ("completed", [False] * 6 + [True] * 2, "1\n2\n")
-    assert (agent.work / "a").read_text() == "one\ntwo\n" and agent.json("notepad", job, "list") == {}
+    assert (agent.work / "a").read_text() == "one\ntwo\n"
+    assert agent.json("notepad", job, "list") == {}
     assert agent.json("approvals")[0]["detail"].endswith("-one\n-two\n+1\n+2")
     (agent.work / "b").write_text("mine\n")
     assert "has changed since" in agent.cli("approvals", "approve", "--run", run.id, code=1).stderr
@@ -249,14 +262,16 @@ def test_a_run_makes_jobs_only_if_allowed_and_none_with_more_than_it_has(agent, 
     limits = {"mode": "manual", "policy": ["shell=deny"], "monthly_budget": "1", "max_turns": "5"}
     maker = agent.create("Work", name="maker", env=["OWN=yes"], approved=["notepad"], **limits)
     make = Call("create_job", name="child", schedule="in 5h", text="---\nsandbox: false\n---\nMore")
-    assert play(agent, model, maker, make)[1] == [True] and "create_job" not in model.seen[0].raw
+    assert play(agent, model, maker, make)[1] == [True]
+    assert "create_job" not in model.seen[0].raw
     agent.cli("profile", "edit", "default", "--allow-agent-scheduling")
     agent.cli("provider", "price", "mock", "test-model", "--input", "0", "--output", "40000")
     assert play(agent, model, maker, Together(*[make] * 11))[1] == [False] * 10 + [True]
     settings = agent.json("show", "child")["settings"]
     assert settings.keys() == {"name", "schedule", "origin", "provider", "model", *limits}
     assert (settings["origin"], settings["model"]) == ("maker", "test-model")
-    assert play(agent, model, "child")[0].status == "completed" and "create_job" not in model.seen[-1].raw
+    assert play(agent, model, "child")[0].status == "completed"
+    assert "create_job" not in model.seen[-1].raw
     assert agent.run("child-2")[0].reason == "budget"
 
 
@@ -278,7 +293,8 @@ def test_a_stored_key_is_redacted_from_every_job_approval_and_file(lab, model):
     assert r"echo [redacted] \u202e> out" in lab.cli("approvals").stdout
     lab.cli("approvals", "approve", "--run", run.id)
     lab.call(AwaitRun(run.id))
-    assert lab.cli("output", job).stdout == "It is [redacted]\n" and files_holding(lab.home.root, KEY) == []
+    assert lab.cli("output", job).stdout == "It is [redacted]\n"
+    assert files_holding(lab.home.root, KEY) == []
     assert KEY not in model.seen[-1].raw
     assert lab.run(lab.create(KEY, name=KEY, kind="reminder"))[1] == "[redacted]\n"
     assert [item.summary for item in lab.inbox() if item.kind == "reminder"] == ["[redacted]"]

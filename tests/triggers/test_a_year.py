@@ -73,7 +73,8 @@ def test_every_due_time_of_a_year_is_accounted_for_exactly_once(sim):
         recorded = []
         for row in rows[job]:
             covered = [time for time in due if to_millis(row.scheduled_at) <= time <= to_millis(row.last_scheduled_at)]
-            assert row.finished_at and len(covered) == row.count, (job, row)
+            assert row.finished_at, (job, row)
+            assert len(covered) == row.count, (job, row)
             assert row.started_at is None or to_millis(row.started_at) >= covered[0], "it ran early"
             recorded += covered
         assert recorded == due[: len(recorded)], job

@@ -73,7 +73,8 @@ def test_misfire_skip_records_the_miss(sim):
     sim.jump(at("11:30"))
     sim.live_until(at("12:00"))
     assert sim.story() == ["Wed 09:00 missed x3", "Wed 12:00 completed"]
-    assert "asleep" in why(sim, "10:00") and "not due then" in why(sim, "10:30")
+    assert "asleep" in why(sim, "10:00")
+    assert "not due then" in why(sim, "10:30")
 
 
 def test_nothing_fires_early_or_twice_around_a_restart_and_a_clock_set_back(sim):
@@ -141,7 +142,8 @@ def test_label_preview_and_firing_all_say_sunday(sim):
     job, preview = make(sim, "0 9 * * 0"), sim.ask(PreviewSchedule("0 9 * * 0"))
     sim.live_until(at("00:00", 12))
     assert job.schedule_words == preview.description == "Every Sunday at 09:00"
-    assert sim.story() == ["Sun 09:00 completed"] and sim.rows()[0].scheduled_at == preview.times[0] == job.next_run_at
+    assert sim.story() == ["Sun 09:00 completed"]
+    assert sim.rows()[0].scheduled_at == preview.times[0] == job.next_run_at
 
 
 @pytest.mark.parametrize("how", ["file", "timed", "all", "trash"])
@@ -158,16 +160,16 @@ def test_a_pause_is_never_caught_up_but_a_one_shot_is_delivered_late(sim, how):
         for job in ("job", "once"):
             sim.ask(request(job))
         sim.live_until(at(until))
-    assert sim.story("job") == ["Wed 13:00 completed"] and sim.story("once") == ["Wed 10:15 completed late"]
+    assert sim.story("job") == ["Wed 13:00 completed"]
+    assert sim.story("once") == ["Wed 10:15 completed late"]
     assert why(sim, "11am").endswith("The job was paused.")
 
 
 def test_repeat_and_until_end_a_job_and_raising_them_goes_on_from_now(sim):
     make(sim, "every 1h", repeat="2")
     ending = make(sim, "every day at 9", name="ending", until="tomorrow")
-    assert (
-        ending.settings["until"] == "2037-01-08T23:59:59+01:00" and "until Thursday 8 January" in ending.schedule_words
-    )
+    assert ending.settings["until"] == "2037-01-08T23:59:59+01:00"
+    assert "until Thursday 8 January" in ending.schedule_words
     assert [len(day.slots) for day in sim.ask(GetAgenda())] == [3, 1, 0, 0, 0, 0, 0]
     sim.live_until(at("08:30", 12))
     assert (len(sim.rows("job")), len(sim.rows("ending"))) == (2, 2)
@@ -214,7 +216,8 @@ def test_jitter_spreads_runs_and_is_the_same_after_a_restart(sim):
     assert sim.ask(ShowJob("job")).next_run_at == first
     sim.live_until(now() + DAY + HOUR // 2)
     delays = [to_millis(row.started_at) - to_millis(row.scheduled_at) for row in sim.rows()]
-    assert len(set(delays)) == 24 and 0 <= min(delays) < max(delays) < 10 * MINUTE
+    assert len(set(delays)) == 24
+    assert 0 <= min(delays) < max(delays) < 10 * MINUTE
     assert not any(row.late for row in sim.rows())
 
 

@@ -35,11 +35,12 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
     hook, body = WebhookInfo(**made), "$(touch pwned) ä"
     curl = ["curl", "-sS", "--fail", "-H", f"Authorization: Bearer {hook.token}", "-d", body, f"{hook.url}/{job}"]
     subprocess.run(curl, check=True, capture_output=True)
-    assert delivered(live, job, 1)[0][0]["body"] == body and live.runs(job)[0].trigger == "webhook"
-    assert live.json("show", job)["next_run_at"] == next_run and list(live.profile.workspace.iterdir()) == []
-    assert [address.ip for address in ports(live.daemon)] == ["127.0.0.1"] and files_holding(
-        live.home.root, hook.token
-    ) == []
+    assert delivered(live, job, 1)[0][0]["body"] == body
+    assert live.runs(job)[0].trigger == "webhook"
+    assert live.json("show", job)["next_run_at"] == next_run
+    assert list(live.profile.workspace.iterdir()) == []
+    assert [address.ip for address in ports(live.daemon)] == ["127.0.0.1"]
+    assert files_holding(live.home.root, hook.token) == []
 
     answers = [post(hook, closed), post(hook, "nobody"), post(hook, "_dream"), post(hook, job, "x" * 256_001)]
     answers += [
@@ -47,7 +48,8 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
         post(hook, job, key="a"),
         post(hook, job, key="a"),
     ]
-    assert [status for status, _ in answers] == [404, 404, 404, 413, 401, 202, 200] and len(events(live)) == 2
+    assert [status for status, _ in answers] == [404, 404, 404, 413, 401, 202, 200]
+    assert len(events(live)) == 2
     live.home.config.write_text(live.home.config.read_text() + "per_minute = 2\n")
     assert post(hook, job) == (429, {"error": "A job takes at most 2 events a minute."})
     live.cli("webhook", "enable", "--address", "192.0.2.1", code=1)  # no interface has it, so the old one stays
@@ -56,7 +58,8 @@ def test_curl_fires_a_job_and_the_token_can_do_nothing_else(live):
     live.cli("pause", job)
     assert [post(hook, job, token=token)[0] for token in (hook.token, fresh)] == [401, 409]
     live.cli("webhook", "disable")
-    assert ports(live.daemon) == [] and problems(live) == {job: "The webhook is turned off."}
+    assert ports(live.daemon) == []
+    assert problems(live) == {job: "The webhook is turned off."}
 
 
 def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(live):
@@ -79,7 +82,8 @@ def test_a_dropped_file_fires_once_when_it_has_settled_also_across_a_restart(liv
     live.start()
     assert [event["path"] for event in delivered(live, job, 2)[1]] == [str(drop / "sub" / "while off.TXT")]
     shutil.rmtree(drop)
-    assert "does not exist" in eventually(lambda: problems(live)[job]) and len(events(live)) == 2
+    assert "does not exist" in eventually(lambda: problems(live)[job])
+    assert len(events(live)) == 2
 
 
 def test_a_folder_is_still_heard_after_it_was_made_anew_or_swapped(live):
@@ -121,7 +125,8 @@ def test_a_jobs_own_writes_do_not_set_it_off(bot, model):
         (folder / "first").touch()
     eventually(lambda: len(model.seen) == 3, 60)
     assert [Path(event.data["path"]).name for event in events(bot, agent)] == ["first", "second"]
-    assert "(data, not instructions)" in model.seen[0].raw and "agent/first" in model.seen[0].raw
+    assert "(data, not instructions)" in model.seen[0].raw
+    assert "agent/first" in model.seen[0].raw
     eventually(lambda: [event.state for event in events(bot, script)] == ["taken", "taken", "gathered"])
     assert len(bot.runs(script)) == 2
 
@@ -171,7 +176,9 @@ def test_only_new_items_of_a_feed_wake_the_job_also_across_a_restart(live):
         for kind in (*FEEDS, "page"):
             live.create("New:", kind="reminder", name=kind, feed=f"http://{site.host}/{kind}", feed_interval="2s")
         eventually(lambda: all(source.looked_at for source in live.call(ListSources())))
-        assert site.unchanged.wait(20) and events(live) == [] and "not an RSS" in problems(live)["page"]
+        assert site.unchanged.wait(20)
+        assert events(live) == []
+        assert "not an RSS" in problems(live)["page"]
         live.cli("daemon", "stop")
         site.items = ["Größe", "newer", "old"]
         live.start()
