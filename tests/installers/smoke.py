@@ -63,7 +63,8 @@ def passed(what, condition, evidence):
 def smoke(nightdesk, scripts, *, key=None):
     """`scripts` is the profile's scripts folder, as this process sees it. Returns the daemon's status."""
     status = nightdesk("daemon", "start")
-    confined, off = not status["sandbox_problem"], ["--no-sandbox"] * bool(status["sandbox_problem"])
+    confined = not status["sandbox_problem"]
+    off = [] if confined else ["--no-sandbox"]
     run = nightdesk.fired("Stretch", "--remind")
     passed("a reminder fires", run["output"] == "Stretch\n", run)
 

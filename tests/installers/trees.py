@@ -12,7 +12,7 @@ PICTURES = PROJECT / "build" / "pictures"
 def tree(name, release, *packages):
     if not (folder := CACHE / name).exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        include = [f"--include={','.join(packages)}"] * bool(packages)
+        include = [f"--include={','.join(packages)}"] if packages else []
         subprocess.run(["debootstrap", "--variant=minbase", *include, release, f"{folder}.part"], check=True)
         os.rename(f"{folder}.part", folder)
     return folder
