@@ -17,7 +17,7 @@ def test_what_people_type_gives_the_right_times(text, zone, start, expected, res
     if expected == "refused":
         with pytest.raises(Problem) as refusal:
             parse_future(respell(text), ZoneInfo(zone), now)
-        assert refusal.value.remedy
+        assert refusal.value.advice
     else:
         times = parse_future(respell(text), ZoneInfo(zone), now).upcoming(now, 3)
         assert [time.isoformat() for time in times] == expected.split()
