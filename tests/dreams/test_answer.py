@@ -12,8 +12,6 @@ from nightdesk.protocol.memory import Proposal
 from nightdesk.protocol.problems import Problem
 
 NOW = datetime(2027, 1, 6, 10, 20)
-
-
 BEFORE = "# Me\n- 2026-05-01: Likes tea\n* likes green tea\n"
 
 

@@ -159,7 +159,7 @@ NEED_LINUX = {
     "it needs symbolic links": """
         api/data_folder::a_linked_data
         cli/profiles::a_rename_knows
-        jobs/absence::a_job_that_is
+        jobs/absence::a_job_that_is_away
         jobs/absence::a_link_that
         jobs/absence::a_long_absence_alerts
         jobs/absence::a_time_that_is
