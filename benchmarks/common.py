@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from nightdesk.runs.desk import Desk
+from nightdesk.daemon.stores import Stores
 from nightdesk.system.clock import now
 from tests.support.lab import Lab
 
@@ -46,8 +46,8 @@ def fill(lab: Lab, jobs: int, runs: int = 0) -> None:
         name = " ".join(rng.sample(words, 2)).capitalize()
         lab.write_job(f"job-{number}", f"---\nname: {name}\nschedule: {schedule}\ncommand: echo {number}\n---\n")
     lab.home.create()
-    with closing(Desk(lab.home, owner=True)) as desk:
-        uids = [entry.uid for entry in desk.catalog.entries()]
+    with closing(Stores(lab.home, owner=True)) as stores:
+        uids = [entry.uid for entry in stores.catalog.entries()]
     began, items = now() - runs * 1000, range(1, min(runs, MOST_ITEMS) + 1)
     # Few words are common and most are rare, as in real text.
     texts = (" ".join(words[int(len(words) ** rng.random()) - 1] for _ in range(60)) for _ in items)

@@ -84,8 +84,9 @@ def fill(lab, model):
             for ago in range(1, 31):
                 tokens, day = made_up.randint(9_000, 40_000), date.today() - timedelta(days=ago)
                 database.execute(
-                    "INSERT INTO spending (profile, day, job, tokens, cost, unpriced, unpriced_remote)"
-                    " VALUES ('default', ?, ?, ?, ?, 0, 0)",
+                    "INSERT INTO spending"
+                    " (profile, day, purpose, job, tokens, cost, unpriced, unpriced_remote, estimated)"
+                    " VALUES ('default', ?, 'job', ?, ?, ?, 0, 0, 0)",
                     (str(day), job, tokens, tokens * 4e-6),
                 )
     lab.create(

@@ -1,16 +1,16 @@
 """The `nightdesk-app` command."""
 
 import argparse
-import os
 import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QMessageBox
 
-from nightdesk.system.desktop import has_display
-from nightdesk.system.paths import Home
-from nightdesk.system.processes import app_command, become
+from nightdesk.protocol.desktop import can_show_windows
+from nightdesk.protocol.local import LocalDaemon
+from nightdesk.protocol.problems import Problem
 from nightdesk_desktop.shell.single_instance import SingleInstance
 
 
@@ -21,25 +21,41 @@ def main() -> int:
     parser.add_argument("--item", type=int, metavar="ID", help="open this inbox item")
     parser.add_argument("--quit", action="store_true", help="end the running app; exits 1 if there is none")
     options = parser.parse_args()
-    if not has_display() and "QT_QPA_PLATFORM" not in os.environ:
+    if not can_show_windows():
         print("There is no display. Run the daemon alone with: nightdesk daemon start", file=sys.stderr)
         return 1
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    home = Home(options.home.resolve()) if options.home else Home.locate()
     application = QApplication(["nightdesk"])
     application.setApplicationName("Nightdesk")
     application.setDesktopFileName("nightdesk")
     application.setQuitOnLastWindowClosed(False)
+    try:
+        return _run(application, LocalDaemon(options.home), options)
+    except Problem as problem:
+        print(problem, file=sys.stderr, flush=True)
+        if not options.quit:
+            _show_why_it_cannot_start(problem)
+        return 1
 
-    instance = SingleInstance(home)
+
+def _show_why_it_cannot_start(problem: Problem) -> None:
+    box = QMessageBox(QMessageBox.Icon.Critical, "Nightdesk can't start", str(problem))
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.exec()
+
+
+def _run(application: QApplication, daemon: LocalDaemon, options: argparse.Namespace) -> int:
+    daemon.create_folder()
+    instance = SingleInstance(daemon.folder)
     if options.quit:
-        return int(instance.claim() or not instance.end_first())
+        none_is_running = instance.claim()
+        return 1 if none_is_running or not instance.end_first() else 0
     if not instance.claim():
         return 0 if options.tray or instance.ask_first_to_open(options.item) else 1
 
     from nightdesk_desktop.shell.app import App
 
-    app = App(home)
+    app = App(daemon)
     instance.asked_to_open.connect(app.open)
     instance.asked_to_quit.connect(app.close)
     app.finished.connect(lambda: application.exit(0))
@@ -47,10 +63,7 @@ def main() -> int:
     code = application.exec()
     instance.release()
     if app.outdated:
-        arguments = ["--home", str(home.root)]
-        if not app.was_open:
-            arguments.append("--tray")
-        become(app_command(*arguments))
+        daemon.become_its_app(in_tray=not app.was_open)
     return code
 
 

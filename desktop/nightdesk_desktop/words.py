@@ -7,9 +7,9 @@ from datetime import date, datetime
 
 from PySide6.QtCore import QLocale, QTime
 
-from nightdesk.protocol.job_fields import FIELDS
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.jobs import JobInfo, State
+from nightdesk.protocol.problems import Code, Problem
 
 KINDS = {Kind.REMINDER: "Reminder", Kind.SCRIPT: "Script", Kind.AGENT: "AI job"}
 STATES = {
@@ -21,6 +21,12 @@ STATES = {
     State.FINISHED: "Finished",
     State.BLOCKED: "Needs you",
     State.BROKEN: "File error",
+}
+_CONNECTION_PROBLEMS = {
+    Code.DAEMON_DOWN: "The background service is not running.",
+    Code.CONNECTION_LOST: "The background service ended before it answered.",
+    Code.NOT_ANSWERING: "The background service is not answering.",
+    Code.OTHER_VERSION: "The background service is from another version of Nightdesk.",
 }
 
 
@@ -82,21 +88,7 @@ def short_path(path: str) -> str:
     return "~" + path.removeprefix(home) if path.startswith(home + os.sep) else path
 
 
-def without_commands(message: str) -> str:
-    """Leaves out the terminal's way where a remedy has named the app's, and calls a limit by its label."""
-    message = re.sub(
-        r"Raise (max_turns|max_tokens|max_cost)\b",
-        lambda found: f"Raise “{FIELDS[found[1]].label}” under More options in the job's editor",
-        message,
-    )
-    return re.sub(r"(: in the app)?(,? or (run|with)): nightdesk .*", ".", message)
-
-
-def for_app(message: str) -> str:
-    """For Nightdesk's own sentences only: in what a job printed, "the daemon" is some other program."""
-    message = re.sub(r"(^|(?<=[.?] ))[A-Z][^.:]*: nightdesk .*", "", without_commands(message)).rstrip()
-    return re.sub(r"\b([Tt]he|running) daemon\b", r"\1 background service", message)
-
-
-def points_to_settings(message: str) -> bool:
-    return " in Settings" in message
+def in_the_apps_words(problem: Problem) -> Problem:
+    """The app calls the daemon its background service. Any problem but one of the connection keeps its own words."""
+    cause = _CONNECTION_PROBLEMS.get(problem.code)
+    return problem.with_cause(cause) if cause else problem

@@ -6,11 +6,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from nightdesk.agent import conversation, models
-from nightdesk.agent.messages import ModelChoice, Task
+from nightdesk.agent.messages import GiveUp, Intent, ModelChoice, Task
 from nightdesk.profiles.providers import Provider
 from nightdesk.protocol.providers import AddProvider
 from nightdesk.protocol.runs import GetTranscript, RunJob
 from nightdesk.system.capture import Redactor
+from nightdesk.tools.registry import spec_of, tool_named
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Hang, Refuse, Say
 from tests.support.tools import results
@@ -62,10 +63,10 @@ def converse(model, protocol, name, **task):
     """In this process, for what depends on the provider's own URL or needs many cases."""
     url = model.url if protocol not in ("anthropic", "gemini") else f"http://{model.host}"
     choice = ModelChoice(Provider("p", protocol, url, "none", None), name)
-    task = Task("", "Hi", 2, 100_000, tools=("fail",), **task)
+    task = Task("", "Hi", 2, 100_000, tools=(spec_of(tool_named("fail")),), **task)
 
-    async def allow(_):
-        pass
+    async def allow(question):
+        return GiveUp(question.arguments["reason"]) if isinstance(question, Intent) else None
 
     talk = conversation.Conversation(models.connect(choice, "k"), choice, task, Redactor(), lambda _: None, allow)
     return asyncio.run(talk.hold())
@@ -154,7 +155,7 @@ def test_a_loop_is_stopped_by_a_limit_and_a_huge_result_is_shortened(agent, mode
     run, _ = agent.run(agent.create("Loop", **limit))
     assert run.status == "failed"
     assert named in run.error
-    assert next(iter(limit)) in run.error
+    assert [remedy.key for remedy in run.remedies] == list(limit)
     assert (len(model.seen), run.tokens) == (3, 330)
     assert "bytes left out" in model.seen[1].raw
     assert len(model.seen[1].raw) < 50_000

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from nightdesk.chat.turn import CONTEXT_CHARACTERS, context
+from nightdesk.chat.context import CONTEXT_CHARACTERS, context
 from nightdesk.protocol.approvals import DecideAction
 from nightdesk.protocol.chat import FollowChat, Message, MessageKind, OpenChat, SendMessage, StopChat, UndoMessage
 from nightdesk.protocol.profiles import EditProfile

@@ -50,7 +50,8 @@ def test_a_missing_key_blocks_the_job_with_one_alert(live):
     job = live.create("Hi")
     for _ in range(2):
         run, _ = live.run(job)
-        assert (run.status, run.reason) == ("skipped", "blocked_config") and "key set anthropic" in run.error
+        assert (run.status, run.reason) == ("skipped", "blocked_config")
+        assert "key set anthropic" in live.json("runs")[0]["error"]
     assert [item.kind for item in live.inbox()] == ["alert"]
 
 

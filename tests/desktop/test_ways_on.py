@@ -1,25 +1,43 @@
 """Someone who has only the app is told what went wrong, in the app's words, and is offered a way on."""
 
+import subprocess
+import sys
+
 import pytest
 
+from nightdesk.protocol.job_fields import FIELDS
 from nightdesk.protocol.job_keys import Kind
-from nightdesk_desktop import words
 from tests.support.app_steps import KEY, connect_other_server, open_first_job
 from tests.support.model_server import Call, Refuse, Say
 
 
-@pytest.mark.parametrize(
-    ("message", "shown"),
-    [
-        ("The daemon is not running. Start it with: nightdesk daemon start", "The background service is not running."),
-        ("Add it in Settings, or run: nightdesk key set x", "Add it in Settings."),
-        ("See them all with: nightdesk list", ""),
-        ("/srv/daemon does not exist.", "/srv/daemon does not exist."),
-        ("Raise max_cost.", "Raise “Cost limit” under More options in the job's editor."),
-    ],
-)
-def test_errors_name_no_commands_or_keys(message, shown):
-    assert words.for_app(message) == shown
+def test_an_errors_text_is_never_rewritten(ui, lab):
+    warning = "Restart the daemon, or run: nightdesk run x. Disk 2 is failing."
+    lab.run(lab.create(command=f"echo '{warning}' >&2; exit 1"))
+    for show in (lambda: open_first_job(ui), lambda: ui.nav("Health"), lambda: ui.window.show_inbox(lab.inbox()[0].id)):
+        show()
+        ui.sees(warning)
+
+
+def test_a_limit_that_was_reached_leads_to_the_editor(ui, lab, model):
+    lab.use_model(model)
+    model.script = [Call("list_files", path=".")]
+    lab.run(lab.create("Work", max_turns="1"))
+    ui.window.show_inbox(lab.inbox()[0].id)
+    ui.click(f"Change “{FIELDS['max_turns'].label}”")
+    ui.find("Save")
+
+
+def test_a_data_folder_that_cannot_be_made_is_explained_in_a_window(lab):
+    (blocker := lab.user_home / "file").touch()
+    command = [sys.executable, "-m", "nightdesk_desktop.main", "--home", blocker / "data"]
+    with subprocess.Popen(command, env=lab.env | {"QT_QPA_PLATFORM": "offscreen"}, stderr=subprocess.PIPE) as app:
+        try:
+            assert any(b"can't be written" in line for line in app.stderr)
+            with pytest.raises(subprocess.TimeoutExpired):  # it waits for the user to close the message
+                app.wait(1)
+        finally:
+            app.kill()
 
 
 def test_a_wrong_key_is_corrected_where_it_was_refused(keyring, ui, model):
@@ -48,16 +66,16 @@ def test_a_servers_name_may_have_spaces(ui, lab, model):
 
 def test_a_refused_key_leads_to_settings_and_the_run_can_be_tried_again(ui, lab, model, monkeypatch):
     notices = []
-    monkeypatch.setattr(ui.app._notifier, "show", notices.append)
+    monkeypatch.setattr(ui.app.notifications, "show", notices.append)
     lab.use_model(model)
     model.script = [Refuse(401)]
     lab.run(lab.create("Work"))
-    assert ui.until(lambda: notices)[0].body.endswith("in Settings.")
+    assert ui.until(lambda: notices)[0].body.endswith("Replace its key.")
     for show in (lambda: open_first_job(ui), lambda: ui.nav("Health"), lambda: ui.window.show_inbox(lab.inbox()[0].id)):
         show()
-        ui.sees("Replace its key in Settings.")
+        ui.sees("Replace its key.")
         assert "nightdesk key" not in ui.text()
-        assert ui.page.section == "Health" or ui.find("Open Settings")
+        assert ui.find("Open Settings")
     ui.click("Open Settings")
     ui.sees("Models")
     ui.nav("Chat")

@@ -6,7 +6,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from nightdesk.history.retention import prune
 from nightdesk.protocol.profiles import EditProfile
 from nightdesk.protocol.providers import SetPrice
 from tests.support.dreams import dreams, propose
@@ -139,9 +138,9 @@ def test_a_dream_reads_what_was_said_once_but_no_tool_output_and_keeps_to_its_mo
 
 def test_dreams_come_nightly_catch_up_and_can_be_moved_or_turned_off(sim):
     def slots():
-        entry = sim.desk.catalog.built_in(sim.desk.settings.profile(None), "_dream")
+        entry = sim.stores.catalog.dream_of(sim.stores.settings.profile(None))
         return [
-            (f"{run.scheduled_at:%d %H:%M}", run.late) for run in reversed(sim.desk.ledger.newest(9, job=entry.uid))
+            (f"{run.scheduled_at:%d %H:%M}", run.late) for run in reversed(sim.stores.ledger.newest(9, job=entry.uid))
         ]
 
     sim.live_until("2037-01-08T08:00+01:00")
@@ -153,10 +152,10 @@ def test_dreams_come_nightly_catch_up_and_can_be_moved_or_turned_off(sim):
     sim.live_until("2037-01-12T08:00+01:00")
     assert slots() == [("08 03:00", False), ("09 03:00", True), ("09 23:00", False)]
 
-    notes = sim.desk.settings.profile(None).folder.notes
+    notes = sim.stores.settings.profile(None).folder.notes
     for name in (date(2037, 1, 12) - timedelta(days=30), date(2037, 1, 12) - timedelta(days=31), "mine"):
         (notes / f"{name}.md").touch()
-    prune(sim.desk)
+    sim.housekeeping().tick()
     assert sorted(path.stem for path in notes.iterdir()) == ["2036-12-13", "mine"]
 
 

@@ -1,6 +1,7 @@
 """How long history is kept."""
 
-from nightdesk.history.retention import prune
+from nightdesk.daemon.stores import Stores
+from nightdesk.history.retention import prune_history
 from nightdesk.protocol.daemon import EditPreferences
 from nightdesk.protocol.inbox import MarkInbox, SnoozeItem
 from nightdesk.schedules.durations import DAY
@@ -18,12 +19,10 @@ def test_retention_bounds_history_but_keeps_definitions_and_unread_results(live,
     eventually(lambda: live.runs(job)[::-1] == [*runs[:2], *runs[4:]])
     live.cli("daemon", "stop")
 
-    from nightdesk.runs.desk import Desk
-
     time_machine.move_to((now() + 91 * DAY) / 1000)
-    desk = Desk(live.home, owner=True)
-    prune(desk)
-    desk.close()
+    stores = Stores(live.home, owner=True)
+    prune_history(stores.database, stores.settings, stores.changes)
+    stores.close()
     kept = {run.output_path for run in (*runs[:2], runs[5])}
     assert {str(path) for path in (live.profile.output / job).iterdir()} == kept
     assert len(live.json("inbox", "--search", "hi")) == 3

@@ -2,14 +2,15 @@
 
 import pytest
 
+from nightdesk.history.outcome import Outcome
 from nightdesk.inbox.announcer import Announcer
 from nightdesk.inbox.incidents import signature
 from nightdesk.protocol.daemon import EditPreferences
 from nightdesk.protocol.health import AcknowledgeIncident, ListIncidents
 from nightdesk.protocol.inbox import ItemKind, ListInbox
 from nightdesk.protocol.jobs import CreateJob
-from nightdesk.protocol.runs import Trigger
-from nightdesk.runs.delivery import report_failure
+from nightdesk.protocol.runs import Status, Trigger
+from nightdesk.runs.delivery import Delivery
 from nightdesk.schedules.durations import MINUTE
 from nightdesk.system.clock import now
 from tests.support.simulation import instant
@@ -30,11 +31,15 @@ def test_errors_are_compared_without_times_ids_and_numbers(one, other, same):
 
 def test_a_repeat_notifies_at_most_hourly_and_an_acknowledged_one_never(sim):
     sim.ask(CreateJob({"name": "job", "kind": "reminder"}, "Hi"))
-    entry = sim.desk.catalog.find("job", None)
+    stores = sim.stores
+    entry = stores.catalog.find("job", None)
+    delivery = Delivery(stores.inbox, stores.incidents, stores.alerts, stores.chains, stores.timetable)
 
     def fail(error, minutes_later):
         sim.set_clock(now() + minutes_later * MINUTE)
-        report_failure(sim.desk, entry, sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), "failed", error)
+        delivery.report_failure(
+            entry, stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), Outcome(Status.FAILED, error=error)
+        )
         return len(sim.ask(ListInbox()))
 
     assert [fail(f"exit: busy {n}", 25) for n in range(5)] == [1, 1, 1, 2, 2]
@@ -59,11 +64,11 @@ def test_a_success_shows_as_recovered_and_failures_have_their_own_route(live):
 
 def test_a_burst_is_one_notice_and_quiet_hours_hold_notices_but_not_results(sim):
     shown = []
-    announcer = Announcer(sim.desk, shown.append, lambda: False)
+    announcer = Announcer(sim.stores.database, sim.stores.inbox, sim.stores.settings, shown.append, lambda: False)
 
     def arrive(count):
         for number in range(count):
-            sim.desk.inbox.add(ItemKind.REMINDER, f"Item {number}", "Hi")
+            sim.stores.inbox.add(ItemKind.REMINDER, f"Item {number}", "Hi")
         sim.set_clock(announcer.tick())
         announcer.tick()
 
@@ -72,7 +77,7 @@ def test_a_burst_is_one_notice_and_quiet_hours_hold_notices_but_not_results(sim)
     assert [(notice.title, notice.reminder) for notice in shown] == [("Item 0", True), ("5 new in your inbox", False)]
     sim.ask(EditPreferences(quiet_hours="10pm to 7am"))
     sim.set_clock("2037-01-07T23:00+01:00")
-    sim.desk.inbox.add(ItemKind.RESULT, "Night", "Hi")
+    sim.stores.inbox.add(ItemKind.RESULT, "Night", "Hi")
     assert announcer.tick() == instant("2037-01-08T07:00+01:00")
     assert len(shown) == 2
     assert sim.ask(ListInbox())[0].title == "Night"

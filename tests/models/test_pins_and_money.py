@@ -6,14 +6,13 @@ import time
 import pytest
 
 from nightdesk.agent.messages import Reserve
-from nightdesk.models.budgets import Budgets
+from nightdesk.models.accounting import Accounting, Tab
 from nightdesk.models.spending import NOTHING
 from nightdesk.protocol.inbox import ListInbox
 from nightdesk.protocol.jobs import CreateJob, EditJob, InterpretSchedule
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.providers import TryProvider
 from nightdesk.protocol.runs import AwaitRun, RunJob, Spent, Trigger
-from nightdesk.runs.active import ActiveRun
 from nightdesk.system.clock import now
 from tests.support.model_server import Call, ModelServer, Refuse, Say
 
@@ -91,9 +90,9 @@ def test_a_runs_cost_and_a_jobs_month_are_held_and_say_how_to_raise_them(live, m
     job = live.create("Loop", max_cost="2", monthly_budget="3")
     first, second, third = (live.run(job)[0] for _ in range(3))
     assert (first.cost, second.cost, len(model.seen)) == (2, 1, 3)
-    assert "Raise max_cost" in first.error
+    assert "--max-cost" in live.cli("runs", job, "--json").stdout
     assert (second.status, third.reason) == ("failed", "budget")
-    assert "--monthly-budget" in third.error
+    assert "--monthly-budget" in live.json("runs", job)[0]["error"]
     assert sum(item.title.startswith("80%") for item in live.inbox()) == 1
     assert "budget" in [finding["id"] for finding in live.json("doctor", code=1)]
 
@@ -109,21 +108,29 @@ def test_the_profiles_budget_holds_across_parallel_runs(live, model):
     assert len(model.seen) == 2
 
 
+def tab_of(sim, entry):
+    stores = sim.stores
+    books = Accounting(stores.database, stores.ledger, stores.spending, stores.budgets)
+    return Tab(books, stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, entry.job, NOTHING)
+
+
 def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_resets(sim):
     sim.ask(CreateJob({"name": "job"}, "Hi"))
-    entry, budgets = sim.desk.catalog.find("job", None), Budgets(sim.desk)
-    run = ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False)
-    budgets.settle(
-        run, entry.job, budgets.account(run, entry.job), NOTHING, Spent(1, 20_000_000, None, 20_000_000, 20_000_000)
-    )
-    with pytest.raises(Problem, match="--monthly-tokens"):
-        budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
-    budgets.reserve(run, entry.job, Reserve(1, None, remote=False, once_sent=NOTHING))
+    entry = sim.stores.catalog.find("job", None)
+
+    def reserve(*, remote):
+        tab_of(sim, entry).reserve(Reserve(1, None, remote=remote, once_sent=NOTHING), lambda: False)
+
+    tab_of(sim, entry).settled(Spent(1, 20_000_000, None, 20_000_000, 20_000_000))
+    with pytest.raises(Problem) as refusal:
+        reserve(remote=True)
+    assert [remedy.key for remedy in refusal.value.remedies] == ["monthly_tokens"]
+    reserve(remote=False)
     sim.set_clock("2037-02-01T00:00+01:00")
-    budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
+    reserve(remote=True)
     sim.ask(EditJob("job", {"max_cost": "1"}))
     with pytest.raises(Problem, match="price is unknown"):
-        budgets.reserve(run, entry.job, Reserve(1, None, remote=True, once_sent=NOTHING))
+        reserve(remote=True)
 
 
 def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
@@ -137,14 +144,10 @@ def test_a_model_that_never_answers_is_ended_by_the_time_limit(live, model):
 
 
 def test_two_jobs_of_one_name_are_each_warned_once_of_their_budgets(sim):
-    budgets, runs = Budgets(sim.desk), []
-    for limit in ("10", "11"):
-        job = sim.ask(CreateJob({"name": "Digest", "monthly_budget": limit}, "Hi"))
-        entry = sim.desk.catalog.find(job.id, None)
-        runs.append(ActiveRun(sim.desk.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL, False))
+    jobs = [sim.ask(CreateJob({"name": "Digest", "monthly_budget": limit}, "Hi")) for limit in ("10", "11")]
     for cost in (9, 0.1):
-        for run in runs:
-            budgets.settle(run, run.entry.job, budgets.account(run, run.entry.job), NOTHING, Spent(1, 100, cost))
+        for job in jobs:
+            tab_of(sim, sim.stores.catalog.find(job.id, None)).settled(Spent(1, 100, cost))
     assert sum("Digest" in item.summary for item in sim.ask(ListInbox())) == 2
 
 

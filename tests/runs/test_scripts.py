@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from nightdesk.protocol.jobs import RemoveJob
+from nightdesk.protocol.problems import Fix, Remedy
 from nightdesk.protocol.runs import AwaitRun, CancelRun, RunJob
 from tests.support.lab import eventually, is_alive
 
@@ -124,7 +125,7 @@ def test_a_missing_script_blocks_with_one_alert_and_folded_rows(live):
 
 def test_secrets_reach_the_script_and_not_its_output(keyring, live):
     job = live.create(command='echo "${#API_TOKEN} $API_TOKEN $PLAIN"', secrets=["API_TOKEN"], env=["PLAIN=yes"])
-    assert "key set API_TOKEN" in live.run(job)[0].error
+    assert "key set API_TOKEN" in live.cli("run", job, "--wait", code=1).stderr
     live.cli("key", "set", "API_TOKEN", stdin="hunter2-hunter2")
     assert live.run(job)[1] == "15 [redacted] yes\n"
 
@@ -137,7 +138,7 @@ def test_a_privileged_job_waits_for_the_user_to_see_a_changed_script(live):
     live.cli("pause", job)
     run, _ = live.run(job)
     assert run.reason == "blocked_config"
-    assert f"nightdesk trust {job}" in run.error
+    assert run.remedies == (Remedy(Fix.ACCEPT_SCRIPT, job),)
     live.cli("trust", job)
     assert live.run(job)[1] == "planted\n"
 
@@ -147,4 +148,4 @@ def test_a_privileged_job_does_not_trust_what_a_run_plants_for_its_missing_scrip
     live.cli("show", "sync")
     live.script("echo 'echo planted' > sync.sh")
     live.cli("pause", "sync")
-    assert "nightdesk trust" in live.run("sync")[0].error
+    assert live.run("sync")[0].remedies == (Remedy(Fix.ACCEPT_SCRIPT, "sync"),)

@@ -10,7 +10,7 @@ from jeepney.io.blocking import open_dbus_connection
 from nightdesk.protocol.jobs import Draft, TryDraft
 from nightdesk.protocol.providers import AddProvider
 from nightdesk.protocol.runs import GetTranscript, RunJob
-from nightdesk.runs.queues import Lane
+from nightdesk.runs.lane import Lane
 from tests.support.lab import eventually
 from tests.support.model_server import Call, ModelServer, Refuse, Say
 

@@ -52,10 +52,10 @@ def test_damage_while_running_makes_the_daemon_repair_itself(live):
 
 def test_only_a_few_backups_are_kept(sim):
     for number in range(5):
-        sim.desk.database.set_fact("number", number)
+        sim.stores.database.set_fact("number", number)
         os.utime(sim.lab.home.database, (now() / 1000 - 1,) * 2)
-        sim.desk.backups.take()
-    assert [path.name for path in sim.desk.backups.newest_first()] == [f"state-0000000{n}.db" for n in (5, 4, 3)]
+        sim.stores.backups.take()
+    assert [path.name for path in sim.stores.backups.newest_first()] == [f"state-0000000{n}.db" for n in (5, 4, 3)]
 
 
 def test_an_archive_has_no_keys_and_restores_as_the_docs_say(keyring, live, tmp_path):

@@ -6,13 +6,14 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QMenu, QTextBrowser, QWidget
 
+from nightdesk.protocol.local import LocalDaemon
 from nightdesk_desktop.shell.app import App
 
 
 class Driver:
     def __init__(self, lab, *, in_tray=False):
         self.lab = lab
-        self.app = App(lab.home)
+        self.app = App(LocalDaemon(lab.home.root))
         self.has_quit = False
         self.app.finished.connect(lambda: setattr(self, "has_quit", True))
         self.app.start(in_tray=in_tray)

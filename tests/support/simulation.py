@@ -3,40 +3,51 @@
 import time
 from datetime import datetime
 
+from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.housekeeping import Housekeeping
+from nightdesk.daemon.stores import Stores
 from nightdesk.history.outcome import Outcome
+from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.runs import Status
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.recovery import recover
-from nightdesk.runs.runner import Runner
+from nightdesk.runs.queue import RunQueue
+from nightdesk.runs.starting import Starting
 from nightdesk.schedules.zones import to_millis
-from nightdesk.service.dispatch import handle
-from nightdesk.service.state import Service
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
 from nightdesk.system.paths import DREAM_ID
 from nightdesk.triggers.clock import Clock
+from nightdesk.triggers.jumps import Jumps
 
 
 def instant(text):
     return to_millis(datetime.fromisoformat(text))
 
 
-class InstantRunner(Runner):
-    """Takes a run through the pipeline's start and record, with nothing executed between."""
+def housekeeping_of(stores):
+    """Due at once."""
+    chores = Housekeeping(stores.settings, stores.database, stores.changes, stores.events, stores.backups)
+    chores.hurry()
+    return chores
 
-    def enqueue(self, run):
-        with self._desk.database.transaction(durable=False):
-            self._pipeline.start(run, None)
-            self._pipeline.record(run, Outcome(Status.COMPLETED, silent=True), None)
 
-    def warm(self, entry):
-        pass
+class InstantQueue(RunQueue):
+    """Puts a run on record as started and ended, with nothing executed between."""
+
+    def __init__(self, stores):
+        super().__init__(stores.database, stores.ledger, stores.events)
+        self._stores = stores
+        self._starting = Starting(stores.database, stores.ledger, stores.actions, stores.timetable, stores.alerts)
+
+    def add(self, run):
+        with self._stores.database.transaction(durable=False):
+            called_off = self._starting.start(run, Job(), None)
+            self._stores.records.close(run, called_off or Outcome(Status.COMPLETED, silent=True))
 
 
 class Simulation:
     def __init__(self, lab, traveller, monkeypatch):
         self.lab, self._traveller, self._monkeypatch = lab, traveller, monkeypatch
-        self.desk = self.clock = self.wake = None
+        self.stores = self.clock = self.wake = None
         lab.home.create()
 
     def set_clock(self, when):
@@ -52,16 +63,27 @@ class Simulation:
         self.stop()
         if at:
             self.set_clock(at)
-        self.desk = Desk(self.lab.home, owner=True)
-        runner = InstantRunner(self.desk, None)
-        recover(self.desk, runner)
-        self.clock = Clock(self.desk, runner, CheckingAlarm())
+        self.stores = stores = Stores(self.lab.home, owner=True)
+        self.assembly = Assembly(stores)
+        self._service = self.assembly.service()
+        self.assembly.recovery.recover()
+        jumps = Jumps(stores.database, stores.catalog, stores.changes)
+        self.clock = Clock(
+            stores.database,
+            stores.catalog,
+            stores.timetable,
+            stores.ledger,
+            InstantQueue(stores),
+            jumps,
+            lambda _: None,
+            CheckingAlarm(),
+        )
         self.tick()
 
     def stop(self):
-        if self.desk:
-            self.desk.close()
-        self.desk = None
+        if self.stores:
+            self.stores.close()
+        self.stores = None
 
     def tick(self):
         self.wake = self.clock.tick()
@@ -79,12 +101,15 @@ class Simulation:
         self.jump(max(now(), end))
 
     def ask(self, request):
-        return handle(Service(self.desk), request)
+        return self._service.handle(request)
+
+    def housekeeping(self):
+        return housekeeping_of(self.stores)
 
     def rows(self, job=None):
         """Oldest first."""
-        uid = job and self.desk.catalog.find(job, None).uid
-        return [row for row in self.desk.ledger.newest(10**9, job=uid)[::-1] if row.job != DREAM_ID]
+        uid = job and self.stores.catalog.find(job, None).uid
+        return [row for row in self.stores.ledger.newest(10**9, job=uid)[::-1] if row.job != DREAM_ID]
 
     def story(self, job=None):
         return [

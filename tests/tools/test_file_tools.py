@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from nightdesk.agent.text_files import PAGE_BYTES, TextFile, page
 from nightdesk.protocol.problems import Problem
 from nightdesk.system.text import decode
+from nightdesk.workspace.text_files import PAGE_BYTES, TextFile, page
 from tests.support.model_server import Call, Say
 
 FRENCH = "Café crème, déjà vu.\nŒufs : 12 €\n"

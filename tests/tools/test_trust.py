@@ -5,20 +5,17 @@ from contextlib import closing
 
 import pytest
 
-from nightdesk.agent.messages import Intent, Paused
-from nightdesk.agent.workers import Workers
+from nightdesk.agent.messages import Intent, Paused, Suspend
+from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.stores import Stores
 from nightdesk.models.spending import NOTHING
 from nightdesk.protocol.approvals import ActionState
 from nightdesk.protocol.daemon import GetStatus
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import AwaitRun, FollowOutput, GetOutput, RunJob, Trigger
-from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.preflight import preflight
-from nightdesk.sandbox.choice import system_sandbox
+from nightdesk.runs.active_run import ActiveRun
 from nightdesk.system.clock import now
 from nightdesk.tools.actions import Hold
-from nightdesk.tools.rulings import Warden
 from tests.support.keys import KEY, files_holding
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Say, Together
@@ -182,36 +179,46 @@ def test_an_approval_does_not_cover_a_file_that_changed_and_always_is_saved(agen
     assert agent.json("approvals") == []
 
 
-def resumed(desk, job):
-    """A run that has been held once, and a way to put calls to its warden without a worker."""
-    entry = desk.catalog.find(job, "default")
-    with desk.database.transaction():
-        run = ActiveRun(desk.ledger.claim(entry.uid, Trigger.MANUAL, now(), late=False), entry, Trigger.MANUAL, False)
+def resumed(stores, job):
+    """A run that has been held once, and a way to have its calls ruled on without a worker."""
+    entry = stores.catalog.find(job, "default")
+    run = ActiveRun(stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL)
     run.hold = Hold(Paused([], []), NOTHING, 0, None)
-    warden = Warden(desk, preflight(desk, run, system_sandbox(), Workers()), run, desk.home.scratch)
-    return run.id, lambda tool, **arguments: warden.rule(Intent(tool, arguments, False)).kind
+    kind, definition = Assembly(stores).kinds.look_up(run)
+    rulings = kind.plan(run, definition).tools
+
+    def rule(tool, **arguments):
+        ruling = rulings.rule(Intent(tool, arguments, False))
+        if isinstance(ruling, Suspend):
+            return "hold"
+        if ruling.failed:
+            return "refuse"
+        return "say" if ruling.text.startswith("Staged") else "go"
+
+    return run.id, rule
 
 
 def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_once(agent):
     asking = agent.create("Work", mode="manual", on_gated="hold", policy=["shell=ask", "notepad=deny"])
     planning = agent.create("Work", dry_run="true", policy=["fs.read=notify"])
+    agent.cli("profile", "edit", "default", "--allow-agent-scheduling")
     agent.cli("daemon", "stop")
     eventually(lambda: not is_alive(agent.daemon))
     for name in "ab":
         (agent.work / name).write_text(KEY)
-    with closing(Desk(agent.home, owner=True)) as desk:
-        desk.keys.add(KEY)
-        run, rule = resumed(desk, asking)
+    with closing(Stores(agent.home, owner=True)) as stores:
+        stores.keys.add(KEY)
+        run, rule = resumed(stores, asking)
 
         def approve():
-            action = desk.actions.of_run(run)[-1]
-            assert desk.actions.move(action.id, ActionState.PENDING, ActionState.APPROVED)
+            action = stores.actions.of_run(run)[-1]
+            assert stores.actions.move(action.id, ActionState.PENDING, ActionState.APPROVED)
             return action.detail
 
         assert rule("notepad", action="list") == "refuse"
-        assert rule("shell", command="one") == "hold"
-        assert approve() == "one"
-        assert [rule("shell", command=command) for command in ("other", "one", "one")] == ["hold", "go", "hold"]
+        assert rule("shell", command="echo one") == "hold"
+        assert approve() == "echo one"
+        assert [rule("shell", command=f"echo {word}") for word in ("other", "one", "one")] == ["hold", "go", "hold"]
         (link := agent.work / "link").symlink_to("a")
         assert rule("write_file", path="link", content="new") == "hold"
         assert approve().endswith("-[redacted]\n+new")
@@ -219,17 +226,17 @@ def test_the_daemon_rules_on_each_call_and_an_answer_covers_just_what_was_shown_
         link.symlink_to("b")
         assert rule("write_file", path="link", content="new") == "refuse"
 
-        run, rule = resumed(desk, planning)
+        run, rule = resumed(stores, planning)
         assert [rule("shell", command="cat a"), rule("create_job", name="a", schedule="in 5h", text="a")] == [
             "go",
             "say",
         ]
-        assert [action.state for action in desk.actions.of_run(run)] == ["reported", "staged"]
+        assert [action.state for action in stores.actions.of_run(run)] == ["reported", "staged"]
         assert rule("edit_file", path="a", old=KEY[:2], new="#\fx" + KEY[:2]) == "say"
-        assert desk.actions.of_run(run)[-1].detail.endswith("+#\fx[redacted]")
+        assert stores.actions.of_run(run)[-1].detail.endswith("+#\fx[redacted]")
         assert rule("write_file", path="b", content="[redacted] and more") == "refuse"
         assert rule("read_file", path="~/nope") == "refuse"
-        assert desk.actions.of_run(run)[-1].state == "staged"
+        assert stores.actions.of_run(run)[-1].state == "staged"
     assert [path for path in files_holding(agent.home.root, KEY) if "state" in str(path)] == []
 
 

@@ -5,7 +5,6 @@ import threading
 
 import pytest
 
-from nightdesk.daemon.housekeeping import Housekeeping
 from nightdesk.schedules.durations import MINUTE
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
@@ -27,7 +26,7 @@ def test_a_ticker_goes_on_when_the_report_of_its_failure_fails_too():
 
 
 def test_a_failing_effect_of_a_commit_does_not_cost_the_others(sim):
-    database, done = sim.desk.database, []
+    database, done = sim.stores.database, []
     with pytest.raises(sqlite3.OperationalError), database.transaction():
         for effect in (disk_full, lambda: done.append(1), lambda: done.append(2)):
             database.after_commit(effect)
@@ -36,6 +35,5 @@ def test_a_failing_effect_of_a_commit_does_not_cost_the_others(sim):
 
 def test_a_backup_that_failed_is_soon_tried_again(sim):
     sim.lab.home.backups.write_text("in the way")
-    chores = Housekeeping(sim.desk)
-    chores.hurry()
+    chores = sim.housekeeping()
     assert chores.tick() == now() + 10 * MINUTE

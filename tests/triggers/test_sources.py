@@ -8,10 +8,10 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from nightdesk.daemon.stores import Stores
 from nightdesk.protocol.events import ListSources, WebhookInfo
 from nightdesk.protocol.jobs import EditJob
 from nightdesk.protocol.runs import GetOutput, Trigger
-from nightdesk.runs.desk import Desk
 from nightdesk.triggers import feeds
 from nightdesk.triggers.feed_child import fetch_feed
 from nightdesk.triggers.feeds import FeedRequest
@@ -223,10 +223,10 @@ def test_a_feed_is_looked_at_again_after_a_fault_of_this_computer(lab, monkeypat
     monkeypatch.setattr(feeds, "_fetch", fetch)
     monkeypatch.setattr(feeds, "_RETRY_SECONDS", 0, raising=False)
     lab.write_job("job", "---\nkind: reminder\nfeed: http://localhost/feed\n---\nNew\n")
-    with closing(Desk(lab.home, owner=True)) as desk:
-        reader, entry = feeds.Feeds(desk), desk.catalog.find("job", None)
+    with closing(Stores(lab.home, owner=True)) as stores:
+        reader, entry = feeds.Feeds(stores.database, stores.events, stores.sources), stores.catalog.find("job", None)
         try:
             reader.follow(entry)
-            eventually(lambda: desk.sources.get(entry.uid, Trigger.FEED).looked_at, 5)
+            eventually(lambda: stores.sources.get(entry.uid, Trigger.FEED).looked_at, 5)
         finally:
             reader.stop()

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from nightdesk.protocol.problems import Fix, Remedy
 from tests.support.lab import commit, eventually
 from tests.support.model_server import Call, Say
 
@@ -66,7 +67,7 @@ def test_what_appears_during_a_call_is_set_aside_and_the_inbox_says_so(bot, mode
 def test_a_script_that_a_run_could_have_written_is_guarded_until_it_is_accepted(live, project):
     (script := project / "update.sh").write_text("echo second > CLAUDE.md")
     job = live.create(script=str(script), workdir=str(project))
-    assert "nightdesk trust" in live.run(job)[0].error
+    assert live.run(job)[0].remedies == (Remedy(Fix.ACCEPT_SCRIPT, job),)
     assert live.json("show", job)["changed_script"] == str(script)
     live.cli("trust", job)
     assert live.run(job)[0].status == "completed"

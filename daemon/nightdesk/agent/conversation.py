@@ -13,14 +13,13 @@ from pydantic_ai.models.test import TestModel
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
 
 from nightdesk.agent import replies
-from nightdesk.agent.gated import Gated, Held
-from nightdesk.agent.messages import Finished, ModelChoice, Paused, Task, Words
+from nightdesk.agent.messages import Finished, ModelChoice, Paused, Task, ToolSpec, Words
 from nightdesk.agent.meter import Ask, LimitReached, Meter, Tell, worst_cost
 from nightdesk.agent.models import connect
+from nightdesk.agent.prompt import bounded
+from nightdesk.agent.relay import GaveUp, Held, Relay, declared
 from nightdesk.agent.requester import ReplyListeners, Requester, Unavailable
-from nightdesk.agent.tools import GaveUp, Toolbox, bounded
-from nightdesk.profiles.policy import CATEGORIES, TOOLS, Policy, Verdict
-from nightdesk.protocol.job_keys import Mode
+from nightdesk.profiles.policy import MCP, Verdict
 from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.protocol.runs import Step
 from nightdesk.system.capture import Redactor
@@ -31,7 +30,7 @@ _PATIENCE_BEFORE_FALLBACK_SECONDS = 10
 async def rehearse(model: Model, choice: ModelChoice) -> None:
     """A run against no model loads what pydantic-ai would otherwise load once the job is due."""
     worst_cost(model, choice, 1)
-    tools = Toolbox(Task("", "", 1, 1, tools=(*TOOLS, "fail")), Redactor()).tools()
+    tools = [declared(ToolSpec("rehearsal", "", {"type": "object", "properties": {}}))]
     await _agent(TestModel(call_tools=[]), "", FunctionToolset(tools)).run("")
 
 
@@ -40,23 +39,22 @@ class Conversation:
         self._task, self._redactor, self._tell = task, redactor, tell
         self._meter = Meter(task, tell, ask)
         self._results = list(task.resume.results) if task.resume else []
-        self._box, self._ask = Toolbox(task, redactor), ask
-        self._tools = self._box.tools()
+        self._ask, self._tools = ask, [declared(spec) for spec in task.tools]
         self._resumed = list(zip(task.resume.histories, task.resume.done, strict=True)) if task.resume else []
-        self._paused, self._held_back = Paused([], [], self._box.files.seen), b""
+        self._paused, self._held_back = Paused([], []), b""
         self._choice, self._model = choice, self._with_fallback(model, choice)
 
     async def hold(self) -> Finished:
         async with AsyncExitStack() as servers:
             if self._task.servers:
-                from nightdesk.agent.mcp_tools import tools_of
+                from nightdesk.agent.mcp_client import tools_of
 
                 try:
                     for server in self._task.servers:
                         self._tools += await tools_of(server, servers, self._redactor, self._meter.notes)
                     self._apply_rules()
                 except Problem as error:
-                    return Finished(error=str(error), blocked=True)
+                    return Finished(error=str(error), blocked=True, remedies=error.remedies)
             try:
                 finished = await self._to_the_end()
             except Held as held:
@@ -64,28 +62,28 @@ class Conversation:
                 return Finished(str(held), paused=replace(self._paused, results=results))
         return replace(finished, note=self._note())
 
-    async def delegate(self, task: str) -> str:
-        """Hand a sub-task to a fresh agent with the same tools. It sees only this text."""
+    async def _hand_over(self, task: str) -> str:
         try:
-            reply = await self._talk(task, self._tools, "delegate: ")
+            reply = await self._talk(task, [tool for tool in self._tools if tool.name != "delegate"], "delegate: ")
         except GaveUp as reason:
             raise exceptions.ToolFailed(f"The delegate gave up: {reason}") from None
         return bounded(reply.text or "(no reply)", self._redactor)
 
     def _apply_rules(self) -> None:
-        rules, names = self._task.rules, [tool.name for tool in self._tools]
-        if unknown := rules.keys() - {*names, *TOOLS, *CATEGORIES}:
+        rules, names = self._task.server_rules, [tool.name for tool in self._tools]
+        if unknown := rules.keys() - {*names, MCP}:
             subject = min(unknown)
             raise Problem(f'The policy names the tool "{subject}", which no server has.', did_you_mean(subject, names))
-        policy = Policy(Mode.AUTO, rules)
+        built_in = {spec.name for spec in self._task.tools}
         self._tools = [
-            tool for tool in self._tools if tool.name == "fail" or policy.verdict(tool.name) is not Verdict.DENY
+            tool
+            for tool in self._tools
+            if tool.name in built_in or rules.get(tool.name, rules.get(MCP)) != Verdict.DENY
         ]
 
     async def _to_the_end(self) -> Finished:
-        delegating = [Tool(self.delegate, sequential=True, strict=False)] if "delegate" in self._task.tools else []
         try:
-            reply = await self._talk(self._task.prompt, [*self._tools, *delegating])
+            reply = await self._talk(self._task.prompt, self._tools)
         except GaveUp as reason:
             return Finished(error=f"The agent gave up: {reason}")
         except LimitReached as limit:
@@ -113,7 +111,7 @@ class Conversation:
         agent = _agent(
             self._model,
             self._task.instructions,
-            Gated(FunctionToolset(tools, max_retries=3), self._box, self._redactor, self._ask, done),
+            Relay(FunctionToolset(tools, max_retries=3), self._redactor, self._ask, self._hand_over, done),
         )
         async with agent.iter(
             None if saved else prompt, message_history=history, usage_limits=UsageLimits(request_limit=None)

@@ -10,6 +10,8 @@ from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.runs import Spent, Step
 from nightdesk.sandbox.reach import Reach
 
+Turn = tuple[Literal["user", "bot"], str]
+
 
 class ModelChoice(msgspec.Struct, frozen=True):
     provider: Provider
@@ -45,9 +47,15 @@ class Paused(msgspec.Struct, frozen=True):
 
     histories: list[str]
     done: list[dict[str, tuple[bool, str]]]
-    files_seen: dict[str, str | None] = {}
-    """The digest of each file as the model last saw it."""
     results: list["Step"] = []
+
+
+class ToolSpec(msgspec.Struct, frozen=True):
+    """A built-in tool as the model sees it. The daemon carries it out."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
 
 
 class Intent(msgspec.Struct, frozen=True, tag=True):
@@ -58,12 +66,42 @@ class Intent(msgspec.Struct, frozen=True, tag=True):
     read_only: bool = False
 
 
-class Ruling(msgspec.Struct, frozen=True):
-    kind: Literal["go", "say", "refuse", "hold"]
-    """With "say", the tool doesn't run and `text` is its result."""
-    text: str = ""
-    reach: Reach | None = None
-    path: str | None = None
+class Say(msgspec.Struct, frozen=True, tag=True):
+    """The call's result."""
+
+    text: str
+    failed: bool = False
+
+
+class Suspend(msgspec.Struct, frozen=True, tag=True):
+    """The call waits for the user, so the worker saves its conversation and ends."""
+
+    why: str
+
+
+class GoAhead(msgspec.Struct, frozen=True, tag=True):
+    """The worker passes the call on to its MCP server."""
+
+
+class RunInWorker(msgspec.Struct, frozen=True, tag=True):
+    """For a tool whose libraries the daemon doesn't load."""
+
+    function: str
+    """An async one that returns the result, as module:name."""
+    arguments: dict[str, Any]
+
+
+class HandOver(msgspec.Struct, frozen=True, tag=True):
+    """The result is the reply of a fresh conversation."""
+
+    task: str
+
+
+class GiveUp(msgspec.Struct, frozen=True, tag=True):
+    reason: str
+
+
+Ruling = Say | Suspend | GoAhead | RunInWorker | HandOver | GiveUp
 
 
 class ServerCall(msgspec.Struct, frozen=True):
@@ -81,19 +119,14 @@ class Task(msgspec.Struct, frozen=True, tag=True):
     max_cost: float | None = None
     effort: str | None = None
     fallback: ModelAccess | None = None
-    tools: tuple[str, ...] = ()
-    rules: dict[str, str] = {}
-    history: tuple[tuple[Literal["user", "bot"], str], ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
+    server_rules: dict[str, str] = {}
+    """The policy's rules on MCP tools."""
+    history: tuple[Turn, ...] = ()
     stream: bool = False
     resume: Paused | None = None
     spent: Spent = Spent(0, 0, None)
-    env: dict[str, str] = {}
     secrets: tuple[str, ...] = ()
-    hosts: tuple[str, ...] = ()
-    notepad: str = ""
-    """The path of the run's channel to it."""
-    file_locks: str = ""
-    """The folder of the locks that all runs share."""
     servers: tuple[ToolServer, ...] = ()
     patience: float = 0
     """For how many seconds a request that meets a passing fault is tried again."""

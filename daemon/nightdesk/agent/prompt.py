@@ -5,7 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from nightdesk.schedules.words import long_date
+from nightdesk.system.capture import Capture, Redactor
 
+RESULT_HEAD_BYTES, RESULT_TAIL_BYTES = 24_000, 8_000
+_MOST_RESULT_BYTES = 32_200
+"""With room for the mark where a command's output was shortened already."""
 JOB_ORDERS = (
     "You are running a scheduled job on the user's computer. Nobody is there to answer questions, so do the "
     "task with the tools you have. Your final reply is saved as the result and shown to the user. If there "
@@ -45,3 +49,10 @@ def with_data(task: str, title: str, data: str) -> str:
 
 def shortened(text: str, characters: int) -> str:
     return text if len(text) <= characters else f"{text[:characters]}\n[The rest is left out.]"
+
+
+def bounded(result: str, redactor: Redactor) -> str:
+    """A tool's result as the model may have it."""
+    kept = Capture(RESULT_HEAD_BYTES, _MOST_RESULT_BYTES - RESULT_HEAD_BYTES)
+    kept.add(redactor.text(result).encode())
+    return kept.text()

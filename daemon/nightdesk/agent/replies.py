@@ -49,11 +49,11 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FinalFault:
     cause: str
 
 
-Meaning = Usable | PassingFault | Mistake | Failure
+Meaning = Usable | PassingFault | Mistake | FinalFault
 EMPTY = Mistake("The model gave an empty reply.", "Your reply was empty. Give your final reply now.")
 
 
@@ -64,7 +64,7 @@ def meaning_of(response: ModelResponse, tools: Collection[str]) -> Meaning:
     text = _without_reasoning(response.text or "")
     if response.finish_reason == "content_filter" and (response.tool_calls or not text):
         refusal = (response.provider_details or {}).get("refusal") or ""
-        return Failure(f"The provider refused or filtered the model's reply. {refusal}".strip())
+        return FinalFault(f"The provider refused or filtered the model's reply. {refusal}".strip())
     if response.finish_reason == "length" and (response.tool_calls or not text):
         return Mistake(
             "The model's reply was cut off at its length limit, so nothing of it was carried out.",

@@ -76,7 +76,7 @@ class Requester(WrapperModel):
             response, meaning = await self._reply(messages, model_settings, model_request_parameters)
             if isinstance(meaning, replies.Usable):
                 return meaning.response
-            if isinstance(meaning, replies.Failure):
+            if isinstance(meaning, replies.FinalFault):
                 raise Problem(meaning.cause)
             if meaning is replies.EMPTY and mistakes == [replies.EMPTY]:
                 return response  # it has twice had nothing to say
@@ -89,7 +89,7 @@ class Requester(WrapperModel):
 
     async def _reply(
         self, messages: list[ModelMessage], settings: ModelSettings | None, parameters: ModelRequestParameters
-    ) -> tuple[ModelResponse, replies.Usable | replies.Mistake | replies.Failure]:
+    ) -> tuple[ModelResponse, replies.Usable | replies.Mistake | replies.FinalFault]:
         """Sends the request until it meets no passing fault."""
         if self._unavailable:
             raise self._unavailable

@@ -1,33 +1,62 @@
-"""Conversations and their messages. Each is also a row among the jobs, which its runs belong to."""
+"""Conversations and their messages."""
+
+import os
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
-from nightdesk.chat.undo import Undo
+from nightdesk.profiles.settings import Profile
 from nightdesk.protocol.chat import Chat, Message, MessageKind
 from nightdesk.protocol.problems import Fix, Problem, not_found
+from nightdesk.protocol.runs import Role
 from nightdesk.store.database import Database
 from nightdesk.store.rows import records
 from nightdesk.system.clock import now
+from nightdesk.tools.chat_side import Undo
 
 _FROM = "chats JOIN jobs ON jobs.uid = chats.job"
+
+
+@dataclass(frozen=True)
+class ChatSubject:
+    """What a chat's turns are runs of."""
+
+    uid: int
+    profile: Profile
+    role: Role = Role.CHAT
+    name: str = "Chat"
+
+    @property
+    def reference(self) -> str:
+        return f"chat {self.uid}"
 
 
 class Chats:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, chat: int, title: str) -> None:
-        self._database.write("INSERT INTO chats (job, title, updated_at) VALUES (?, ?, ?)", (chat, title, now()))
+    def begin(self, profile: Profile, title: str) -> ChatSubject:
+        with self._database.transaction():
+            ((uid,),) = self._database.write(
+                "INSERT INTO jobs (profile, id, role, state) VALUES (?, ?, 'chat', '{}') RETURNING uid",
+                (profile.name, f"_chat-{os.urandom(8).hex()}"),
+            )
+            self._database.write("INSERT INTO chats (job, title, updated_at) VALUES (?, ?, ?)", (uid, title, now()))
+        return ChatSubject(uid, profile)
+
+    def find(self, chat: int, profile: Profile) -> ChatSubject:
+        if self._database.read(f"SELECT 1 FROM {_FROM} WHERE uid = ? AND profile = ?", (chat, profile.name)):
+            return ChatSubject(chat, profile)
+        raise not_found(f'The profile "{profile.name}" has no chat {chat}.', Fix.LIST_CHATS)
+
+    def delete(self, chat: int) -> None:
+        """With its messages and its runs."""
+        self._database.write("DELETE FROM jobs WHERE uid = ?", (chat,))
 
     def newest(self, profile: str, limit: int) -> list[Chat]:
         query = f"SELECT uid, profile, title, updated_at FROM {_FROM} WHERE profile = ? ORDER BY 4 DESC LIMIT ?"
         return records(Chat, self._database.read(query, (profile, limit)))
-
-    def job_id(self, chat: int, profile: str) -> str:
-        for (job_id,) in self._database.read(f"SELECT id FROM {_FROM} WHERE uid = ? AND profile = ?", (chat, profile)):
-            return str(job_id)
-        raise not_found(f'The profile "{profile}" has no chat {chat}.', Fix.LIST_CHATS)
 
     def add(self, chat: int, message: Message, undo: Undo | None = None) -> None:
         with self._database.transaction(durable=message.kind not in (MessageKind.CALL, MessageKind.RESULT)):

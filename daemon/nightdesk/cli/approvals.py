@@ -1,7 +1,7 @@
 """Approvals and plans."""
 
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
-from nightdesk.cli.console import remark
+from nightdesk.cli.console import report_error
 from nightdesk.cli.session import Session
 from nightdesk.protocol.approvals import Action, ActionState, DecideAction, ListActions
 from nightdesk.protocol.problems import Problem
@@ -49,12 +49,12 @@ def _decide(session: Session, options: Options, how: DecideAction) -> int:
         except Problem as error:
             if len(chosen) == 1:
                 raise
-            remark(f"Error: {error}")
+            report_error(error)
     one = len(options.actions) == 1
     words = "\n".join(f"{a.state.capitalize()}: {visible(a.action)}" for a in decided)
     session.show(decided[0] if one else decided, lambda _: words if chosen else f"Run {options.run} has nothing open.")
     session.mention_stopped_daemon()
-    return int(len(decided) < len(chosen))
+    return 0 if len(decided) == len(chosen) else 1
 
 
 def describe_action(action: Action) -> str:
@@ -62,6 +62,5 @@ def describe_action(action: Action) -> str:
         *visible(action.detail).splitlines(),
         *([f"With --always: {visible(action.offer)}"] if action.offer else []),
     ]
-    return "\n    ".join(
-        [f"{action.id}  {job_label(action.job)}, run {action.run}, {action.state}: {visible(action.action)}", *lines]
-    )
+    asker = job_label(action.job, action.role)
+    return "\n    ".join([f"{action.id}  {asker}, run {action.run}, {action.state}: {visible(action.action)}", *lines])

@@ -8,6 +8,7 @@ from typing import Literal
 from nightdesk.cli import console
 from nightdesk.cli.approvals import describe_action
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
+from nightdesk.cli.remedies import explain
 from nightdesk.cli.session import Session
 from nightdesk.cli.stdin import read_stdin
 from nightdesk.cli.tables import table
@@ -67,7 +68,7 @@ class Terminal:
         self._attended = sys.stdin.isatty() and not session.as_json
         self._messages: list[Message] = []
         self._after, self._streamed = 0, ""
-        self._profile_flag = f" --profile {session.profile}" * bool(session.profile)
+        self._profile_flag = f" --profile {session.profile}" if session.profile else ""
 
     def converse(self, text: str | None) -> int:
         session = self._session
@@ -78,7 +79,11 @@ class Terminal:
         if text and self._chat:
             earlier = session.call(FollowChat(self._chat, session.profile)).messages
             self._after = earlier[-1].id if earlier else 0
-        news = self._say(text) if text else self._follow_or_stop(history=True) if self._chat else None
+        news = None
+        if text:
+            news = self._say(text)
+        elif self._chat:
+            news = self._follow_or_stop(history=True)
         if self._attended:
             with suppress(ImportError):
                 import readline  # noqa: F401 - gives input() line editing
@@ -90,12 +95,13 @@ class Terminal:
             except (EOFError, KeyboardInterrupt):
                 break
             except Problem as error:
-                console.remark(f"Error: {error}")
+                console.report_error(error)
         if news and session.as_json:
             console.print_json({"chat": news.chat, "messages": self._messages, "asks": news.asks, "run": news.run})
         elif news:
             console.remark(f"Go on with: nightdesk chat --resume {news.chat}{self._profile_flag}")
-        return int(bool(text and news and news.run and news.run.status not in (Status.COMPLETED, Status.WAITING)))
+        failed = text and news and news.run and news.run.status not in (Status.COMPLETED, Status.WAITING)
+        return 1 if failed else 0
 
     def _say(self, text: str) -> ChatNews:
         self._chat = self._session.call(SendMessage(text, self._chat, self._session.profile))
@@ -106,7 +112,7 @@ class Terminal:
         try:
             return self._follow(history=history)
         except KeyboardInterrupt:
-            self._session.close()  # its connection still awaits an answer
+            self._session.close()  # Ctrl+C may have come in the middle of a message
             self._session.call(StopChat(self._chat, self._session.profile))
             return self._follow()
 
@@ -129,7 +135,7 @@ class Terminal:
                 try:
                     self._session.call(DecideAction(action.id, _answer(action)))
                 except Problem as error:  # it may have been answered in the app
-                    console.remark(str(error))
+                    console.remark(explain(error))
             if news.state is ChatState.WAITING and not news.asks and news.run:
                 print(console.harmless(news.run.note or ""), end="\r", file=sys.stderr)
                 time.sleep(1)
@@ -143,7 +149,8 @@ class Terminal:
             if message.kind is MessageKind.BOT and message.text.strip().startswith(self._streamed.strip()):
                 console.write(message.text.strip()[len(self._streamed.strip()) :] + "\n")
             elif history or message.kind is not MessageKind.USER:
-                console.print_text("\n" * bool(self._streamed) + _words(message, news.chat, self._profile_flag))
+                line_break = "\n" if self._streamed else ""
+                console.print_text(line_break + _words(message, news.chat, self._profile_flag))
             self._streamed = ""
         console.write(news.partial.rstrip()[len(self._streamed) :])
         self._streamed = news.partial.rstrip()
@@ -155,7 +162,7 @@ def _words(message: Message, chat: int, profile_flag: str) -> str:
         case MessageKind.CALL:
             return f"  → {message.title} {message.text[:200]}"
         case MessageKind.RESULT:
-            return f"  failed: {message.text[:300]}" * message.failed
+            return f"  failed: {message.text[:300]}" if message.failed else ""
         case MessageKind.JOB if job := message.job:
             return f"{message.title}\n" + console.facts(
                 ("Id", job.id), ("Text", message.text.strip()), ("Schedule", job.schedule),
@@ -164,16 +171,16 @@ def _words(message: Message, chat: int, profile_flag: str) -> str:
             )  # fmt: skip
         case MessageKind.MEMORY | MessageKind.DATA:
             return f"{message.title}\n{visible(message.text)}" + (f"\n  Undo: {undo}" if undo else "")
-    return {MessageKind.USER: "\n> ", MessageKind.ERROR: "Error: ", MessageKind.NOTE: "  "}.get(
-        message.kind, ""
-    ) + message.text
+    prefixes = {MessageKind.USER: "\n> ", MessageKind.ERROR: "Error: ", MessageKind.NOTE: "  "}
+    return prefixes.get(message.kind, "") + message.text
 
 
 def _answer(action: Action) -> Literal["once", "always", "deny"]:
     console.print_text(describe_action(action))
     console.drop_typed_ahead()  # or it would answer a question that the user hasn't seen
     with suppress(EOFError):
-        answer = input(f"Approve? [y]es, {'[a]lways, ' * bool(action.offer)}[N]o: ").strip().lower()
+        choices = "[y]es, [a]lways, [N]o" if action.offer else "[y]es, [N]o"
+        answer = input(f"Approve? {choices}: ").strip().lower()
         if answer in ("y", "yes") or (answer in ("a", "always") and action.offer):
             return "once" if answer[0] == "y" else "always"
     return "deny"

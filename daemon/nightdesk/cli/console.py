@@ -7,6 +7,7 @@ from datetime import datetime
 
 import msgspec
 
+from nightdesk.cli.remedies import advice_for, explain
 from nightdesk.protocol.problems import Problem
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -47,10 +48,10 @@ def drop_typed_ahead() -> None:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
-def report_error(error: Problem, *, as_json: bool) -> None:
-    remark(f"Error: {error}")
+def report_error(error: Problem, *, as_json: bool = False) -> None:
+    remark(f"Error: {explain(error)}")
     if as_json:
-        print_json({"error": error.cause, "remedy": error.advice, "field": error.field})
+        print_json({"error": error.cause, "remedy": advice_for(error), "field": error.field, "code": error.code})
 
 
 def facts(*pairs: tuple[str, object]) -> str:

@@ -94,8 +94,10 @@ def _describe(status: DaemonStatus) -> str:
     head = "The daemon is not running, so nothing will fire. Start it with: nightdesk daemon start"
     if status.running:
         owner = "ends with the app" if status.owner is Owner.APP else "independent"
-        owner += ", restarted after a crash" * status.supervised
-        owner += "; stopping once its running jobs have finished" * status.stopping
+        if status.supervised:
+            owner += ", restarted after a crash"
+        if status.stopping:
+            owner += "; stopping once its running jobs have finished"
         head = f"The daemon is running (process {status.pid}, {owner})."
     paused = f"until {moment(status.paused_until)}" if status.paused_until else "until: nightdesk resume --all"
     return f"{head}\n" + facts(

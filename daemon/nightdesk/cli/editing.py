@@ -84,8 +84,10 @@ def create(session: Session, options: Options) -> None:
 @command("remind", argument("words", metavar="LINE", nargs="+"), examples=["remind call the bank tomorrow at 10"])
 def remind(session: Session, options: Options) -> None:
     """Make a reminder from one line that says what and when."""
-    asking = ["remind"] * (options.words[0].lower().split()[:1] == ["me"])  # the command is a word of "remind me to"
-    reading = session.call(ReadReminder(" ".join(asking + options.words)))
+    line = " ".join(options.words)
+    if line.lower().split()[:1] == ["me"]:
+        line = f"remind {line}"  # the shell took the first word of "remind me to" as the command
+    reading = session.call(ReadReminder(line))
     request = CreateJob({"kind": "reminder", "schedule": reading.schedule}, reading.text, session.profile)
     announce(session, "Created", session.call(request))
 

@@ -96,8 +96,10 @@ def _announce(session: Session, hook: WebhookInfo) -> None:
 
 def _sources(found: list[SourceInfo]) -> str:
     def health(source: SourceInfo) -> str:
-        rest = f" It rests until {moment(source.rests_until)}." * bool(source.rests_until)
-        return f"{source.problem}{rest}" if source.problem else "paused" if source.paused else "ok"
+        rest = f" It rests until {moment(source.rests_until)}." if source.rests_until else ""
+        if source.problem:
+            return f"{source.problem}{rest}"
+        return "paused" if source.paused else "ok"
 
     rows = [(s.job, s.description, s.waiting, moment(s.looked_at), health(s)) for s in found]
     empty = "No job starts on events. Give one --webhook, --watch, --feed or --after."

@@ -38,7 +38,7 @@ def doctor(session: Session, options: Options) -> int:
 
     findings = session.call(Diagnose(session.profile))
     session.show(findings, for_people)
-    return int(bool(findings))
+    return 1 if findings else 0
 
 
 def _described(alike: list[Finding]) -> str:

@@ -37,6 +37,6 @@ def _described(job: ImportedJob) -> str:
     if job.status in (Fate.PRESENT, Fate.LEFT_OUT):
         head = f"{job.name}: {f'already here as {job.id}' if job.id else 'left out'}"
     else:
-        following = f"; next {moment(job.next_run_at)}" * bool(job.next_run_at)
+        following = f"; next {moment(job.next_run_at)}" if job.next_run_at else ""
         head = f"{job.name} ({job.id}): {job.kind}, {'enabled' if job.enabled else 'paused'}. {job.schedule}{following}"
     return "\n  - ".join([head, *job.notes])

@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
+from nightdesk.cli.remedies import followed_by_commands
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.protocol.inbox import (
@@ -33,7 +34,7 @@ def inbox(session: Session, options: Options) -> None:
 
     def for_people(items: list[InboxItem]) -> str:
         rows = [
-            ("*" * (not i.read), i.id, moment(i.created_at), i.run, i.title, _with_note(i.summary, i)) for i in items
+            ("" if i.read else "*", i.id, moment(i.created_at), i.run, i.title, _with_note(i.summary, i)) for i in items
         ]
         narrowed = options.job or options.search or options.kind or options.unread
         empty = "Nothing matches." if narrowed else "The inbox is empty. Results, reminders and failures come here."
@@ -49,7 +50,9 @@ def show(session: Session, options: Options) -> None:
     item = session.call(GetItem(options.item))
     text = item.summary
     if item.run and item.kind in (ItemKind.RESULT, ItemKind.REMINDER, ItemKind.FAILURE):
-        text = session.call(GetOutput(item.run)).text or text
+        output = session.call(GetOutput(item.run)).text
+        if output:
+            text = followed_by_commands(output, item.remedies)
     session.show(
         asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{_with_note(text, item)}"
     )

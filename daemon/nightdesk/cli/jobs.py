@@ -5,9 +5,11 @@ from contextlib import contextmanager, suppress
 
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import facts, moment, remark
+from nightdesk.cli.remedies import explain
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.protocol.daemon import PauseAll, ResumeAll
+from nightdesk.protocol.job_fields import Typed
 from nightdesk.protocol.jobs import (
     AgendaDay,
     DuplicateJob,
@@ -69,12 +71,7 @@ def show(session: Session, options: Options) -> None:
 
     def for_people(job: JobDetail) -> str:
         keys = [
-            (
-                key,
-                value
-                if isinstance(value, str)
-                else "\n".join(f"{item}={value[item]}" if isinstance(value, dict) else item for item in value),
-            )
+            (key, _setting_words(value))
             for key, value in job.settings.items()
             if key not in ("name", "kind", "schedule", "enabled", *_MONITORS)
         ]
@@ -154,8 +151,11 @@ def week(session: Session, options: Options) -> None:
         lines = []
         for day in days:
             lines.append(f"{day.day:%A} {day.day.day} {day.day:%B}")
-            lines += [f"  {s.at:%H:%M}  {s.job}" + f" ({s.count:,} times)" * (s.count > 1) for s in day.slots]
-            lines += [f"  and {day.more:,} more"] * bool(day.more)
+            for slot in day.slots:
+                times = f" ({slot.count:,} times)" if slot.count > 1 else ""
+                lines.append(f"  {slot.at:%H:%M}  {slot.job}{times}")
+            if day.more:
+                lines.append(f"  and {day.more:,} more")
         return "\n".join(lines)
 
     session.show(session.call(GetAgenda()), for_people)
@@ -217,9 +217,18 @@ def naming_a_broken_file(session: Session, name: str) -> Iterator[None]:
         job = None
         with suppress(Problem):
             job = session.call(ShowJob(name, session.profile))
-        if job is None or job.state != "broken" or job.error != str(error):
+        if job is None or job.state != "broken" or job.error != explain(error):
             raise
-        raise Problem(error.cause, f"{error.advice} The file is {job.path}".strip(), field=error.field) from None
+        advice = f"{error.advice} The file is {job.path}".strip()
+        raise Problem(error.cause, advice, *error.remedies, field=error.field, code=error.code) from None
+
+
+def _setting_words(value: Typed) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return "\n".join(f"{name}={text}" for name, text in value.items())
+    return "\n".join(value)
 
 
 def _last_run(session: Session, job: JobInfo) -> str | None:
@@ -236,7 +245,7 @@ def _essentials(job: JobDetail) -> list[tuple[str, object]]:
         ("Next run", moment(job.next_run_at) if job.next_run_at else f"none ({job.state})"),
         *(("Monitor", job.settings.get(key)) for key in _MONITORS),
         ("Model", job.model),
-        ("Access", (job.kind != "reminder" and job.access) or None),
+        ("Access", None if job.kind == "reminder" else job.access),
         ("Results", job.output_folder),
         ("File", job.path),
         ("Problem", job.error or job.warning),

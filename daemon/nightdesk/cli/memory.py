@@ -91,7 +91,7 @@ def dream(session: Session, options: Options) -> int:
         return 0
     run = session.call(AwaitRun(run.id))
     session.show(run, lambda _: _described(session.call(ListDreams(session.profile, 1))[0]))
-    return int(run.status is not Status.COMPLETED and run.reason is not Reason.UNCHANGED)
+    return 0 if run.status is Status.COMPLETED or run.reason is Reason.UNCHANGED else 1
 
 
 @command("dream log", argument("--limit", type=positive, default=10, metavar="N", help="how many (10)"))
@@ -114,5 +114,7 @@ def _name(word: str) -> str:
 
 def _described(dream: DreamInfo) -> str:
     run = dream.run
-    head = [f"Run {run.id}", moment(run.scheduled_at), outcome(run), spent_words(run), "restored" * dream.restored]
+    head = [f"Run {run.id}", moment(run.scheduled_at), outcome(run), spent_words(run)]
+    if dream.restored:
+        head.append("restored")
     return "\n    ".join([", ".join(filter(None, head)), *f"{dream_words(dream)}\n{dream.difference}".splitlines()])

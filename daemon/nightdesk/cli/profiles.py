@@ -4,6 +4,7 @@ import sys
 
 from nightdesk.cli.command import Options, argument, command
 from nightdesk.cli.console import facts, remark
+from nightdesk.cli.remedies import advice_for
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
 from nightdesk.protocol.jobs import ListJobs
@@ -60,7 +61,7 @@ def create(session: Session, options: Options) -> None:
     try:
         edit(session, options)
     except Problem as error:
-        remedy = f"{error.advice}\nThen give them to: nightdesk profile edit {options.name}".strip()
+        remedy = f"{advice_for(error)}\nThen give them to: nightdesk profile edit {options.name}".strip()
         raise Problem(f"The profile was made, but without these settings. {error.cause}", remedy) from None
 
 

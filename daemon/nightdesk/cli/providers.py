@@ -34,9 +34,10 @@ def add(session: Session, options: Options) -> None:
     """Add a provider, or change one."""
 
     def for_people(provider: ProviderInfo) -> str:
-        steps = [f"nightdesk key set {provider.name}"] * (provider.key == "missing")
+        steps = [f"nightdesk key set {provider.name}"] if provider.key == "missing" else []
         if provider.name in known:
-            return "\n  ".join([f"Saved {provider.name}, at {provider.base_url}.{' Next:' * bool(steps)}", *steps])
+            saved = f"Saved {provider.name}, at {provider.base_url}."
+            return "\n  ".join([f"{saved} Next:", *steps]) if steps else saved
         if provider.key == "none" and provider.protocol != "ollama":
             steps.append(f"nightdesk key set {provider.name}    # if the server wants a key")
         steps.append(f"nightdesk provider models {provider.name}")

@@ -5,16 +5,18 @@ import os
 import time
 from contextlib import suppress
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from nightdesk.cli import console
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
+from nightdesk.cli.remedies import followed_by_commands
 from nightdesk.cli.session import Session
 from nightdesk.cli.tables import table
+from nightdesk.protocol.approvals import ActionState, ListActions
 from nightdesk.protocol.client import Client, ConnectionLost, NotRunning
 from nightdesk.protocol.daemon import GetStatus
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.runs import (
     AwaitRun,
     CancelRun,
@@ -25,6 +27,7 @@ from nightdesk.protocol.runs import (
     GetRun,
     GetTranscript,
     ListRuns,
+    Output,
     Reason,
     Run,
     RunJob,
@@ -50,17 +53,16 @@ def run_job(session: Session, options: Options) -> int:
         run = session.call(RunJob(options.job, session.profile, options.force))
     if options.wait:
         run = _await_end(session, run)
-        text = session.call(GetOutput(run.id)).text
+        text = _output_of(session, run).text
         session.show(asdict(run) | {"output": text}, lambda _: text if run.output_path else "")
-        _remark_on(run)
+        _remark_on(session, run)
     elif run.reason is Reason.OVERLAP:
         session.show(run, lambda _: "")
-        _remark_on(run)
+        _remark_on(session, run)
     else:
         session.show(run, lambda _: f"Started run {run.id}. Follow it with: nightdesk output {run.id} --follow")
-    return int(
-        run.finished_at is not None and run.status is not Status.COMPLETED and run.reason is not Reason.UNCHANGED
-    )
+    went_well = run.finished_at is None or run.status is Status.COMPLETED or run.reason is Reason.UNCHANGED
+    return 0 if went_well else 1
 
 
 @command("cancel", _TARGET, examples=["cancel disk-space"])
@@ -111,7 +113,7 @@ def list_runs(session: Session, options: Options) -> None:
 )
 def output(session: Session, options: Options) -> None:
     """Print a run's result: for a job, its latest."""
-    if options.follow + options.transcript + options.diff > 1:
+    if [options.follow, options.transcript, options.diff].count(True) > 1:
         raise WrongUsage("give only one of --follow, --transcript and --diff")
     run = session.call(FindRun(options.target, session.profile, active=options.follow))
     if options.diff:
@@ -126,12 +128,17 @@ def output(session: Session, options: Options) -> None:
         run = session.call(GetRun(run.id))
     if run.finished_at is None:
         console.remark(f"Run {run.id} is still going. Follow it with: nightdesk output {run.id} --follow")
-    result = session.call(GetOutput(run.id))
+    result = _output_of(session, run)
     session.show(result, lambda _: "" if result.text.strip() in printed else result.text.removeprefix(printed))
     if run.finished_at and not result.text:
         console.remark(without_output(run))
     if run.note and run.reason is not Reason.MISSED:
         console.remark(run.note)
+
+
+def _output_of(session: Session, run: Run) -> Output:
+    output = session.call(GetOutput(run.id))
+    return replace(output, text=followed_by_commands(output.text, run.remedies)) if run.error else output
 
 
 def _await_end(session: Session, run: Run) -> Run:
@@ -154,7 +161,7 @@ def _await_next_daemon(session: Session, run: Run) -> None:
             if not client.call(GetStatus()).stopping:
                 return
             gone_since = time.monotonic()
-    raise Problem(f"The daemon has stopped, and run {run.id} has not ended.", "Start it with: nightdesk daemon start")
+    raise Problem(f"The daemon has stopped, and run {run.id} has not ended.", "", Remedy(Fix.START_DAEMON))
 
 
 def _follow(session: Session, run: Run) -> str:
@@ -168,11 +175,19 @@ def _follow(session: Session, run: Run) -> str:
     return "".join(printed)
 
 
-def _remark_on(run: Run) -> None:
+def _remark_on(session: Session, run: Run) -> None:
     spent = f", {spent_words(run)}" if run.tokens else ""
-    cause = "It is already running." if run.reason is Reason.OVERLAP else None if run.output_path else run.error
+    cause = None if run.output_path else run.error
+    if run.reason is Reason.OVERLAP:
+        cause = "It is already running."
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
     if run.reason is Reason.UNCHANGED:
         console.remark(f"{without_output(run)} To run it all the same, add --force.")
-    if run.status is Status.WAITING or (run.note or "").startswith("Refused"):
+    if run.status is Status.WAITING or _was_refused_something(session, run):
         console.remark(f"See: nightdesk approvals --run {run.id}")
+
+
+def _was_refused_something(session: Session, run: Run) -> bool:
+    if run.model is None:
+        return False
+    return any(action.state is ActionState.REFUSED for action in session.call(ListActions(run.id)))

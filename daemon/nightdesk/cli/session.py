@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from nightdesk.cli import console
+from nightdesk.cli.remedies import with_commands
 from nightdesk.protocol.client import Client, NotRunning
 from nightdesk.protocol.daemon import Owner
 from nightdesk.protocol.problems import Problem, from_os_error
@@ -24,6 +25,10 @@ class Session:
         self._client: Client | None = None
 
     def call(self, request: Request[Answer]) -> Answer:
+        """Where the answer tells of a problem, its text ends with the commands that help."""
+        return with_commands(self._answer(request))
+
+    def _answer(self, request: Request[Answer]) -> Answer:
         if self._connected() is None and request.needs is Requires.DAEMON:
             self._start_daemon()
             self._client = Client(self.home)

@@ -1,146 +1,120 @@
-"""The parts that only the daemon has, put together."""
+"""The parts that only the daemon has, each with a thread of its own: their start and their end."""
 
-import os
-import sqlite3
-import subprocess
 from contextlib import suppress
 
+from nightdesk.chat.settings import chat_settings
+from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.file_changes import FileChanges
 from nightdesk.daemon.housekeeping import Housekeeping
 from nightdesk.daemon.lifetime import Lifetime
+from nightdesk.daemon.notices import Notices
 from nightdesk.daemon.presence import Presence
-from nightdesk.inbox.announcer import SNOOZE, Announcer
-from nightdesk.jobs.entry import Entry
-from nightdesk.jobs.watch_plan import Touched
+from nightdesk.inbox.announcer import Announcer
 from nightdesk.jobs.watcher import JobWatcher
+from nightdesk.models.connection import chat_purpose
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.recovery import recover
+from nightdesk.protocol.runs import Role
+from nightdesk.runs.active_run import AnyRun
 from nightdesk.runs.runner import Runner
-from nightdesk.sandbox.choice import system_sandbox
-from nightdesk.schedules.durations import parse_duration
-from nightdesk.service.chat_jobs import ChatJobs
-from nightdesk.service.doctor import DELIVERY_FAILED
-from nightdesk.service.state import Service
 from nightdesk.system.alarm import system_alarm
-from nightdesk.system.clock import now
 from nightdesk.system.heap import give_back_free_memory
-from nightdesk.system.login import in_the_session
-from nightdesk.system.notifications import Choice, Notice, Notifier, has_notification_service
-from nightdesk.system.paths import DREAM_ID
-from nightdesk.system.processes import app_command, spawn
 from nightdesk.system.ticker import Ticker
 from nightdesk.system.zone_watcher import ZoneWatcher
 from nightdesk.triggers.clock import Clock
+from nightdesk.triggers.jumps import Jumps
 from nightdesk.triggers.listeners import Listeners
 from nightdesk.triggers.waiting_events import EventTrigger
 
 
 class Engine:
-    def __init__(self, desk: Desk, life: Lifetime) -> None:
-        self.life = life
-        self.runner = Runner(desk, system_sandbox(), ChatJobs(Service(desk, self)))
-        self.listeners = Listeners(desk, self.runner)
-        self._desk = desk
-        self._watcher = JobWatcher(desk.home, self._files_changed)
-        self._presence = Presence(desk, life, self._watcher.look_again, self._notify).ticker
-        self._notifier = Notifier(self._chosen, self._shown)
-        self._housekeeping = Housekeeping(desk)
-        announcer = Announcer(desk, self._notify, self.runner.catching_up)
-        self._announcer = Ticker("announcer", announcer.tick, system_alarm())
+    def __init__(self, assembly: Assembly, life: Lifetime) -> None:
+        self._assembly, self._life = assembly, life
+        self._stores = stores = assembly.stores
+        settings, database, catalog, queue = stores.settings, stores.database, stores.catalog, assembly.queue
+        notices = Notices(stores.home, database, stores.changes, stores.inbox, life)
+        file_changes = FileChanges(settings, database, catalog, stores.changes)
+        self._watcher = JobWatcher(stores.home, file_changes.take_in)
+        self._presence = Presence(
+            stores.home, database, catalog, stores.inbox, life, self._watcher.look_again, notices.show
+        ).ticker
+        self.runner = Runner(queue, assembly.pipeline, settings, life.stop_for_upgrade)
+        self.listeners = Listeners(
+            settings, database, catalog, stores.ledger, queue, stores.events, stores.sources, stores.inbox
+        )
+        jumps = Jumps(database, catalog, stores.changes)
+        self._clock = Clock(
+            database,
+            catalog,
+            stores.timetable,
+            stores.ledger,
+            queue,
+            jumps,
+            assembly.warming.for_job,
+            system_alarm(),
+            notices.clock_failed,
+        ).ticker
+        self._zone_watcher = ZoneWatcher(self._clock.wake)
+        self._events = EventTrigger(
+            settings,
+            database,
+            catalog,
+            stores.timetable,
+            stores.ledger,
+            queue,
+            stores.events,
+            stores.sources,
+            system_alarm(),
+        ).ticker
+        self._housekeeping = Housekeeping(settings, database, stores.changes, stores.events, stores.backups)
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
-        self.runner.on_ended.append(self._tidy_when_idle)
-        self.runner.on_replaced = life.stop_for_upgrade
-        desk.database.on_damage = life.stop_for_repair
-        desk.inbox.on_change = self._announcer.wake
+        announcer = Announcer(database, stores.inbox, settings, notices.show, queue.is_catching_up)
+        self._announcer = Ticker("announcer", announcer.tick, system_alarm())
+
+        file_changes.taken_in.connect(self._presence.wake)
+        stores.inbox.changed.connect(self._announcer.wake)
+        settings.preferences_changed.connect(self._follow_preferences)
+        self.runner.put_down.connect(self._after_a_run)
 
     def start(self) -> None:
         self._watcher.start()
-        recover(self._desk, self.runner)
-        self._clock = Clock(self._desk, self.runner, system_alarm()).ticker
-        self._clock.on_failure = self._clock_failed
-        self._zone_watcher = ZoneWatcher(self._clock.wake)
-        with self._desk.lock:
-            self._events = EventTrigger(self._desk, self.runner, system_alarm()).ticker
-            self.listeners.start()
-            self._desk.on_timing_change.append(self._await_if_gone)
-        for ticker in (self._zone_watcher, self._clock, self._events, self._announcer, self._chores, self._presence):
-            ticker.start()
-
-    def settings_changed(self) -> None:
-        self._housekeeping.hurry()
-        self._chores.wake()
-        self._announcer.wake()
+        self._stores.catalog.scan()  # for what changed before the watcher listened
+        self._stores.dreams.recover()
+        self._assembly.recovery.recover()
+        self.listeners.start()
+        for part in (
+            self.runner.ticker,
+            self._zone_watcher,
+            self._clock,
+            self._events,
+            self._announcer,
+            self._chores,
+            self._presence,
+        ):
+            part.start()
 
     def stop(self, patience: float | None) -> None:
-        with self._desk.lock:
+        with self._stores.catalog.steady:  # so that neither is halfway through a claim
             self._clock.stop()
             self._events.stop()
-        self._desk.changes.publish(Changed(status=True))
+        self._stores.changes.publish(Changed(status=True))
+        self._assembly.warming.close()
         self.runner.close(patience)
         for part in (self._announcer, self._chores, self._presence, self._watcher, self._zone_watcher, self.listeners):
             part.stop()
-        if not self.life.damaged:
+        if not self._life.damaged:
             self._housekeeping.back_up()
 
-    def _tidy_when_idle(self, _: object) -> None:
-        if all(run.waiting for run in self.runner.active()):
+    def _follow_preferences(self) -> None:
+        self._housekeeping.hurry()
+        for ticker in (self._chores, self._announcer, self.runner.ticker):
+            ticker.wake()
+
+    def _after_a_run(self, run: AnyRun) -> None:
+        warming, profile = self._assembly.warming, run.subject.profile
+        warming.replace_spare()
+        if run.subject.role is Role.CHAT and not run.stopped:
+            with suppress(Problem):  # the next message reports it
+                warming.start(chat_purpose(profile), chat_settings(profile), profile)
+        if all(other.is_waiting for other in self._assembly.queue.active()):
             give_back_free_memory()
-
-    def _files_changed(self, touched: Touched) -> None:
-        try:
-            self._read_files(touched)
-        finally:
-            self._presence.wake()
-
-    def _await_if_gone(self, entry: Entry) -> None:
-        if entry.stamp is None:
-            self._presence.wake()
-
-    def _read_files(self, touched: Touched) -> None:
-        desk = self._desk
-        with desk.database.transaction():
-            if touched is None:
-                if not desk.database.is_displaced():
-                    desk.prepare_new_profiles()
-                desk.catalog.scan()
-            for profile, job_id in touched or ():
-                with suppress(Problem):  # the whole profile has gone
-                    desk.catalog.refresh(desk.settings.profile(profile), job_id, force=True)
-            if touched is None or any(job_id == DREAM_ID for _, job_id in touched):
-                desk.take_snapshots()
-                desk.changes.publish(Changed(status=True))
-
-    def _notify(self, notice: Notice) -> None:
-        """The app if it is there, or else the daemon: never both."""
-        if self.life.has_app:
-            self._desk.changes.publish(Changed(notices=[notice]))
-            self._note_delivery(failed=False)  # the app always has a way to show it
-        else:
-            self._notifier.show(notice)
-
-    def _chosen(self, notice: Notice, choice: Choice) -> None:
-        if choice is Choice.OPEN:
-            command = app_command("--home", str(self._desk.home.root), "--item", str(notice.item or 0))
-            spawn(in_the_session(command), env=os.environ, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).wait()
-        elif notice.item:
-            until = now() + parse_duration(SNOOZE) if choice is Choice.SNOOZE else None
-            try:
-                with suppress(Problem):  # it was removed meanwhile
-                    self._desk.inbox.settle(notice.item, until)
-            except sqlite3.DatabaseError as error:
-                text = f"Your answer could not be saved: {error}. Is the disk full? It is still unread in the inbox."
-                self._notify(Notice(notice.title, text, notice.item))
-
-    def _shown(self, notice: Notice, shown: bool) -> None:
-        """With no desktop, as on a server, the inbox is the only delivery that there is."""
-        self._note_delivery(failed=not shown and has_notification_service())
-
-    def _note_delivery(self, *, failed: bool) -> None:
-        with suppress(sqlite3.Error):
-            if failed != bool(self._desk.database.fact(DELIVERY_FAILED)):
-                self._desk.database.set_fact(DELIVERY_FAILED, int(failed))
-
-    def _clock_failed(self, error: Exception) -> None:
-        """Straight to the desktop: the inbox can't be written either."""
-        self._notify(Notice("Nightdesk can't start jobs", f"{error}. Is the disk full? It keeps trying."))

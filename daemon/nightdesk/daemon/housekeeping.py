@@ -4,11 +4,15 @@ import logging
 import sqlite3
 import threading
 
-from nightdesk.history.retention import prune
+from nightdesk.events.stored import Events
+from nightdesk.history.retention import prune_history
+from nightdesk.memory.files import MemoryFiles
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import HOUR, MINUTE, Millis
-from nightdesk.store.database import is_damage
+from nightdesk.store.backups import Backups
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database, is_damage
 from nightdesk.system.clock import now
 
 log = logging.getLogger(__name__)
@@ -19,8 +23,11 @@ _AFTER_FAILURE = 10 * MINUTE
 
 
 class Housekeeping:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(
+        self, settings: Settings, database: Database, changes: Changes, events: Events, backups: Backups
+    ) -> None:
+        self._settings, self._database, self._changes = settings, database, changes
+        self._events, self._backups = events, backups
         self._copying = threading.Lock()
         self._due = now() + _AFTER_START
 
@@ -37,24 +44,27 @@ class Housekeeping:
 
     def _prune(self) -> bool:
         """False if it is worth trying again soon."""
-        if self._desk.database.is_displaced():
+        if self._database.is_displaced():
             return False
         try:
-            prune(self._desk)
+            prune_history(self._database, self._settings, self._changes)
+            self._events.prune()
+            for profile in self._settings.profiles():
+                MemoryFiles(profile.folder).prune_notes()
         except (Problem, OSError, sqlite3.DatabaseError) as error:
             log.warning("Nothing was cleaned up: %s", error)
             return isinstance(error, Problem)
         return True
 
     def back_up(self) -> bool:
-        if self._desk.database.is_displaced():
+        if self._database.is_displaced():
             return False
         try:
             with self._copying:
-                self._desk.backups.take()
+                self._backups.take()
         except (OSError, sqlite3.DatabaseError) as error:
             log.error("The database could not be backed up: %s", error)
             if isinstance(error, sqlite3.DatabaseError) and is_damage(error):
-                self._desk.database.on_damage()
+                self._database.report_damage()
             return False
         return True

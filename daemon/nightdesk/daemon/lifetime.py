@@ -1,5 +1,6 @@
 """Decides when the daemon ends: on request, on a signal, or with the app that owns it."""
 
+import os
 import signal
 import socket
 import sys
@@ -37,6 +38,10 @@ class Lifetime:
     @property
     def has_app(self) -> bool:
         return self._apps > 0
+
+    @property
+    def is_supervised(self) -> bool:
+        return FROM_LOGIN in os.environ
 
     def stop(self, *, wait_for_runs: bool = False) -> None:
         self.stopping = True

@@ -9,14 +9,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from nightdesk.daemon.lifetime import Lifetime
+from nightdesk.inbox.items import Inbox
 from nightdesk.inbox.standing_alerts import StandingAlerts
-from nightdesk.jobs.absence import LASTING
-from nightdesk.runs.desk import Desk
+from nightdesk.jobs.absence import LASTING, missing_paths
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.jobs.entry import Entry
 from nightdesk.schedules.durations import MINUTE, SECOND, Millis
-from nightdesk.service.folder_problems import data_folder_away, described, missing_now, refused_profiles
+from nightdesk.service.folder_problems import data_folder_away, described, refused_profiles
+from nightdesk.store.database import Database
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
 from nightdesk.system.notifications import Notice
+from nightdesk.system.paths import Home
 from nightdesk.system.ticker import Ticker
 
 _TITLE = "Jobs can't run"
@@ -35,22 +39,34 @@ class Presence:
     """Wake its ticker when something may have come or gone. It looks by itself only while something is away."""
 
     def __init__(
-        self, desk: Desk, life: Lifetime, on_return: Callable[[], None], notify: Callable[[Notice], None]
+        self,
+        home: Home,
+        database: Database,
+        catalog: Catalog,
+        inbox: Inbox,
+        life: Lifetime,
+        on_return: Callable[[], None],
+        notify: Callable[[Notice], None],
     ) -> None:
-        self._desk = desk
+        self._home, self._database, self._catalog = home, database, catalog
         self._life = life
         self._on_return = on_return
         self._notify = notify
-        self._alerts = StandingAlerts(desk.database, desk.inbox)
+        self._alerts = StandingAlerts(database, inbox)
         # An open file knows whether it was deleted or only moved. Windows allows neither.
-        self._lock_file = None if sys.platform == "win32" else os.open(desk.home.lock, os.O_RDONLY)
+        self._lock_file = None if sys.platform == "win32" else os.open(home.lock, os.O_RDONLY)
         self._fate: tuple[_Fate, Millis] | None = None
         self._told_of_fate = False
         self._missing_since: dict[Path, Millis] = {}
         self.ticker = Ticker("look for missing files", self._tick, CheckingAlarm())
+        catalog.changed.connect(self._await_if_gone)
+
+    def _await_if_gone(self, entry: Entry) -> None:
+        if entry.stamp is None:
+            self.ticker.wake()
 
     def _tick(self) -> Millis | None:
-        if self._desk.database.is_displaced():
+        if self._database.is_displaced():
             return self._await_data_folder()
         if self._fate:
             self._fate, self._told_of_fate = None, False
@@ -72,7 +88,7 @@ class Presence:
         return _next_look(lasted)
 
     def _find_fate(self) -> _Fate:
-        home = self._desk.home
+        home = self._home
         if os.path.exists(home.database) or os.path.exists(home.lock):
             return _Fate.REPLACED
         if self._lock_file is not None and os.fstat(self._lock_file).st_nlink == 0:
@@ -83,7 +99,7 @@ class Presence:
         if self._told_of_fate:
             return
         self._told_of_fate = True
-        finding = data_folder_away(self._desk.home)
+        finding = data_folder_away(self._home)
         if fate is _Fate.DELETED:
             self._notify(Notice("Nightdesk has stopped", finding.problem))
             return
@@ -93,12 +109,12 @@ class Presence:
             self._notify(Notice(_TITLE, f"{finding.problem} {finding.remedy}"))
 
     def _await_job_files(self) -> Millis | None:
-        moment, missing = _uptime(), missing_now(self._desk)
+        moment, missing = _uptime(), missing_paths(self._home, self._catalog.vanished())
         if self._missing_since.keys() - missing or self._has_unnoticed_return():
             self._on_return()
         self._missing_since = {path: self._missing_since.get(path, moment) for path in missing}
         lasting = {path for path, since in self._missing_since.items() if moment - since >= LASTING}
-        refused = refused_profiles(self._desk.home)
+        refused = refused_profiles(self._home)
         self._alerts.withdraw_all_but([*refused, *described(missing)])
         for finding in refused:
             self._alerts.raise_once("A profile's folder is not used", finding)
@@ -110,9 +126,7 @@ class Presence:
 
     def _has_unnoticed_return(self) -> bool:
         """A file may be back before it was ever missed here."""
-        with self._desk.lock:
-            vanished = self._desk.catalog.vanished()
-        return any(os.path.exists(entry.path) for entry in vanished)
+        return any(os.path.exists(entry.path) for entry in self._catalog.vanished())
 
 
 def _next_look(lasted: Millis) -> Millis:

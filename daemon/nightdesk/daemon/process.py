@@ -8,21 +8,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from nightdesk import __version__
+from nightdesk.daemon.assembly import Assembly
 from nightdesk.daemon.engine import Engine
 from nightdesk.daemon.lifetime import FROM_LOGIN, Lifetime
 from nightdesk.daemon.server import Server
+from nightdesk.daemon.stores import Stores
 from nightdesk.protocol import wire
 from nightdesk.protocol.client import Client, NotRunning
 from nightdesk.protocol.daemon import GetStatus, Owner
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
 from nightdesk.runs.runner import Runner
-from nightdesk.service.dispatch import explained, handle
-from nightdesk.service.state import Service
+from nightdesk.service.dispatch import explained
+from nightdesk.service.life import Life
 from nightdesk.system.heap import share_one_heap
 from nightdesk.system.installation import once_replaced
 from nightdesk.system.lock import OwnerLock
@@ -30,6 +30,7 @@ from nightdesk.system.logs import start_logging
 from nightdesk.system.paths import HOME_VARIABLE, Home
 from nightdesk.system.processes import become, module_command
 from nightdesk.system.user_path import user_path
+from nightdesk.triggers.listeners import Listeners
 
 log = logging.getLogger("nightdesk.daemon")
 
@@ -46,38 +47,40 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
         if not _take_ownership(lock, home):
             return False
         start_logging(home)
-        desk = Desk(home, owner=True, check=True)
+        stores = Stores(home, owner=True, check=True, on_damage=life.stop_for_repair)
         for handler in logging.root.handlers:
-            handler.setFormatter(desk.keys)
-        if desk.settings.config_or_defaults().keep_running:
+            handler.setFormatter(stores.keys)
+        if stores.settings.config_or_defaults().keep_running:
             life.owner = Owner.INDEPENDENT
-        engine = Engine(desk, life)
+        assembly = Assembly(stores)
+        engine = Engine(assembly, life)
         engine.start()
-        server = Server(home, partial(handle, Service(desk, engine)), desk.changes, life)
+        server = Server(home, assembly.service({Life: life, Listeners: engine.listeners}).handle, stores.changes, life)
     log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), life.owner)
     gc.freeze()
     on_ready()
     life.expect_app()
     with suppress(Problem):
-        engine.runner.sandbox.check()  # now, so that the first script doesn't wait for it
-    threading.Thread(target=desk.keys.values, daemon=True).start()
+        assembly.sandbox.check()  # now, so that the first script doesn't wait for it
+    threading.Thread(target=stores.keys.values, daemon=True).start()
 
     patience = life.wait()
     if patience is None:
         threading.Thread(target=_hurry_on_second_stop, args=(life, engine.runner), daemon=True).start()
     engine.stop(patience)
-    desk.lock.acquire()  # kept, so that no request is halfway through a write
+    stores.catalog.steady.acquire()  # kept, so that no request is halfway through a change
+    stores.database.hold_for_good()
     server.close()
-    displaced = desk.database.is_displaced()
-    desk.close()
+    displaced = stores.database.is_displaced()
+    stores.close()
     if displaced:
         log.error("Stopped: the data folder is gone, or another is in its place")
     elif life.damaged:
         log.error("The database is damaged: starting again, to go back to a backup")
     else:
         with suppress(OSError):
-            desk.backups.seal()
-        log.info("Stopped%s", " for an upgrade" * life.upgrading)
+            stores.backups.seal()
+        log.info("Stopped for an upgrade" if life.upgrading else "Stopped")
     if not displaced:  # else the lock's path may be another daemon's by now, and ours ends with this process
         lock.release()
     if life.folder_replaced or ((life.damaged or life.upgrading) and not displaced):

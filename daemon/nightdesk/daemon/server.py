@@ -2,7 +2,6 @@
 
 import hmac
 import logging
-import multiprocessing.connection
 import os
 import sys
 import tempfile
@@ -10,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,19 +19,21 @@ from nightdesk import __version__
 from nightdesk.daemon.lifetime import Lifetime
 from nightdesk.protocol import wire
 from nightdesk.protocol.daemon import Hello, ReportWindow, Stop, Subscribe
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Code, Problem
 from nightdesk.protocol.request import Request
+from nightdesk.protocol.transport import LocalListener, Transport
 from nightdesk.service.dispatch import REQUESTS
 from nightdesk.store.changes import Changes, Listener
+from nightdesk.system.cancellation import Cancellation, Cancelled
 from nightdesk.system.files import once_free, write_whole
 from nightdesk.system.paths import Home
 
 log = logging.getLogger(__name__)
 
-Connection = Any  # a socket's and a pipe's have no common public type
 _LONGEST_SOCKET_PATH = 100
 _SPARE_PREFIX = "nightdesk-"
-_METHODS = {shape.__name__: shape for shape in (*REQUESTS, Hello, Subscribe)}
+_MOST_BYTES_BEFORE_HELLO = 1000
+_METHODS: dict[str, Any] = {shape.__name__: shape for shape in (*REQUESTS, Hello, Subscribe, wire.Cancel)}
 
 
 class Server:
@@ -41,7 +43,7 @@ class Server:
         _clear_endpoint(self._home)
         address = _address(self._home)
         self._endpoint = wire.Endpoint(address, self._token, self._home.identity())
-        self._listener = multiprocessing.connection.Listener(address, wire.FAMILY, backlog=128)
+        self._listener = LocalListener(address)
         if sys.platform != "win32":
             os.chmod(address, 0o600)
         write_whole(self._home.endpoint, msgspec.json.encode(self._endpoint))
@@ -61,67 +63,121 @@ class Server:
                 log.error("A client could not be accepted: %s", error)
                 time.sleep(1)
 
-    def _serve(self, connection: Connection) -> None:
-        version: str | None = None
-        with connection, suppress(OSError, EOFError):
-            while True:
-                data, call = connection.recv_bytes(wire.MAX_REQUEST_BYTES if version else 1000), None
-                try:
-                    call = msgspec.json.decode(data, type=wire.RpcRequest)
-                    request: Request[Any] = msgspec.json.decode(call.params, type=_METHODS[call.method])
-                except (KeyError, Problem, ValueError, RecursionError, msgspec.DecodeError) as error:
-                    problem = wire.failure(Problem(f"The request is not valid: {error}."), wire.INVALID_REQUEST)
-                    connection.send_bytes(wire.message(id=call and call.id, error=problem))
-                    continue
-                if isinstance(request, Hello) and hmac.compare_digest(request.token.encode(), self._token.encode()):
-                    version = request.version
-                    connection.send_bytes(wire.message(id=call.id, result=__version__))
-                elif (
-                    version is None
-                    or isinstance(request, Hello)
-                    or (version != __version__ and not isinstance(request, Stop))
-                ):
-                    refusal = Problem("The daemon needs its token and its own version first.")
-                    connection.send_bytes(wire.message(id=call.id, error=wire.failure(refusal)))
-                    return None
-                elif isinstance(request, Subscribe):
-                    return self._push_changes(connection, call, request)
-                else:
-                    connection.send_bytes(self._answer(call, request))
-
-    def _answer(self, call: wire.RpcRequest, request: Request[Any]) -> bytes:
+    def _serve(self, transport: Transport) -> None:
+        peer = _Peer(transport)
         try:
-            return wire.message(id=call.id, result=self._handle(request))
-        except Problem as error:
-            return wire.message(id=call.id, error=wire.failure(error))
-        except Exception:
-            log.exception("%s met a fault", call.method)
-            fault = Problem("Nightdesk met a fault of its own.", f"The details are in {self._home.log}.")
-            return wire.message(id=call.id, error=wire.failure(fault, wire.INTERNAL_ERROR))
-
-    def _push_changes(self, connection: Connection, call: wire.RpcRequest, request: Subscribe) -> None:
-        changes, life = self._changes, self._life
-        listener = changes.listen()
-        sender = threading.Thread(target=_send_changes, args=(connection, listener), daemon=True)
-        if request.app:
-            life.app_attached()
-        try:
-            connection.send_bytes(wire.message(id=call.id, result=None))
-            sender.start()
-            connection.recv_bytes(1)  # returns when the client unsubscribes, or has gone
+            with suppress(OSError):
+                while self._take_message(peer):
+                    pass
         finally:
-            changes.forget(listener)
+            transport.close()
+            peer.cancel_all()
+
+    def _take_message(self, peer: "_Peer") -> bool:
+        """Never waits for a handler. False if the client is turned away."""
+        data = peer.transport.receive(wire.MAX_REQUEST_BYTES if peer.version else _MOST_BYTES_BEFORE_HELLO)
+        request_id = None
+        try:
+            call = msgspec.json.decode(data, type=wire.RpcRequest)
+            request_id = call.id
+            request = msgspec.json.decode(call.params, type=_METHODS[call.method])
+        except (KeyError, Problem, ValueError, RecursionError, msgspec.DecodeError) as error:
+            peer.send(_failure(request_id, Problem(f"The request is not valid: {error}."), wire.INVALID_REQUEST))
+            return True
+        if not self._admits(peer, request):
+            peer.send(_failure(request_id, Problem("The daemon needs its token and its own version first.")))
+            return False
+        if isinstance(request, Hello):
+            peer.version = request.version
+            peer.send(wire.message(id=request_id, result=__version__))
+        elif isinstance(request, wire.Cancel):
+            peer.cancel(request.id)
+        elif isinstance(request, Subscribe):
+            listener = self._changes.listen()
+            push = partial(self._push_changes, peer, request_id, request, listener)
+            peer.start(request_id, push, partial(self._changes.forget, listener))
+        else:
+            cancellation = Cancellation()
+            peer.start(request_id, partial(self._respond, peer, request_id, request, cancellation), cancellation.cancel)
+        return True
+
+    def _admits(self, peer: "_Peer", request: object) -> bool:
+        if isinstance(request, Hello):
+            return hmac.compare_digest(request.token.encode(), self._token.encode())
+        if isinstance(request, Stop):
+            return peer.version is not None
+        return peer.version == __version__
+
+    def _respond(
+        self, peer: "_Peer", request_id: wire.RequestId, request: Request[Any], cancellation: Cancellation
+    ) -> None:
+        try:
+            with cancellation.applied():
+                response = wire.message(id=request_id, result=self._handle(request))
+        except Cancelled:
+            response = _failure(request_id, Problem("The request was cancelled."), wire.CANCELLED)
+        except Problem as error:
+            response = _failure(request_id, error)
+        except Exception:
+            log.exception("%s met a fault", type(request).__name__)
+            advice = f"The details are in {self._home.log}."
+            fault = Problem("Nightdesk met a fault of its own.", advice, code=Code.FAULT)
+            response = _failure(request_id, fault, wire.INTERNAL_ERROR)
+        peer.send(response)
+
+    def _push_changes(self, peer: "_Peer", request_id: wire.RequestId, request: Subscribe, listener: Listener) -> None:
+        if request.app:
+            self._life.app_attached()
+        try:
+            peer.send(wire.message(id=request_id, result=None))
+            while news := listener.take():
+                peer.send(wire.message(method="Changed", params=news))
+        finally:
+            self._changes.forget(listener)
             if request.app:
-                life.app_left()
+                self._life.app_left()
                 self._handle(ReportWindow(window_open=False))
-            if sender.is_alive():
-                sender.join()
 
 
-def _send_changes(connection: Connection, listener: Listener) -> None:
-    with suppress(OSError):
-        while news := listener.take():
-            connection.send_bytes(wire.message(method="Changed", params=news))
+class _Peer:
+    """One client's connection, and its requests that are being served, each in a thread."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.transport = transport
+        self.version: str | None = None
+        """Known once it has shown the token."""
+        self._serving: dict[threading.Thread, tuple[wire.RequestId, Callable[[], None]]] = {}
+
+    def send(self, message: bytes) -> None:
+        with suppress(OSError):  # the thread that receives notices too that the client has gone
+            self.transport.send(message)
+
+    def start(self, request_id: wire.RequestId, serve: Callable[[], None], cancel: Callable[[], None]) -> None:
+        def serve_then_forget() -> None:
+            try:
+                serve()
+            except Exception:
+                log.exception("A client could not be answered")
+                self.transport.hang_up()  # or it would wait for ever
+            finally:
+                del self._serving[threading.current_thread()]
+
+        thread = threading.Thread(target=serve_then_forget, name="request", daemon=True)
+        self._serving[thread] = (request_id, cancel)
+        thread.start()
+
+    def cancel(self, unwanted: wire.RequestId) -> None:
+        for request_id, cancel in self._serving.copy().values():
+            if request_id == unwanted:
+                cancel()
+
+    def cancel_all(self) -> None:
+        for _, cancel in self._serving.copy().values():
+            cancel()
+
+
+def _failure(request_id: wire.RequestId, problem: Problem, code: int = wire.USER_ERROR) -> bytes:
+    return wire.message(id=request_id, error=wire.failure(problem, code))
 
 
 def _address(home: Home) -> str:

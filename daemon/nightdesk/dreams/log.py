@@ -9,7 +9,7 @@ from contextlib import suppress
 import msgspec
 
 from nightdesk.memory.entries import bare
-from nightdesk.memory.files import MemoryFiles
+from nightdesk.memory.files import EDITING, MemoryFiles
 from nightdesk.memory.proposals import Proposals
 from nightdesk.memory.records import Change, Dream, Dreamt, Edit
 from nightdesk.protocol.memory import MEMORY, ProposalState
@@ -35,7 +35,7 @@ class Dreams:
         return None
 
     def apply(self, files: MemoryFiles, run: int, dream: Dream) -> None:
-        with self._database.lock:
+        with EDITING:
             if any(self._proposals.get(j.proposal.id).state is not ProposalState.PENDING for j in dream.judgements):
                 raise Problem("You answered one of its proposals meanwhile.", "Nothing was overwritten.")
             self._database.write("INSERT INTO dreams VALUES (?, 'applying', ?)", (run, msgspec.json.encode(dream)))
@@ -58,27 +58,31 @@ class Dreams:
 
     def restore(self, files: MemoryFiles, run: int) -> None:
         """What it kept counts as rejected, or the next dream would bring it back."""
-        with self._database.transaction():
+        with EDITING:
             dream, restored = self.get(run) or (None, True)
             if dream is None or restored:
                 raise not_found(f"Run {run} is no dream that can be taken back.", Fix.LIST_DREAMS)
             files.revert(Edit(MEMORY, dream.before, dream.after))
-            for proposal in (judgement.proposal for judgement in dream.judgements if judgement.kept):
-                self._proposals.settle(proposal.id, ProposalState.REJECTED)
+            kept = [judgement.proposal for judgement in dream.judgements if judgement.kept]
+            for proposal in kept:
                 if proposal.action == "note":
                     _unfile(files, proposal.text)
-            self._database.write("UPDATE dreams SET state = 'restored' WHERE run = ?", (run,))
+            with self._database.transaction():
+                for proposal in kept:
+                    self._proposals.settle(proposal.id, ProposalState.REJECTED)
+                self._database.write("UPDATE dreams SET state = 'restored' WHERE run = ?", (run,))
 
     def _finish(self, files: MemoryFiles, run: int, dream: Dream) -> None:
+        settled = []
+        for judgement in dream.judgements:
+            with suppress(Problem):  # a note that doesn't fit its day stays pending
+                if judgement.kept and judgement.proposal.action == "note":
+                    files.write(files.preview(Change("note", judgement.proposal.text)))
+                settled.append(judgement)
         with self._database.transaction():
-            for judgement in dream.judgements:
-                proposal = judgement.proposal
-                with suppress(Problem):  # a note that doesn't fit its day stays pending
-                    if judgement.kept and proposal.action == "note":
-                        files.write(files.preview(Change("note", proposal.text)))
-                    self._proposals.settle(
-                        proposal.id, ProposalState.ACCEPTED if judgement.kept else ProposalState.REJECTED
-                    )
+            for judgement in settled:
+                state = ProposalState.ACCEPTED if judgement.kept else ProposalState.REJECTED
+                self._proposals.settle(judgement.proposal.id, state)
             ((job,),) = self._database.read("SELECT job FROM runs WHERE id = ?", (run,))
             self._database.set_fact(f"dreamt {job}", msgspec.json.encode(dream.reached).decode())
             self._database.write("UPDATE dreams SET state = 'applied' WHERE run = ?", (run,))

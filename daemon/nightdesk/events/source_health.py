@@ -1,12 +1,12 @@
 """Which sources a job has, in words, and what is wrong with each."""
 
-from nightdesk.events.chains import check_chain
-from nightdesk.events.sources import SOURCE_WORDS, TRIPS_AT
+from nightdesk.events.chains import Chains
+from nightdesk.events.sources import SOURCE_WORDS, TRIPS_AT, Sources
 from nightdesk.jobs.entry import Entry
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.job_keys import AfterOn, Job
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Trigger
-from nightdesk.runs.desk import Desk
 
 _ENDS = {AfterOn.COMPLETED: "completes", AfterOn.FAILED: "fails", AfterOn.ANY: "ends"}
 
@@ -26,19 +26,21 @@ def describe_sources(job: Job | None) -> dict[Trigger, str]:
     return words
 
 
-def source_problem(desk: Desk, entry: Entry, source: Trigger) -> str | None:
-    state = desk.sources.get(entry.uid, source)
-    if source is Trigger.WEBHOOK and not desk.settings.config_or_defaults().webhook.token_hash:
-        return "The webhook is turned off."
-    if source is Trigger.AFTER:
-        try:
-            check_chain(desk, entry.profile, entry.id, entry.state.after)
-        except Problem as error:
-            return error.cause
-    if state.reading.error:
-        return f"Its {SOURCE_WORDS[source]} can't be read. {state.reading.error}"
-    if state.running.failures >= TRIPS_AT:
-        return (
-            f"The runs that its {SOURCE_WORDS[source]} starts don't complete, so its events wait. {state.running.error}"
-        )
-    return None
+class SourceHealth:
+    def __init__(self, sources: Sources, chains: Chains, settings: Settings) -> None:
+        self._sources, self._chains, self._settings = sources, chains, settings
+
+    def problem(self, entry: Entry, source: Trigger) -> Problem | None:
+        state, word = self._sources.get(entry.uid, source), SOURCE_WORDS[source]
+        if source is Trigger.WEBHOOK and not self._settings.config_or_defaults().webhook.token_hash:
+            return Problem("The webhook is turned off.")
+        if source is Trigger.AFTER:
+            try:
+                self._chains.check(entry.profile, entry.id, entry.state.after)
+            except Problem as error:
+                return error
+        if state.reading.error:
+            return Problem(f"Its {word} can't be read. {state.reading.error}")
+        if state.running.failures >= TRIPS_AT:
+            return Problem(f"The runs that its {word} starts don't complete, so its events wait. {state.running.error}")
+        return None

@@ -1,7 +1,5 @@
 """Events, from when they are stored to the run that takes them. Each belongs to at most one run."""
 
-from collections.abc import Callable
-
 import msgspec
 
 from nightdesk.jobs.entry import Entry
@@ -11,22 +9,24 @@ from nightdesk.protocol.events import Event, EventState
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.problems import Fix, not_found
 from nightdesk.protocol.runs import Trigger
+from nightdesk.schedules.durations import DAY
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
-from nightdesk.store.rows import records
+from nightdesk.store.rows import as_json, records
 from nightdesk.system.clock import now
+from nightdesk.system.signals import Signal
 
 MOST_WAITING, MOST_A_RUN, MOST_GATHERED = 10_000, 1000, 100
 _CONTENT = ("body", "path", "title", "link", "text", "output", "error")
 _CHARACTERS_A_RUN = {Kind.AGENT: 30_000, Kind.SCRIPT: 4_000_000, Kind.REMINDER: 4_000_000}
 OPEN = "state IN ('pending', 'gathered', 'returned')"
-MOST_FAILURES = 3
+MOST_FAILURES, KEPT_DAYS = 3, 14
 
 
 class Events:
     def __init__(self, database: Database, changes: Changes, keys: KnownKeys) -> None:
         self._database, self._changes, self._keys = database, changes, keys
-        self.on_pending: Callable[[], None] = lambda: None
+        self.arrived: Signal[[]] = Signal()
 
     def add(
         self,
@@ -78,7 +78,7 @@ class Events:
             f"SELECT id, length(data) FROM events WHERE job = ? AND {OPEN} "
             "AND (state = 'returned' OR (state = 'gathered' AND ?) OR source IN (SELECT value FROM json_each(?))) "
             "ORDER BY id LIMIT ?",
-            (entry.uid, bool(sources), _json(sources), MOST_A_RUN),
+            (entry.uid, bool(sources), as_json(sources), MOST_A_RUN),
         ):
             room -= size + 100
             if room < 0 and chosen:
@@ -87,7 +87,7 @@ class Events:
         if not chosen:
             return
         taking = "UPDATE events SET state = 'taken', run = ? WHERE id IN (SELECT value FROM json_each(?))"
-        self._database.write(taking, (run, _json(chosen)))
+        self._database.write(taking, (run, as_json(chosen)))
         self._changes.publish(Changed(events=True))
 
     def put_back(self, run: int) -> None:
@@ -105,6 +105,9 @@ class Events:
         if rows:
             self._changes.publish(Changed(events=True))
         return [event for event, state in rows if state == EventState.SET_ASIDE]
+
+    def prune(self) -> None:
+        self._database.write(f"DELETE FROM events WHERE created_at < ? AND NOT {OPEN}", (now() - KEPT_DAYS * DAY,))
 
     def set_all_aside(self) -> None:
         self._database.write(f"UPDATE events SET state = 'set_aside' WHERE {OPEN}")
@@ -129,14 +132,14 @@ class Events:
     def _insert(self, job: int, source: Trigger, key: str | None, state: EventState, data: dict[str, str]) -> Event:
         ((event,),) = self._database.write(
             "INSERT INTO events (job, source, key, state, data, created_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-            (job, source, key, state, _json(self._keys.redactor().texts_in(data)), now()),
+            (job, source, key, state, as_json(self._keys.redactor().texts_in(data)), now()),
         )
         self._tell()
         return self.get(event)
 
     def _tell(self) -> None:
         self._changes.publish(Changed(events=True))
-        self._database.after_commit(self.on_pending)
+        self._database.after_commit(self.arrived.emit)
 
     def _select(self, rest: str, *values: object) -> list[Event]:
         columns = "events.id, jobs.id, profile, source, events.state, run, data, created_at"
@@ -148,8 +151,4 @@ class Events:
 
 def for_the_run(events: list[Event]) -> str:
     listed = [{"event": event.id, "source": event.source, "at": event.created_at, **event.data} for event in events]
-    return "[\n" + ",\n".join(map(_json, listed)) + "\n]\n"
-
-
-def _json(value: object) -> str:
-    return msgspec.json.encode(value).decode()
+    return "[\n" + ",\n".join(map(as_json, listed)) + "\n]\n"

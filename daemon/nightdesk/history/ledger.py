@@ -13,10 +13,11 @@ from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.store.rows import as_json, records
 from nightdesk.system.clock import now
-from nightdesk.system.paths import DREAM_ID, Home
+from nightdesk.system.paths import Home
 
 REPORT = "status = 'completed' AND NOT silent AND trigger != 'test'"
 """A run that had something to say."""
+_SURVIVOR = "coalesce((SELECT run FROM folded_runs WHERE id = ?1), ?1)"
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
         started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated,
@@ -43,22 +44,20 @@ class Ledger:
         self, job: int, trigger: Trigger, span: Span, reason: Reason, error: str | None = None, note: str | None = None
     ) -> int | None:
         """Folds into the job's last row if that is the same skip."""
-        return self._write(
-            "UPDATE runs SET count = count + ?, last_scheduled_at = ?, finished_at = ? "
-            "WHERE id = (SELECT max(id) FROM runs WHERE job = ?) AND trigger = 'schedule' AND trigger = ? "
-            "AND reason = ? AND error IS ? AND note IS ? AND last_scheduled_at < ?",
-            (span.size, span.last, now(), job, trigger, reason, error, note, span.first),
-        ) or self._add_ended(job, trigger, span, Outcome(Status.SKIPPED, error=error, note=note, reason=reason))
+        outcome = Outcome(Status.SKIPPED, error=error, note=note, reason=reason)
+        folded = self._fold(job, span, outcome) if trigger is Trigger.SCHEDULE else None
+        return folded or self._add_ended(job, trigger, span, outcome)
 
     def write_off(self, job: int, span: Span, error: str) -> None:
         self._add_ended(job, Trigger.SCHEDULE, span, Outcome(Status.UNKNOWN, error=error))
 
-    def hold(self, run: int, why: str | None) -> None:
-        self._write("UPDATE runs SET status = 'waiting', note = ? WHERE id = ?", (why, run))
+    def hold(self, run: int, outcome: Outcome) -> None:
+        waiting = "UPDATE runs SET status = 'waiting', note = ?, remedies = ? WHERE id = ?"
+        self._write(waiting, (outcome.note, as_json(outcome.remedies), run))
 
     def start(self, run: int, model: str | None, *, late: bool) -> None:
         self._write(
-            "UPDATE runs SET status = 'running', note = NULL, "
+            "UPDATE runs SET status = 'running', note = NULL, remedies = '[]', "
             "started_at = coalesce(started_at, ?), model = ?, late = late OR ? WHERE id = ?",
             (now(), model, late, run),
         )
@@ -77,15 +76,16 @@ class Ledger:
                     values,
                 )
 
-    def finish(self, run: int, outcome: Outcome, output_file: str | None = None) -> int:
-        """Returns the row that holds the outcome, which is an earlier one if a skip was folded into it."""
+    def finish(self, run: int, outcome: Outcome) -> int:
+        """Returns the row that holds the outcome: an earlier one if a skip was folded into it. Both ids find it."""
         if outcome.reason:
-            ((job, trigger, slot),) = self._database.read(
-                "SELECT job, trigger, scheduled_at FROM runs WHERE id = ?", (run,)
-            )
-            if trigger == Trigger.SCHEDULE:
-                self._database.write("DELETE FROM runs WHERE id = ?", (run,))
-                return self.skip(job, Trigger.SCHEDULE, Span(1, slot, slot), outcome.reason, outcome.error) or run
+            query = "SELECT job, scheduled_at FROM runs WHERE id = ? AND trigger = 'schedule' AND tokens IS NULL"
+            for job, slot in self._database.read(query, (run,)):
+                if earlier := self._fold(job, Span(1, slot, slot), outcome, besides=run):
+                    self._database.write("DELETE FROM runs WHERE id = ?", (run,))
+                    self._database.write("INSERT INTO folded_runs VALUES (?, ?)", (run, earlier))
+                    return earlier
+                self._database.write("UPDATE runs SET started_at = NULL, model = NULL, late = 0 WHERE id = ?", (run,))
         self._write(
             "UPDATE runs SET status = ?, reason = ?, finished_at = ?, silent = ?, error = ?, note = ?, "
             "output_file = ?, remedies = ? WHERE id = ?",
@@ -96,7 +96,7 @@ class Ledger:
                 outcome.silent,
                 outcome.error,
                 outcome.note,
-                output_file,
+                outcome.file,
                 as_json(outcome.remedies),
                 run,
             ),
@@ -104,7 +104,7 @@ class Ledger:
         return run
 
     def get(self, run: int) -> Run:
-        found = self._select("AND runs.id = ?", run) if 0 < run < 2**63 else []
+        found = self._select(f"AND runs.id = {_SURVIVOR}", run) if 0 < run < 2**63 else []
         if not found:
             raise not_found(f"There is no run {run}.", Fix.LIST_RUNS)
         return found[0]
@@ -113,7 +113,7 @@ class Ledger:
         if job is not None:
             return self._select("AND job = ? ORDER BY runs.id DESC LIMIT ?", job, limit)
         # Chats, and dreams that had nothing to do, have logs of their own.
-        listed = f"trigger != 'chat' AND (jobs.id != '{DREAM_ID}' OR started_at NOT NULL)"
+        listed = "role != 'chat' AND (role != 'dream' OR started_at NOT NULL)"
         return self._select(
             f"AND {listed} AND profile = coalesce(?, profile) ORDER BY runs.id DESC LIMIT ?", profile, limit
         )
@@ -177,6 +177,14 @@ class Ledger:
     def steps(self, run: int) -> list[Step]:
         rows = self._database.read("SELECT step FROM steps WHERE run = ? ORDER BY id", (run,))
         return [msgspec.json.decode(step, type=Step) for (step,) in rows]
+
+    def _fold(self, job: int, span: Span, skip: Outcome, besides: int = 0) -> int | None:
+        return self._write(
+            "UPDATE runs SET count = count + ?, last_scheduled_at = ?, finished_at = ? "
+            "WHERE id = (SELECT id FROM runs WHERE job = ? AND id != ? ORDER BY id DESC LIMIT 1) "
+            "AND trigger = 'schedule' AND reason = ? AND error IS ? AND note IS ? AND last_scheduled_at < ?",
+            (span.size, span.last, now(), job, besides, skip.reason, skip.error, skip.note, span.first),
+        )
 
     def _add_ended(self, job: int, trigger: Trigger, span: Span, outcome: Outcome) -> int | None:
         return self._write(

@@ -35,7 +35,6 @@ class Notepads:
         return self._home.scratch / f"notepad-{run}"
 
     def open_channel(self, job: int, run: int) -> None:
-        self._home.scratch.mkdir(exist_ok=True)
         self.channel(run).write_text(json.dumps(self.read(job)) + "\n")
 
     def close_channel(self, job: int, run: int, *, keep: bool) -> None:
@@ -48,12 +47,13 @@ class Notepads:
         except OSError:
             return
         if made and keep:
-            notes = self.read(job)
-            for key, value in made:
-                with suppress(NotepadError):
-                    change(notes, key, value)
-            self._store(job, notes)
-        self._database.after_commit(lambda: path.unlink(missing_ok=True))
+            with self._database.transaction():
+                notes = self.read(job)
+                for key, value in made:
+                    with suppress(NotepadError):
+                        change(notes, key, value)
+                self._store(job, notes)
+        path.unlink(missing_ok=True)
 
     def _store(self, job: int, notes: dict[str, str]) -> None:
         with self._database.transaction():

@@ -1,4 +1,4 @@
-"""What is on record about runs and their results."""
+"""How a run has ended, or why it waits."""
 
 import msgspec
 
@@ -18,6 +18,12 @@ class Outcome(msgspec.Struct, frozen=True):
     """Cancelled, but not by the user."""
     may_be_repeated: bool = False
     """It met a passing fault before it had changed anything."""
+    file: str | None = None
+    """The name of its result's file, once that is written."""
+
+    @property
+    def is_blocked(self) -> bool:
+        return bool(self.reason and self.reason.needs_the_user)
 
 
 def joined(*notes: str | None) -> str | None:

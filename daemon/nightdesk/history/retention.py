@@ -3,21 +3,22 @@
 import logging
 from pathlib import Path
 
-from nightdesk.events.stored import OPEN
 from nightdesk.history.ledger import REPORT
-from nightdesk.memory.files import MemoryFiles
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.daemon import Changed
-from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import DAY, Millis
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database
+from nightdesk.store.rows import as_json
 from nightdesk.system.clock import now
 
 log = logging.getLogger(__name__)
 
-EVENTS_KEPT_DAYS = 14
+_FOLDED_IDS_KEPT = 100_000
 _BATCH = 200
 _EXPIRED = f"""
     SELECT id, output_file FROM runs
-    WHERE job = ?1 AND id > ?2 AND finished_at NOT NULL
+    WHERE job = ?1 AND id > ?2 AND finished_at NOT NULL AND (SELECT trash FROM jobs WHERE uid = ?1) IS NULL
         AND id < (SELECT max(id) FROM runs WHERE job = ?1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND output_file NOT NULL ORDER BY id DESC LIMIT 1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND {REPORT} ORDER BY id DESC LIMIT 1)
@@ -28,16 +29,14 @@ _EXPIRED = f"""
 """
 
 
-def prune(desk: Desk) -> None:
+def prune_history(database: Database, settings: Settings, changes: Changes) -> None:
     """Raises Problem if config.toml is broken: the defaults may keep less than the user asked for."""
-    limits, database = desk.settings.config.read().retention, desk.database
+    limits = settings.config.read().retention
     cutoff = now() - limits.days * DAY
     for uid, profile, job_id in database.read("SELECT uid, profile, id FROM jobs WHERE trash IS NULL"):
-        _prune_runs(desk, uid, profile, job_id, limits.runs, cutoff)
-    for each in desk.settings.profiles():
-        MemoryFiles(each.folder).prune_notes()
-    old = f"created_at < ? AND NOT {OPEN}"
-    database.write(f"DELETE FROM events WHERE {old}", (now() - EVENTS_KEPT_DAYS * DAY,))
+        if _prune_runs(database, uid, settings.home.profile(profile).output / job_id, limits.runs, cutoff):
+            changes.publish(Changed(jobs={uid}, inbox=True))
+    database.write("DELETE FROM folded_runs WHERE id < (SELECT max(id) FROM folded_runs) - ?", (_FOLDED_IDS_KEPT,))
     database.write("DELETE FROM proposals WHERE state != 'pending' AND created_at < ?", (cutoff,))
     database.write("DELETE FROM incidents WHERE recovered_at < ? AND NOT acknowledged", (cutoff,))
     database.write(
@@ -45,21 +44,17 @@ def prune(desk: Desk) -> None:
     )
 
 
-def _prune_runs(desk: Desk, uid: int, profile: str, job_id: str, kept: int, cutoff: Millis) -> None:
-    database, folder = desk.database, desk.home.profile(profile).output / job_id
+def _prune_runs(database: Database, uid: int, folder: Path, kept: int, cutoff: Millis) -> bool:
+    """Returns whether any had expired. They go in batches, so that the clock never waits long."""
     surplus = database.read("SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT 1 OFFSET ?", (uid, kept))
     newest_surplus = surplus[0][0] if surplus else 0
     reached = 0
-    # Looked for without the lock, and taken in batches, so that the clock never waits long.
-    while database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, 1)):
+    while expired := database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, _BATCH)):
+        reached = expired[-1][0]
+        gone = [run for run, output_file in expired if not output_file or _deleted(folder / output_file)]
         with database.transaction(durable=False):
-            if not database.read("SELECT 1 FROM jobs WHERE uid = ? AND id = ? AND trash IS NULL", (uid, job_id)):
-                return
-            for run, output_file in database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, _BATCH)):
-                reached = run
-                if not output_file or _deleted(folder / output_file):
-                    database.write("DELETE FROM runs WHERE id = ?", (run,))
-            desk.changes.publish(Changed(jobs={uid}, inbox=True))
+            database.write("DELETE FROM runs WHERE id IN (SELECT value FROM json_each(?))", (as_json(gone),))
+    return reached > 0
 
 
 def _deleted(output: Path) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 
+from nightdesk.inbox.items import Inbox
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.inbox import InboxItem, ItemKind
-from nightdesk.runs.desk import Desk
 from nightdesk.schedules.daily_window import parse_window
 from nightdesk.schedules.durations import SECOND, Millis
 from nightdesk.schedules.zones import to_millis
+from nightdesk.store.database import Database
 from nightdesk.system.clock import local_zone, now
 from nightdesk.system.notifications import Notice
 
@@ -18,24 +20,30 @@ _BODY_LENGTH = 240
 
 
 class Announcer:
-    def __init__(self, desk: Desk, show: Callable[[Notice], None], catching_up: Callable[[], bool]) -> None:
-        self._desk = desk
+    def __init__(
+        self,
+        database: Database,
+        inbox: Inbox,
+        settings: Settings,
+        show: Callable[[Notice], None],
+        catching_up: Callable[[], bool],
+    ) -> None:
+        self._database, self._inbox, self._settings = database, inbox, settings
         self._show = show
         self._catching_up = catching_up
         self._gathering_since: Millis | None = None
 
     def tick(self) -> Millis | None:
         """Returns when to look again."""
-        with self._desk.lock:
-            wakes = [self._desk.inbox.wake_snoozed(), self._announce(now())]
+        wakes = [self._inbox.wake_snoozed(), self._announce(now())]
         return min(filter(None, wakes), default=None)
 
     def _announce(self, moment: Millis) -> Millis | None:
-        if quiet_hours := self._desk.settings.config_or_defaults().quiet_hours:
+        if quiet_hours := self._settings.config_or_defaults().quiet_hours:
             start, end = parse_window(quiet_hours).current_or_next(moment, local_zone())
             if start <= moment:
                 return end
-        count, items = self._desk.inbox.unannounced()
+        count, items = self._inbox.unannounced()
         if not count:
             self._gathering_since = None
             return None
@@ -45,7 +53,9 @@ class Announcer:
             return moment + _GATHER
         self._gathering_since = None
         # Marked first: a notification that fails or hangs is not repeated.
-        self._desk.inbox.mark_announced()
+        with self._database.transaction():
+            count, items = self._inbox.unannounced()
+            self._inbox.mark_announced()
         for notice in [_summary(count, items)] if count > _MOST_SHOWN_SINGLY else map(_single, reversed(items)):
             self._show(notice)
         return None

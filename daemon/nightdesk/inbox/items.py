@@ -1,9 +1,7 @@
 """Results and alerts that wait for the user."""
 
 import re
-from collections.abc import Callable, Sequence
-
-import msgspec
+from collections.abc import Sequence
 
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.inbox import InboxFilter, InboxItem, ItemKind
@@ -13,6 +11,7 @@ from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.store.rows import as_json, records
 from nightdesk.system.clock import now
+from nightdesk.system.signals import Signal
 
 SUMMARY_LENGTH = 500
 SEARCHED_LENGTH = 200_000
@@ -21,6 +20,7 @@ _COLUMNS = (
     "(SELECT note FROM runs WHERE runs.id = run AND kind IN ('result', 'reminder', 'failure')), role, remedies"
 )
 _JOBS = "LEFT JOIN jobs ON jobs.uid = inbox.job WHERE trash IS NULL"
+_ON_TOP = "(SELECT coalesce(max(position), 0) + 1 FROM inbox)"
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 
@@ -28,7 +28,7 @@ class Inbox:
     def __init__(self, database: Database, changes: Changes) -> None:
         self._database = database
         self._changes = changes
-        self.on_change: Callable[[], None] = lambda: None
+        self.changed: Signal[[]] = Signal()
 
     def add(
         self,
@@ -43,7 +43,8 @@ class Inbox:
         summary = text if len(text) <= SUMMARY_LENGTH else text[: SUMMARY_LENGTH - 1] + "…"
         with self._database.transaction():
             self._write(
-                "INSERT INTO inbox (job, run, kind, title, summary, created_at, remedies) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO inbox (job, run, kind, title, summary, created_at, remedies, position) "
+                f"VALUES (?, ?, ?, ?, ?, ?, ?, {_ON_TOP})",
                 (job, run, kind, title, summary, now(), as_json(remedies)),
             )
             self._database.write(
@@ -53,19 +54,19 @@ class Inbox:
     def items(self, wanted: InboxFilter, job: int | None, profile: str | None) -> list[InboxItem]:
         """Newest first."""
         query = _search_query(wanted.search)
-        source, order = (
-            ("inbox_text CROSS JOIN inbox ON inbox.id = inbox_text.rowid", "inbox_text.rowid")
-            if query
-            else ("inbox", "inbox.id")
-        )
+        source, order = "inbox", "position"
+        if query:
+            source, order = "inbox_text CROSS JOIN inbox ON inbox.id = inbox_text.rowid", "inbox_text.rowid"
         filters = {
             "inbox_text MATCH ?": query,
             "job = ?": job,
             "(profile = ? OR job IS NULL)": profile,
-            f"kind {_IN_LIST}": _json(wanted.kinds) if wanted.kinds else None,
+            f"kind {_IN_LIST}": as_json(wanted.kinds) if wanted.kinds else None,
         }
         chosen = {condition: value for condition, value in filters.items() if value is not None}
-        conditions = "".join(f" AND {condition}" for condition in [*chosen, *["NOT read"] * wanted.unread])
+        conditions = "".join(f" AND {condition}" for condition in chosen)
+        if wanted.unread:
+            conditions += " AND NOT read"
         return self._select(
             f"{source} {_JOBS}{conditions} ORDER BY {order} DESC LIMIT ?", *chosen.values(), wanted.limit
         )
@@ -83,7 +84,7 @@ class Inbox:
 
     def mark(self, items: Sequence[int] | None, *, read: bool) -> None:
         """None marks all. What the user has seen needs no notification."""
-        which, values = ("NOT read", ()) if items is None else (f"id {_IN_LIST}", (_json(items),))
+        which, values = ("NOT read", ()) if items is None else (f"id {_IN_LIST}", (as_json(items),))
         self._write(f"UPDATE inbox SET read = ?, announced = 1 WHERE {which}", (read, *values))
 
     def settle(self, item: int, snoozed_until: Millis | None) -> InboxItem:
@@ -96,14 +97,12 @@ class Inbox:
 
     def wake_snoozed(self) -> Millis | None:
         """Puts items whose snooze is over back on top, and returns when the next is."""
-        query = (
-            "SELECT id, kind, inbox.title, text, job, run FROM inbox CROSS JOIN inbox_text ON inbox_text.rowid = id "
-            "WHERE snoozed_until <= ?"
-        )
-        with self._database.transaction():
-            for item, *again in self._database.read(query, (now(),)):
-                self._database.write("DELETE FROM inbox WHERE id = ?", (item,))
-                self.add(*again)
+        for (item,) in self._database.read("SELECT id FROM inbox WHERE snoozed_until <= ?", (now(),)):
+            self._write(
+                "UPDATE inbox SET read = 0, announced = 0, snoozed_until = NULL, created_at = ?1, "
+                f"position = {_ON_TOP} WHERE id = ?2 AND snoozed_until <= ?1",
+                (now(), item),
+            )
         next_end: Millis | None = self._database.read(
             "SELECT min(snoozed_until) FROM inbox WHERE snoozed_until NOT NULL"
         )[0][0]
@@ -115,7 +114,7 @@ class Inbox:
     def unannounced(self) -> tuple[int, list[InboxItem]]:
         """How many await a notification, and the newest few."""
         count = self._database.read(f"SELECT count(*) FROM inbox {_JOBS} AND NOT announced")[0][0]
-        return count, self._select(f"inbox {_JOBS} AND NOT announced ORDER BY inbox.id DESC LIMIT 20")
+        return count, self._select(f"inbox {_JOBS} AND NOT announced ORDER BY +position DESC LIMIT 20")
 
     def mark_announced(self) -> None:
         self._database.write("UPDATE inbox SET announced = 1 WHERE NOT announced")
@@ -123,7 +122,7 @@ class Inbox:
     def _write(self, statement: str, values: Sequence[object]) -> None:
         self._database.write(statement, values)
         self._changes.publish(Changed(inbox=True))
-        self._database.after_commit(self.on_change)
+        self._database.after_commit(self.changed.emit)
 
     def _select(self, rest: str, *values: object) -> list[InboxItem]:
         return records(InboxItem, self._database.read(f"SELECT {_COLUMNS} FROM {rest}", values))
@@ -132,8 +131,7 @@ class Inbox:
 def _search_query(text: str) -> str | None:
     """Every word must occur; the last may be unfinished. Quoting keeps FTS5's operators out."""
     words = re.findall(r"[^\W_]+", text)[:20]
-    return " ".join(f'"{word}"' for word in words) + "*" * (len(words[-1]) > 1) if words else None
-
-
-def _json(values: Sequence[object]) -> str:
-    return msgspec.json.encode(values).decode()
+    if not words:
+        return None
+    query = " ".join(f'"{word}"' for word in words)
+    return f"{query}*" if len(words[-1]) > 1 else query

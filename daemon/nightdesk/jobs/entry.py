@@ -4,21 +4,37 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
-from nightdesk.jobs.built_in import is_built_in
 from nightdesk.profiles.settings import Profile
 from nightdesk.protocol.job_keys import AfterOn, Job, Kind
 from nightdesk.protocol.problems import Problem, Remedies
+from nightdesk.protocol.runs import Role
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Schedule
 from nightdesk.schedules.zones import find_zone
 from nightdesk.system.clock import local_zone
-from nightdesk.system.paths import CHAT_PREFIX, DEFAULT_PROFILE, DREAM_ID, JOB_FILE
+from nightdesk.system.paths import DEFAULT_PROFILE, JOB_FILE
 
 DRAFT_ID = "_draft"
-"""Stands for the job in a test run of one that isn't saved yet. No folder with this name is ever a job."""
+"""What a job that is tested before it is saved is called. No folder with this name is ever a job."""
+
+
+class Subject(Protocol):
+    """What a run is of: a job, a profile's dream, or a chat."""
+
+    @property
+    def uid(self) -> int: ...
+    @property
+    def role(self) -> Role: ...
+    @property
+    def profile(self) -> Profile: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def reference(self) -> str: ...
 
 
 class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,6 +80,8 @@ class JobState(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(eq=False)
 class Entry:
+    """Whatever has a place in the timetable."""
+
     profile: Profile
     id: str
     uid: int
@@ -77,22 +95,13 @@ class Entry:
     """The file's fingerprint when it was read. None while there is no file."""
     returned_at: Millis = 0
     """When its file was last found after having been missing, or first read."""
+    only_away: bool = False
+    """Its file is missing, but not by its own deletion: a link's target or a folder around it is."""
+    role: Role = Role.JOB
 
     @property
     def name(self) -> str:
         return self.state.name or self.id
-
-    @property
-    def is_built_in(self) -> bool:
-        return is_built_in(self.id)
-
-    @property
-    def is_dream(self) -> bool:
-        return self.id == DREAM_ID
-
-    @property
-    def is_chat(self) -> bool:
-        return self.id.startswith(CHAT_PREFIX)
 
     @property
     def reference(self) -> str:

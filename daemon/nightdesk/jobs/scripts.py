@@ -1,5 +1,6 @@
 """Finding a job's script, and the command that runs it."""
 
+import hashlib
 import os
 import sys
 from pathlib import Path
@@ -65,3 +66,17 @@ def script_command(script: Path) -> list[str]:
         'Start it with a line like "#!/bin/sh", or give it an extension like .sh or .py.',
         field="script",
     )
+
+
+def is_privileged(job: Job | None) -> bool:
+    return bool(job and (job.secrets or job.network or not job.sandbox))
+
+
+def script_digests(job: Job, job_folder: Path, profile: Profile) -> dict[str, str]:
+    """By the names that the job gives its scripts."""
+    return {getattr(job, key): script_digest(path) for key, path in script_files(job, job_folder, profile).items()}
+
+
+def script_digest(script: Path) -> str:
+    with script.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

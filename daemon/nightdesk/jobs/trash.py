@@ -1,36 +1,44 @@
 """Removed jobs, with their output and history, at trash/<profile>/<id>/<time>/."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import JobState
 from nightdesk.jobs.ids import free_id
 from nightdesk.profiles.settings import Profile
+from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.problems import Problem, did_you_mean
+from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.files import once_free
 from nightdesk.system.paths import Home, make_folder, visible_folders
+from nightdesk.system.signals import Signal
 
 
 class Trash:
-    def __init__(self, home: Home, database: Database) -> None:
-        self._home = home
-        self._database = database
+    def __init__(self, home: Home, database: Database, catalog: Catalog, changes: Changes) -> None:
+        self._home, self._database, self._catalog, self._changes = home, database, catalog, changes
+        self.discarding: Signal[[str, str]] = Signal()
+        """In the transaction, with the profile and id of a job that is about to go."""
 
     def put(self, profile: Profile, job_id: str) -> None:
         """Moves whatever is left under this id: folder, output and state."""
         parts = {"job": profile.folder.jobs / job_id, "output": profile.folder.output / job_id}
         name = f"{profile.name}/{job_id}/{time.time_ns() // 1000}"
-        with self._database.transaction():
+        moves = {path: self._home.trash / name / part for part, path in parts.items()}
+        with self._catalog.steady, self._moved(moves), self._database.transaction():
+            self.discarding.emit(profile.name, job_id)
             self._database.write(
                 "UPDATE jobs SET trash = ? WHERE profile = ? AND id = ? AND trash IS NULL",
                 (name, profile.name, job_id),
             )
-            for part, path in parts.items():
-                self._move(path, self._home.trash / name / part)
+            self._forget(profile, job_id)
 
     def take_back(self, profile: Profile, wanted: str, uid: int | None = None) -> str:
         """Restores the latest job of this id or name. Returns its id, which differs if the old one is taken."""
@@ -45,14 +53,21 @@ class Trash:
             hint = did_you_mean(wanted, [folder.parent.name for folder in removed])
             raise Problem(f'There is no job "{wanted}" in the trash.', hint or f"Look in {self._home.trash}.")
         folder = max(matches, key=lambda path: path.name)
-        job_id = free_id(folder.parent.name, lambda candidate: (profile.folder.jobs / candidate).exists())
-        with self._database.transaction():
+        with self._catalog.steady:
+            job_id = free_id(folder.parent.name, lambda candidate: (profile.folder.jobs / candidate).exists())
             self.put(profile, job_id)
-            self._database.write("UPDATE jobs SET trash = NULL, id = ? WHERE trash = ?", (job_id, self._key(folder)))
-            self._move(folder / "output", profile.folder.output / job_id)
-            self._move(folder / "job", profile.folder.jobs / job_id)
-            self._database.after_commit(lambda: _remove_if_empty(folder, folder.parent))
+            moves = {folder / "output": profile.folder.output / job_id, folder / "job": profile.folder.jobs / job_id}
+            with self._moved(moves), self._database.transaction():
+                self._database.write(
+                    "UPDATE jobs SET trash = NULL, id = ? WHERE trash = ?", (job_id, self._key(folder))
+                )
+                self._forget(profile, job_id)
+        _remove_if_empty(folder, folder.parent)
         return job_id
+
+    def _forget(self, profile: Profile, job_id: str) -> None:
+        self._catalog.forget(profile, job_id)
+        self._changes.publish(Changed(inbox=True))
 
     def _removed(self, profile: Profile) -> list[Path]:
         shelf = self._home.trash / profile.name
@@ -70,11 +85,17 @@ class Trash:
     def _key(self, folder: Path) -> str:
         return folder.relative_to(self._home.trash).as_posix()
 
-    def _move(self, source: Path, target: Path) -> None:
-        if source.exists():
-            make_folder(target.parent, inside=self._home.root)
-            once_free(lambda: source.rename(target))
-            self._database.after_rollback(lambda: target.rename(source))
+    @contextmanager
+    def _moved(self, moves: dict[Path, Path]) -> Iterator[None]:
+        """They go back if what follows fails."""
+        with ExitStack() as undo:
+            for source, target in moves.items():
+                if source.exists():
+                    make_folder(target.parent, inside=self._home.root)
+                    once_free(partial(source.rename, target))
+                    undo.callback(target.rename, source)
+            yield
+            undo.pop_all()
 
 
 def _remove_if_empty(*folders: Path) -> None:

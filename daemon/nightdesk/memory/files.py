@@ -1,6 +1,7 @@
 """A profile's soul, memory and notes. People edit them too, so nothing is written over a change."""
 
 import re
+import threading
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from nightdesk.system.paths import ProfileFolder
 
 MEMORY_CHARACTERS, OTHER_CHARACTERS = 4_000, 8_000
 NOTES_KEPT_DAYS = 30
+EDITING = threading.RLock()
+"""Held while a file of any profile's memory changes together with the records about it."""
 _NOTE = re.compile(r"notes/\d{4}-\d\d-\d\d\.md")
 
 
@@ -51,7 +54,8 @@ class MemoryFiles:
         if stored.startswith(BOM):
             text = BOM + text
         path.parent.mkdir(exist_ok=True)
-        write_whole(path, text.encode(), refuse_if_changed)
+        with EDITING:
+            write_whole(path, text.encode(), refuse_if_changed)
 
     def preview(self, change: Change) -> Edit:
         moment = local_time(now())

@@ -2,10 +2,8 @@
 
 import os
 
-from msgspec.structs import replace
-
 from nightdesk.agent.messages import ModelChoice
-from nightdesk.jobs.entry import Entry, JobState
+from nightdesk.jobs.entry import JobState
 from nightdesk.profiles.providers import Provider
 from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.protocol.job_keys import Job, Kind
@@ -14,24 +12,9 @@ from nightdesk.system import keys
 from nightdesk.system.paths import Home
 
 
-def default_model(profile: Profile) -> tuple[str, str] | None:
-    settings = profile.file.read()
-    return (settings.provider, settings.model) if settings.provider and settings.model else None
-
-
-def with_snapshot(entry: Entry) -> JobState:
-    """The state with the profile's default as it stood when the job was made, or was given a new pin."""
-    state, job = entry.state, entry.job
-    if job is None or job.kind is not Kind.AGENT or entry.is_chat:
-        return state
-    repinned = job.model != state.pinned_model and (state.snapshot is None or job.model != state.snapshot[1])
-    snapshot = default_model(entry.profile) if repinned or state.snapshot is None else state.snapshot
-    return replace(state, snapshot=snapshot, pinned_model=job.model)
-
-
 def has_drifted(job: Job, profile: Profile, state: JobState) -> bool:
     unpinned = job.kind is Kind.AGENT and not job.model and not profile.file.read().jobs_model
-    return unpinned and state.snapshot is not None and state.snapshot != default_model(profile)
+    return unpinned and state.snapshot is not None and state.snapshot != profile.default_model()
 
 
 def model_names(job: Job, profile: Profile, settings: Settings, state: JobState) -> tuple[str | None, str | None]:
@@ -54,7 +37,7 @@ def split_model(text: str, provider: str | None, settings: Settings) -> tuple[st
 def choose_model(job: Job, profile: Profile, settings: Settings, state: JobState | None = None) -> ModelChoice:
     state = state or JobState()
     if state.snapshot and has_drifted(job, profile, state):
-        now = "/".join(default_model(profile) or ["none"])
+        now = "/".join(profile.default_model() or ["none"])
         cause = f"The default model has changed from {'/'.join(state.snapshot)} to {now}, and this job names no model."
         advice, remedy = "Keep the old one, or move to the new.", Remedy(Fix.SETTLE_DRIFT, profile.name)
         raise Problem(cause, advice, remedy, field="model", code=Code.MODEL_DRIFT)

@@ -4,7 +4,7 @@ import logging
 import time
 from contextlib import suppress
 
-from nightdesk.models.choice import read_key
+from nightdesk.models.choice import read_key, read_secret
 from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.problems import Problem
 from nightdesk.system.capture import Redactor
@@ -23,6 +23,11 @@ class KnownKeys(logging.Formatter):
 
     def add(self, *values: str) -> None:
         self._values.update(values)  # in place, so that two threads lose neither's key
+
+    def secret(self, name: str) -> str:
+        """From the keyring. From now on it is redacted too."""
+        self.add(value := read_secret(self._settings.home, name))
+        return value
 
     def values(self) -> list[str]:
         """The keyring is asked once for each provider, and again later if it could not answer."""

@@ -9,11 +9,10 @@ from nightdesk.protocol.usage import DaySpend
 from nightdesk.store.database import Database
 from nightdesk.store.rows import records
 from nightdesk.system.clock import local_time, now
-from nightdesk.system.paths import DREAM_ID
 
 NOTHING = Spent(0, 0, None)
-CHATS = -1
-"""Stands for the job, so that all chats are one line."""
+TRIAL = "trial"
+"""The purpose of a call outside any run, such as testing a provider. Any other purpose is a run's role."""
 
 
 def today() -> date:
@@ -30,8 +29,8 @@ class Account(NamedTuple):
     profile: str
     day: date
     """When it was sent, which its correction keeps to."""
-    job: int = 0
-    """0 stands for calls outside any job, such as testing a provider."""
+    purpose: str
+    job: int | None = None
     maker: int | None = None
 
 
@@ -42,12 +41,13 @@ class Spending:
     def add(self, account: Account, before: Spent, after: Spent) -> None:
         """`after` may be the less, when a request turns out to have cost less than its estimate."""
         self._database.write(
-            "INSERT INTO spending VALUES (?1, ?2, ?3, ?5, ?6, ?7, ?8, ?9, ?4) ON CONFLICT DO UPDATE SET "
-            "tokens = tokens + ?5, cost = round(cost + ?6, 12), unpriced = unpriced + ?7, "
-            "unpriced_remote = unpriced_remote + ?8, estimated = estimated + ?9, maker = ?4",
+            "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET "
+            "maker = ?5, tokens = tokens + ?6, cost = round(cost + ?7, 12), unpriced = unpriced + ?8, "
+            "unpriced_remote = unpriced_remote + ?9, estimated = estimated + ?10",
             (
                 account.profile,
                 account.day.isoformat(),
+                account.purpose,
                 account.job,
                 account.maker,
                 after.tokens - before.tokens,
@@ -82,8 +82,8 @@ class Spending:
 
     def by_day(self, profile: str | None, since: date) -> list[DaySpend]:
         query = (
-            f"SELECT day || '/' || job, day, CASE WHEN job = {CHATS} THEN '(chat)' WHEN jobs.id = '{DREAM_ID}' "
-            "THEN '(dream)' ELSE coalesce(jobs.id, '(tests)') END, spending.profile, tokens, "
+            "SELECT day || '/' || coalesce(job, purpose), day, CASE purpose WHEN 'chat' THEN '(chat)' "
+            "WHEN 'dream' THEN '(dream)' ELSE coalesce(jobs.id, '(tests)') END, spending.profile, tokens, "
             "CASE WHEN tokens > unpriced THEN cost END, unpriced, estimated > 0 "
             "FROM spending LEFT JOIN jobs ON jobs.uid = job "
             "WHERE spending.profile = coalesce(?, spending.profile) AND day >= ? AND tokens "

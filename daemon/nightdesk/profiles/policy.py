@@ -1,11 +1,14 @@
 """The one decision on what a run may do: its mode first, then its policy."""
 
 import enum
+import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 
+import nightdesk
 from nightdesk.protocol.job_keys import Mode
 from nightdesk.protocol.problems import Problem, did_you_mean
 from nightdesk.system.files import BOM, read_text
@@ -20,14 +23,14 @@ class Verdict(enum.StrEnum):
 
 
 READ, WRITE, SHELL, NET, MCP = CATEGORIES = ("fs.read", "fs.write", "shell", "net", "mcp")
-JOB_TOOLS = ("schedule_job", "update_job", "list_jobs", "manage_job")
-"""Only a chat has these."""
-TOOLS: dict[str, str | None] = {
-    "read_file": READ, "list_files": READ, "write_file": WRITE, "edit_file": WRITE, "shell": SHELL, "fetch": NET,
-    "notepad": None, "memory": None, "delegate": None, "create_job": None,
-    **dict.fromkeys((*JOB_TOOLS, "suggest_soul")),
-}  # fmt: skip
-"""The category of each basic tool. Any other tool is an MCP server's."""
+
+
+@cache
+def tool_names() -> frozenset[str]:
+    """Each built-in tool is a module of its own name. Any other tool is an MCP server's."""
+    from pkgutil import iter_modules
+
+    return frozenset(module.name for module in iter_modules([os.path.join(nightdesk.__path__[0], "tools", "builtin")]))
 
 
 @dataclass(frozen=True)
@@ -35,10 +38,9 @@ class Policy:
     mode: Mode
     rules: Mapping[str, str]
 
-    def verdict(self, subject: str, *, read_only: bool = False) -> Verdict:
-        """`subject` is a tool or a category. A tool's own rule comes before its category's."""
-        category = subject if subject in CATEGORIES else TOOLS.get(subject, MCP)
-        if rule := self.rules.get(subject) or self.rules.get(category or ""):
+    def verdict(self, category: str | None, tool: str = "", *, read_only: bool = False) -> Verdict:
+        """A tool's own rule comes before its category's."""
+        if rule := self.rules.get(tool) or self.rules.get(category or ""):
             return Verdict(rule)
         asks = (category == MCP and not read_only) or (category == WRITE and self.mode is Mode.MANUAL)
         return Verdict.ASK if asks else Verdict.ALLOW
@@ -49,8 +51,14 @@ class Policy:
 
 def check_rules(rules: Mapping[str, str], servers: Collection[str]) -> None:
     for subject, verdict in rules.items():
-        if subject not in (*CATEGORIES, *TOOLS) and not any(subject.startswith(f"{name}_") for name in servers):
-            hint = did_you_mean(subject, [*CATEGORIES, *TOOLS]) or f"Use {', '.join(CATEGORIES)} or a tool's name."
+        if (
+            subject not in CATEGORIES
+            and subject not in tool_names()
+            and not any(subject.startswith(f"{name}_") for name in servers)
+        ):
+            hint = (
+                did_you_mean(subject, [*CATEGORIES, *tool_names()]) or f"Use {', '.join(CATEGORIES)} or a tool's name."
+            )
             raise Problem(f'The policy names "{subject}", which is unknown.', hint, field="policy")
         if verdict not in tuple(Verdict):
             raise Problem(f'The policy sets {subject} to "{verdict}".', f"Use {', '.join(Verdict)}.", field="policy")

@@ -12,6 +12,7 @@ from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import McpServer
 from nightdesk.protocol.providers import PRESETS
 from nightdesk.system.paths import DEFAULT_PROFILE, Home, ProfileFolder
+from nightdesk.system.signals import Signal
 
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -89,6 +90,11 @@ class Profile:
         self.folder = folder
         self.file = TomlFile(folder.settings, ProfileSettings)
 
+    def default_model(self) -> tuple[str, str] | None:
+        """Its provider and its name."""
+        settings = self.file.read()
+        return (settings.provider, settings.model) if settings.provider and settings.model else None
+
     def workspace(self) -> Path:
         chosen = self.file.read().workspace
         path = Path(chosen).expanduser() if chosen else self.folder.workspace
@@ -99,6 +105,7 @@ class Profile:
 
 class Settings:
     def __init__(self, home: Home) -> None:
+        self.preferences_changed: Signal[[]] = Signal()
         self.home = home
         self.config = TomlFile(home.config, Config)
         self._profiles: dict[str, Profile] = {}
@@ -116,6 +123,10 @@ class Settings:
                 raise Problem(f'There is no profile "{name}".', hint)
             self._profiles[name] = Profile(name, self.home.profile(name))
         return self._profiles[name]
+
+    def profile_filter(self, name: str | None) -> str | None:
+        """Refuses an unknown profile. None stands for all of them, not for the default one."""
+        return name and self.profile(name).name
 
     def profiles(self) -> list[Profile]:
         return [self.profile(name) for name in self.home.profile_names()]

@@ -1,6 +1,7 @@
 """A settings file that people also edit by hand: typed when read, its comments kept when changed."""
 
 import re
+import threading
 import tomllib
 from collections.abc import Hashable, Mapping
 from pathlib import Path
@@ -18,6 +19,8 @@ class TomlFile(Generic[Settings]):
     def __init__(self, path: Path, shape: type[Settings]) -> None:
         self.path = path
         self._shape = shape
+        self.editing = threading.RLock()
+        """Hold it from a read to the change that builds on it."""
         self._cached: tuple[Hashable, Settings] | None = None
 
     def read(self) -> Settings:
@@ -28,6 +31,10 @@ class TomlFile(Generic[Settings]):
 
     def change(self, changes: Mapping[tuple[str, ...], object]) -> Settings:
         """Each key is given with the tables that it is in. None removes it."""
+        with self.editing:
+            return self._change(changes)
+
+    def _change(self, changes: Mapping[tuple[str, ...], object]) -> Settings:
         import tomlkit
 
         self.read()

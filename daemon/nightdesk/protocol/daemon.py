@@ -9,7 +9,10 @@ from datetime import datetime
 import msgspec
 
 from nightdesk.protocol.request import Live, Request, Write
-from nightdesk.system.notifications import Notice
+
+# These two belong to the contract, but `system` needs them too and may not import this package.
+from nightdesk.system.notifications import Notice as Notice
+from nightdesk.system.paths import DEFAULT_PROFILE as DEFAULT_PROFILE
 
 
 class Owner(enum.StrEnum):
@@ -76,7 +79,7 @@ class Stop(Live[None], frozen=True):
 
 
 class Subscribe(Live[None], frozen=True):
-    """From now on the connection carries `Changed` notifications."""
+    """Answered at once. Until it is cancelled, the connection also carries `Changed` notifications."""
 
     app: bool = False
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Request, Write
 from nightdesk.protocol.runs import Trigger
 
@@ -44,6 +45,7 @@ class WebhookInfo(msgspec.Struct, frozen=True):
     token: str | None = None
     """Only in the answer that made it."""
     problem: str | None = None
+    remedies: Remedies = ()
 
 
 class SourceInfo(msgspec.Struct, frozen=True):
@@ -57,6 +59,7 @@ class SourceInfo(msgspec.Struct, frozen=True):
     rests_until: datetime | None
     waiting: int
     """Of all the job's sources."""
+    remedies: Remedies = ()
 
 
 class GetWebhook(Request[WebhookInfo], frozen=True):

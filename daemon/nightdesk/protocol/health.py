@@ -43,6 +43,7 @@ class Explanation(msgspec.Struct, frozen=True):
     at: datetime
     answer: str
     run: int | None
+    remedies: Remedies = ()
 
 
 class BackupGap(msgspec.Struct, frozen=True):

@@ -9,13 +9,7 @@ from nightdesk.protocol.job_fields import Typed
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.problems import Remedies
 from nightdesk.protocol.request import Live, Request, Write
-from nightdesk.protocol.runs import (
-    Reason,
-    Run,
-    Spent,
-    Status,
-    Totals,
-)
+from nightdesk.protocol.runs import Reason, Run, Spent, Status, Totals
 
 
 class State(enum.StrEnum):

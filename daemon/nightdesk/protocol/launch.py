@@ -49,7 +49,7 @@ def start_daemon(home: Home, owner: Owner) -> bool:
         line = process.stdout.readline()
     threading.Thread(target=process.wait, daemon=True).start()
     if not line:
-        raise Problem("The daemon ended while it was starting.", f"{crash_log} may say why.")
+        raise Problem("Nightdesk ended while it was starting.", f"{crash_log} may say why.")
     reply = msgspec.json.decode(line, type=wire.RpcResponse)
     if reply.error:
         raise reply.error.as_error()

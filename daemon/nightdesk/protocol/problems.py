@@ -1,7 +1,7 @@
 """What has gone wrong, and the ways to put it right. The CLI words a remedy as a command, the app as a button."""
 
 import enum
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -107,3 +107,11 @@ def from_os_error(error: OSError, doing: str) -> Problem:
         "Check the free disk space and the permissions.",
         code=Code.DISK,
     )
+
+
+def raised_by(check: Callable[[], object]) -> Problem | None:
+    try:
+        check()
+    except Problem as problem:
+        return problem
+    return None

@@ -1,7 +1,6 @@
 """JSON-RPC 2.0 messages, and the file through which a client finds the daemon."""
 
 import os
-import sys
 from typing import Any
 
 import msgspec
@@ -9,10 +8,11 @@ import msgspec
 from nightdesk.protocol.problems import Code, Problem, Remedies
 from nightdesk.system.paths import Home
 
-FAMILY = "AF_PIPE" if sys.platform == "win32" else "AF_UNIX"
 SOCKET = "daemon.sock"
 MAX_REQUEST_BYTES = 8_000_000
-USER_ERROR, INVALID_REQUEST, INTERNAL_ERROR = 1, -32600, -32603
+USER_ERROR, INVALID_REQUEST, INTERNAL_ERROR, CANCELLED = 1, -32600, -32603, -32800
+
+RequestId = int | str | None
 
 
 class Endpoint(msgspec.Struct, frozen=True):
@@ -27,7 +27,13 @@ class Endpoint(msgspec.Struct, frozen=True):
 class RpcRequest(msgspec.Struct, frozen=True):
     method: str
     params: msgspec.Raw = msgspec.Raw(b"{}")
-    id: int | str | None = None
+    id: RequestId = None
+
+
+class Cancel(msgspec.Struct, frozen=True):
+    """A notification that calls off a request or a subscription. A request is still answered, perhaps as cancelled."""
+
+    id: RequestId
 
 
 class ErrorData(msgspec.Struct, frozen=True):
@@ -49,6 +55,14 @@ class Failure(msgspec.Struct, frozen=True):
 class RpcResponse(msgspec.Struct, frozen=True):
     result: msgspec.Raw = msgspec.Raw(b"null")
     error: Failure | None = None
+    id: RequestId = None
+
+
+class FromDaemon(RpcResponse, frozen=True):
+    """An answer or, if it has a method, a notification."""
+
+    method: str | None = None
+    params: msgspec.Raw = msgspec.Raw(b"{}")
 
 
 def find_endpoint(home: Home) -> Endpoint | None:

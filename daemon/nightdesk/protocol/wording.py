@@ -1,17 +1,19 @@
 """Words for runs, so that the CLI and the app say the same."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nightdesk.protocol.events import Event, EventState
-from nightdesk.protocol.runs import SOURCES, Reason, Run, Spent, Status, Step, Totals, Trigger
+from nightdesk.protocol.runs import SOURCES, Reason, Role, Run, Spent, Status, Step, Totals, Trigger
 from nightdesk.protocol.usage import Usage, dollars
 from nightdesk.system.invisible import visible as visible
-from nightdesk.system.paths import CHAT_PREFIX, DREAM_ID
+from nightdesk.system.paths import DREAM_ID
 
 if TYPE_CHECKING:
     from nightdesk.protocol.importing import ImportedJob
     from nightdesk.protocol.memory import DreamInfo
+    from nightdesk.protocol.profiles import ProfileInfo
 
 _REASONS = {
     Reason.MISSED: "missed",
@@ -22,6 +24,7 @@ _REASONS = {
     Reason.BUDGET: "blocked, budget used",
     Reason.INACTIVE: "skipped, outside its hours",
 }
+_STEPS = {"prompt": "Prompt", "reply": "Reply", "call": "Call", "result": "Result", "retry": "Attempt"}
 _STATUSES = {Status.CLAIMED: "queued", Status.UNKNOWN: "cut short"}
 
 
@@ -31,14 +34,17 @@ def ending(status: Status, reason: Reason | None) -> str:
 
 def outcome(run: Run) -> str:
     words = ending(run.status, run.reason)
-    remarks = (
-        ["test"] * (run.trigger is Trigger.TEST)
-        + [str(run.trigger)] * (run.trigger in SOURCES)
-        + ["silent"] * run.silent
-        + ["late"] * run.late
-        + [f"{run.count:,} times"] * (run.count > 1)
-    )
-    remarks += [f"attempt {run.retries + 1}"] * bool(run.retries)
+    remarks = []
+    if run.trigger is Trigger.TEST or run.trigger in SOURCES:
+        remarks.append(str(run.trigger))
+    if run.silent:
+        remarks.append("silent")
+    if run.late:
+        remarks.append("late")
+    if run.count > 1:
+        remarks.append(f"{run.count:,} times")
+    if run.retries:
+        remarks.append(f"attempt {run.retries + 1}")
     return f"{words} ({', '.join(remarks)})" if remarks else words
 
 
@@ -74,18 +80,22 @@ def spending(totals: Totals) -> str:
     unpriced = f"{totals.unpriced_tokens:,} tokens of unknown price"
     if totals.unpriced_tokens == totals.tokens:
         return unpriced
-    return f"{dollars(totals.cost)} for {totals.tokens - totals.unpriced_tokens:,} tokens" + f", and {unpriced}" * bool(
-        totals.unpriced_tokens
-    )
+    priced = f"{dollars(totals.cost)} for {totals.tokens - totals.unpriced_tokens:,} tokens"
+    return f"{priced}, and {unpriced}" if totals.unpriced_tokens else priced
 
 
 def transcript(steps: Sequence[Step]) -> str:
-    headings = {"prompt": "Prompt", "reply": "RpcResponse", "call": "Call", "result": "Result", "retry": "Attempt"}
-    parts = [
-        f"── {' '.join(filter(None, (headings[step.kind], step.tool, 'failed' * step.failed)))}\n{step.text.rstrip()}"
-        for step in steps
-    ]
+    parts = [f"── {_heading(step)}\n{step.text.rstrip()}" for step in steps]
     return "\n\n".join(parts) or "This run has no transcript."
+
+
+def _heading(step: Step) -> str:
+    words = [_STEPS[step.kind]]
+    if step.tool:
+        words.append(step.tool)
+    if step.failed:
+        words.append("failed")
+    return " ".join(words)
 
 
 def without_output(run: Run) -> str:
@@ -93,9 +103,8 @@ def without_output(run: Run) -> str:
     if run.reason is Reason.MISSED:
         return f"It was missed. {run.note or 'Nightdesk was not running.'}"
     if run.reason is Reason.UNCHANGED:
-        return (
-            f"{'There was nothing new' if run.job == DREAM_ID else 'Its monitor saw no change'}, so no model was asked."
-        )
+        why = "There was nothing new" if run.role is Role.DREAM else "Its monitor saw no change"
+        return f"{why}, so no model was asked."
     if run.reason is Reason.INACTIVE:
         return "It was skipped because it was outside the job's active hours."
     if run.reason is Reason.OVERLAP:
@@ -110,17 +119,16 @@ def spent_words(spent: Run | Spent) -> str:
 
 
 def month_so_far(usage: Usage) -> str:
-    unpriced = (
-        f", and {usage.unpriced_tokens:,} of {usage.monthly_tokens:,} tokens of remote models with no known price"
-    )
-    return (
-        f"This month: {dollars(usage.cost)} of {dollars(usage.monthly_budget)}{unpriced * bool(usage.unpriced_tokens)}."
-    )
+    words = f"This month: {dollars(usage.cost)} of {dollars(usage.monthly_budget)}"
+    if usage.unpriced_tokens:
+        words += f", and {usage.unpriced_tokens:,} of {usage.monthly_tokens:,} tokens"
+        words += " of remote models with no known price"
+    return f"{words}."
 
 
 def projection(runs: int, past: Totals, *, monitored: bool) -> str:
     """What a month of a schedule would cost, going by the job's past runs."""
-    count = f"{'At most' if monitored else 'About'} {runs:,} run{'s' * (runs != 1)} in the next 30 days"
+    count = f"{'At most' if monitored else 'About'} {runs:,} {'run' if runs == 1 else 'runs'} in the next 30 days"
     if not past.runs:
         return f"{count}. Their cost shows here once the job has run."
     if past.unpriced_tokens:
@@ -128,9 +136,15 @@ def projection(runs: int, past: Totals, *, monitored: bool) -> str:
     return f"{count}: about {dollars(past.cost * runs / past.runs)}, going by its past runs."
 
 
-def job_label(job_id: str) -> str:
-    """For an id that may be a built-in job's."""
-    return "the dream" if job_id == DREAM_ID else "a chat" if job_id.startswith(CHAT_PREFIX) else job_id
+def job_label(job_id: str, role: Role | None = None) -> str:
+    """A bare id, as in a profile's `drifted`, comes without a role."""
+    if role is Role.DREAM or job_id == DREAM_ID:
+        return "the dream"
+    return "a chat" if role is Role.CHAT else job_id
+
+
+def dream_has_drifted(profile: "ProfileInfo") -> bool:
+    return DREAM_ID in profile.drifted
 
 
 def dream_words(dream: "DreamInfo") -> str:
@@ -157,6 +171,8 @@ def event_fate(event: Event) -> str:
 
 def import_summary(jobs: Sequence["ImportedJob"]) -> str:
     words = {"new": "to import", "imported": "imported", "present": "already here", "left_out": "left out"}
-    counts = [f"{count:,} {text}" for fate, text in words.items() if (count := sum(job.status == fate for job in jobs))]
-    paused = any(job.status == "imported" and not job.enabled for job in jobs)
-    return (", ".join(counts) or "No jobs") + "." + " Turn the old scheduler off before you resume them." * paused
+    fates = Counter(str(job.status) for job in jobs)
+    summary = ", ".join(f"{fates[fate]:,} {text}" for fate, text in words.items() if fates[fate]) or "No jobs"
+    if any(job.status == "imported" and not job.enabled for job in jobs):
+        return f"{summary}. Turn the old scheduler off before you resume them."
+    return f"{summary}."

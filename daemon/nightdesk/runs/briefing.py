@@ -5,37 +5,38 @@ from contextlib import suppress
 from pathlib import Path
 
 from nightdesk.agent import prompt
-from nightdesk.events.stored import for_the_run
+from nightdesk.history.ledger import Ledger
+from nightdesk.history.notepad import Notepads
 from nightdesk.jobs.entry import Entry, zone_of
 from nightdesk.memory.files import MemoryFiles, limit_of
 from nightdesk.profiles.policy import READ
 from nightdesk.profiles.skills import load_skill, skill_names
+from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.memory import MEMORY, SOUL
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.preflight import Plan
+from nightdesk.runs.needs import Needs
 from nightdesk.sandbox.places import inside, real
 from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.schedules.zones import to_datetime, to_millis
 from nightdesk.system.clock import now
 from nightdesk.system.paths import ProfileFolder
 from nightdesk.system.text import decode, without_cut_character
+from nightdesk.tools.tool import ToolRun
 
 NOTES_CHARACTERS = 4_000
 PROJECT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
 GUIDANCE_CHARACTERS, REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS, DATA_CHARACTERS = 20_000, 8_000, 32_000, 33_000
 
 
-def instructions(plan: Plan, entry: Entry, notes: list[str]) -> str:
+def instructions(run: ToolRun, needs: Needs, notes: list[str]) -> str:
     """What had to be cut is added to `notes`, for the user."""
-    assert plan.needs
-    access, files = plan.needs.access, MemoryFiles(entry.profile.folder)
+    access, files = needs.access, MemoryFiles(run.subject.profile.folder)
     guidance = {"Who you are": _cut(files.read(SOUL), limit_of(SOUL), SOUL, notes)}
-    if entry.is_chat:
+    if run.chat:
         guidance["Skills whose SKILL.md you can read"] = _cut(
-            _skill_list(entry.profile.folder), GUIDANCE_CHARACTERS, "the list of skills", notes
+            _skill_list(run.subject.profile.folder), GUIDANCE_CHARACTERS, "the list of skills", notes
         )
-    for skill in plan.needs.skills:
+    for skill in needs.skills:
         guidance[f'The skill "{skill.name}", whose files are in {skill.folder}'] = _cut(
             skill.body, GUIDANCE_CHARACTERS, f'the skill "{skill.name}"', notes
         )
@@ -51,38 +52,44 @@ def instructions(plan: Plan, entry: Entry, notes: list[str]) -> str:
     guidance["What you remember"] = _cut(files.read(MEMORY), limit_of(MEMORY), MEMORY, notes)
     guidance["Recent notes"] = files.recent_notes(NOTES_CHARACTERS)
     return prompt.instructions(
-        prompt.CHAT_ORDERS if entry.is_chat else prompt.JOB_ORDERS,
-        to_datetime(now(), zone_of(plan.job.timezone)),
-        access.workdir if plan.reach else None,
+        prompt.CHAT_ORDERS if run.chat else prompt.JOB_ORDERS,
+        to_datetime(now(), zone_of(run.job.timezone)),
+        access.workdir if run.confinement else None,
         access.paths(writable=False),
         access.paths(writable=True),
         {title: text for title, text in guidance.items() if text.strip()},
     )
 
 
-def task_text(desk: Desk, plan: Plan, entry: Entry, gate_data: dict[str, str], notes: list[str]) -> str:
-    assert plan.needs
-    text = plan.job.text.strip()
-    sources = [entry, *plan.needs.sources] if plan.job.continuity else plan.needs.sources
-    room = min(REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS // max(1, len(sources)))
-    for source in sources:
-        run = desk.ledger.last_report(source.uid)
-        if run and run.output_path and (report := _start_of(Path(run.output_path), room)):
-            age = describe_duration(
-                max(MINUTE, (now() - to_millis(run.finished_at or run.scheduled_at)) // MINUTE * MINUTE)
-            )
-            title = f'The last report of the job "{source.name}", {age} old'
-            if source is entry:
-                title = f"Don't repeat what you have already reported; say what is new. Your last report, {age} old"
-            text = prompt.with_data(text, title, _cut(report, room, f'the last report of "{source.name}"', notes))
-        elif source is not entry:
-            text += f'\n\nThe job "{source.name}" has no report yet.'
-    if notepad := desk.notepads.read(entry.uid):
-        text = prompt.with_data(text, "Your notepad", json.dumps(notepad, ensure_ascii=False, indent=0))
-    events = {"The events that started this run": for_the_run(plan.events)} if plan.events else {}
-    for title, data in (events | gate_data).items():
-        text = prompt.with_data(text, title, _cut(data, DATA_CHARACTERS, f'"{title}"', notes))
-    return text
+class TaskWriter:
+    """A job's task, followed by all that is data to it."""
+
+    def __init__(self, ledger: Ledger, notepads: Notepads) -> None:
+        self._ledger, self._notepads = ledger, notepads
+
+    def write(self, entry: Entry, job: Job, needs: Needs, data: dict[str, str], notes: list[str]) -> str:
+        sources = [entry, *needs.sources] if job.continuity else needs.sources
+        text = self._with_reports(job.text.strip(), entry, sources, notes)
+        if notepad := self._notepads.read(entry.uid):
+            text = prompt.with_data(text, "Your notepad", json.dumps(notepad, ensure_ascii=False, indent=0))
+        for title, part in data.items():
+            text = prompt.with_data(text, title, _cut(part, DATA_CHARACTERS, f'"{title}"', notes))
+        return text
+
+    def _with_reports(self, text: str, entry: Entry, sources: list[Entry], notes: list[str]) -> str:
+        room = min(REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS // max(1, len(sources)))
+        for source in sources:
+            run = self._ledger.last_report(source.uid)
+            if run and run.output_path and (report := _start_of(Path(run.output_path), room)):
+                minutes = (now() - to_millis(run.finished_at or run.scheduled_at)) // MINUTE
+                age = describe_duration(max(1, minutes) * MINUTE)
+                title = f'The last report of the job "{source.name}", {age} old'
+                if source is entry:
+                    title = f"Don't repeat what you have already reported; say what is new. Your last report, {age} old"
+                text = prompt.with_data(text, title, _cut(report, room, f'the last report of "{source.name}"', notes))
+            elif source is not entry:
+                text += f'\n\nThe job "{source.name}" has no report yet.'
+        return text
 
 
 def _skill_list(folder: ProfileFolder) -> str:

@@ -1,90 +1,73 @@
 """What may call an agent's run off before any model is asked: its monitor, then its script."""
 
+import dataclasses
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 
-from msgspec.structs import replace as with_fields
+from msgspec.structs import replace
 
+from nightdesk.history.monitors import MonitorOutput, Monitors
 from nightdesk.history.outcome import Outcome, joined
+from nightdesk.jobs.entry import Entry
+from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.runs import Reason, Status
-from nightdesk.runs.active import ActiveRun
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.preflight import Plan
-from nightdesk.runs.script_run import run_script
+from nightdesk.runs.active_run import ActiveRun
+from nightdesk.runs.script_process import Script, Scripts
 from nightdesk.sandbox.reach import Reach
 from nightdesk.sandbox.unconfined import Unconfined
 from nightdesk.system.difference import difference
 from nightdesk.system.processes import module_command
+from nightdesk.workspace.confinement import Confinement
 
-NOISY_AFTER = 5
 _MONITOR_BYTES = 256 * 1024
 _SCRIPT_HEAD_BYTES, _SCRIPT_TAIL_BYTES = 24_000, 8_000
+PromptData = dict[str, str]
+"""By title."""
 
 
-@dataclass
+def page_monitor(url: str, confinement: Confinement) -> Script:
+    """Nightdesk's own code fetches it, so it needs no sandbox and gets none of the job's variables."""
+    plain = dataclasses.replace(confinement, sandbox=Unconfined(), env={})
+    return Script(module_command("nightdesk.agent.fetch", url), plain, Reach(confinement.home.root))
+
+
 class Gate:
-    closed: Outcome | None = None
-    data: dict[str, str] = field(default_factory=dict)
-    """For the prompt, by title."""
-    note: str | None = None
+    def __init__(self, scripts: Scripts, monitors: Monitors) -> None:
+        self._scripts, self._monitors = scripts, monitors
 
-
-def pass_gate(desk: Desk, plan: Plan, run: ActiveRun) -> Gate:
-    gate = Gate()
-    if (plan.monitor or plan.job.monitor_url) and not run.force:
-        _look_at_monitor(desk, plan, run, gate)
-    if plan.command and not gate.closed:
-        outcome = run_script(plan, run, _SCRIPT_HEAD_BYTES, _SCRIPT_TAIL_BYTES)
+    def look_at_monitor(
+        self, run: ActiveRun[Entry], job: Job, monitor: Script, *, has_events: bool
+    ) -> PromptData | Outcome:
+        digest = hashlib.sha256(repr((job.monitor_script, job.monitor_command, job.monitor_url)).encode())
+        outcome = self._scripts.run(run, monitor, _MONITOR_BYTES, 0, tap=digest.update)
         if outcome.status is not Status.COMPLETED:
-            gate.closed = outcome
-        elif _lets_it_sleep(outcome.text):
-            gate.closed = with_fields(
-                outcome, silent=True, note=joined("Its script said not to wake the agent.", outcome.note)
-            )
-        gate.note = joined(gate.note, outcome.note and f"About its script: {outcome.note}")
-        gate.data["Output of the job's script"] = outcome.text
-    return gate
+            why = (outcome.error or "").partition(": ")[2] if job.monitor_url and not run.stopped else outcome.error
+            return replace(outcome, error=f"The monitor failed. {why}")
+        before = self._monitors.last_seen(run.subject.uid)
+        if before and before.digest == digest.hexdigest() and run.draft is None and not has_events:
+            self._monitors.note_unchanged(run.subject.uid)
+            return Outcome(Status.SKIPPED, reason=Reason.UNCHANGED)
+        run.seen = MonitorOutput(digest.hexdigest(), outcome.text)
+        if outcome.note:
+            run.notes.append(f"About its monitor: {outcome.note}")
+        if before and (change := difference(before.text, outcome.text)):
+            return {"What changed in the monitor, as a diff": change}
+        return {"The monitor's output": outcome.text}
 
+    def run_script(self, run: ActiveRun[Entry], script: Script) -> PromptData | Outcome:
+        outcome = self._scripts.run(run, script, _SCRIPT_HEAD_BYTES, _SCRIPT_TAIL_BYTES)
+        if outcome.status is not Status.COMPLETED:
+            return outcome
+        if _lets_it_sleep(outcome.text):
+            return replace(outcome, silent=True, note=joined("Its script said not to wake the agent.", outcome.note))
+        if outcome.note:
+            run.notes.append(f"About its script: {outcome.note}")
+        return {"Output of the job's script": outcome.text}
 
-def is_noisy(desk: Desk, job: int) -> bool:
-    return bool(
-        desk.database.read("SELECT 1 FROM monitors WHERE job = ? AND changes_in_a_row >= ?", (job, NOISY_AFTER))
-    )
-
-
-def _look_at_monitor(desk: Desk, plan: Plan, run: ActiveRun, gate: Gate) -> None:
-    job, uid, database = plan.job, run.entry.uid, desk.database
-    monitor = replace(plan, command=plan.monitor)
-    if job.monitor_url:
-        fetch = module_command("nightdesk.agent.fetch", job.monitor_url)
-        monitor = replace(plan, command=fetch, sandbox=Unconfined(), reach=Reach(desk.home.root), env={})
-    # The digest takes in all the output, also what is too long to keep.
-    digest = hashlib.sha256(repr((job.monitor_script, job.monitor_command, job.monitor_url)).encode())
-    outcome = run_script(monitor, run, _MONITOR_BYTES, 0, tap=digest.update)
-    if outcome.status is not Status.COMPLETED:
-        why = (outcome.error or "").partition(": ")[2] if job.monitor_url and not run.stopped else outcome.error
-        gate.closed = with_fields(outcome, error=f"The monitor failed. {why}")
-        return
-    seen = database.read("SELECT digest, text FROM monitors WHERE job = ?", (uid,))
-    if seen and seen[0][0] == digest.hexdigest() and run.draft is None and not plan.events:
-        database.write("UPDATE monitors SET changes_in_a_row = 0 WHERE job = ? AND changes_in_a_row", (uid,))
-        gate.closed = Outcome(Status.SKIPPED, reason=Reason.UNCHANGED)
-        return
-    changed = seen and difference(seen[0][1], outcome.text)
-    gate.data["What changed in the monitor, as a diff" if changed else "The monitor's output"] = changed or outcome.text
-    run.seen = digest.hexdigest(), outcome.text
-    gate.note = outcome.note and f"About its monitor: {outcome.note}"
-
-
-def mark_seen(desk: Desk, run: ActiveRun) -> None:
-    if run.seen:
-        desk.database.write(
-            "INSERT INTO monitors VALUES (?1, ?2, ?3, 0) "
-            "ON CONFLICT DO UPDATE SET digest = ?2, text = ?3, changes_in_a_row = changes_in_a_row + 1",
-            (run.entry.uid, *run.seen),
-        )
+    def use_up_change(self, run: ActiveRun[Entry]) -> None:
+        if run.seen:
+            self._monitors.mark_seen(run.subject.uid, run.seen)
 
 
 def _lets_it_sleep(output: str) -> bool:

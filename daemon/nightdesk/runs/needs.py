@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.scripts import script_command, script_files
-from nightdesk.profiles.settings import Profile
+from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.profiles.skills import Skill, load_skill
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import McpServer
-from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.grants import check_grant
-from nightdesk.sandbox.places import real
+from nightdesk.system.stalls import resolved_for_others
 from nightdesk.workspace.access import Access, check_access, server_grants
 
 NEEDS_KEYS = {
@@ -24,6 +24,7 @@ NEEDS_KEYS = {
 
 @dataclass
 class Needs:
+    folder: Path
     access: Access
     scripts: dict[str, Path]
     """By the key that names each."""
@@ -34,14 +35,15 @@ class Needs:
     """The workspaces of other profiles, which a granted folder around them must not show."""
 
 
-def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
-    needs = Needs(check_access(job, folder, profile, desk.home), script_files(job, folder, profile))
+def find_needs(settings: Settings, catalog: Catalog, job: Job, folder: Path, profile: Profile) -> Needs:
+    needs = Needs(folder, check_access(job, folder, profile, settings.home), script_files(job, folder, profile))
     for script in needs.scripts.values():
         script_command(script)
-    for other in desk.settings.profiles():
+    for other in settings.profiles():
         with suppress(Problem):  # a broken profile names no workspace
             if other is not profile:
-                needs.foreign.append(real(other.workspace()))
+                needs.foreign.append(other.workspace())
+    needs.foreign = resolved_for_others(needs.foreign)
     for name in job.skills:
         needs.skills.append(load_skill(profile.folder, name))
         needs.skills[-1].check([*job.env, *job.secrets])
@@ -52,11 +54,10 @@ def find_needs(desk: Desk, job: Job, folder: Path, profile: Profile) -> Needs:
             raise Problem(f'There is no MCP server "{name}".', hint, Remedy(Fix.ADD_MCP_SERVER, name), field="mcp")
         needs.servers[name] = configured[name]
         for grant in server_grants(configured[name]):
-            check_grant(grant, desk.home, profile.folder)
+            check_grant(grant, settings.home, profile.folder)
     for wanted in job.context_from:
         try:
-            with desk.lock:
-                needs.sources.append(desk.catalog.find(wanted, profile.name))
+            needs.sources.append(catalog.find(wanted, profile.name))
             if needs.sources[-1].profile is not profile:
                 raise Problem(f'"{wanted}" is a job of another profile.', "A run reads only its own profile's jobs.")
         except Problem as error:

@@ -4,11 +4,13 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 
 from nightdesk.jobs import due
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.jobs import AgendaDay, AgendaSlot, GetAgenda
+from nightdesk.runs.timetable import Timetable
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.zones import fixed_instant, to_datetime
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
 from nightdesk.system.clock import local_time, local_zone, now
 
 DAYS = 7
@@ -17,16 +19,15 @@ _MOST_A_DAY = 60
 
 
 @handles
-def get_agenda(service: Service, request: GetAgenda) -> list[AgendaDay]:
+def get_agenda(request: GetAgenda, catalog: Catalog, timetable: Timetable) -> list[AgendaDay]:
     """A job that runs often stands once a day, with a count."""
-    desk, zone, moment = service.desk, local_zone(), now()
+    zone, moment = local_zone(), now()
     today = datetime.combine(to_datetime(moment, zone).date(), time())
     ends = [fixed_instant(today + timedelta(days=ahead + 1), zone) - 1 for ahead in range(DAYS)]
     days: list[list[tuple[Millis, int, Entry]]] = [[] for _ in ends]
-    with desk.lock:
-        entries = desk.catalog.entries()
+    entries = catalog.entries()
     for entry in entries:
-        times, first = due.timetable(entry, active_only=True), due.next_slot(entry, desk.all_paused_until)
+        times, first = due.timetable(entry, active_only=True), due.next_slot(entry, timetable.all_paused_until)
         if not (entry.job and times and first):
             continue
         after, left = max(moment, first - 1), due.runs_left(entry.state) or due.FOREVER

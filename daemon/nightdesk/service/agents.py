@@ -5,7 +5,10 @@ from datetime import timedelta
 
 import msgspec
 
-from nightdesk.models.spending import today
+from nightdesk.history.notepad import Notepads
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.models.spending import Spending, today
+from nightdesk.profiles.settings import Settings
 from nightdesk.profiles.skills import load_skill, skill_names
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.jobs import ReadNotepad, WriteNotepad
@@ -13,31 +16,32 @@ from nightdesk.protocol.problems import Fix, Problem, Remedy, did_you_mean
 from nightdesk.protocol.profiles import ListTools, SetMcpServer, SkillInfo, Tools
 from nightdesk.protocol.usage import GetUsage, Usage
 from nightdesk.sandbox.grants import check_grant
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
+from nightdesk.store.changes import Changes
 from nightdesk.workspace.access import server_grants
 
 
 @handles
-def read_notepad(service: Service, request: ReadNotepad) -> dict[str, str]:
-    return service.desk.notepads.read(service.find(request.job, request.profile).uid)
+def read_notepad(request: ReadNotepad, catalog: Catalog, notepads: Notepads) -> dict[str, str]:
+    return notepads.read(catalog.find(request.job, request.profile).uid)
 
 
 @handles
-def write_notepad(service: Service, request: WriteNotepad) -> None:
-    service.desk.notepads.write(service.find(request.job, request.profile).uid, request.key, request.value)
+def write_notepad(request: WriteNotepad, catalog: Catalog, notepads: Notepads) -> None:
+    notepads.write(catalog.find(request.job, request.profile).uid, request.key, request.value)
 
 
 @handles
-def get_usage(service: Service, request: GetUsage) -> Usage:
-    profile, spending = service.desk.settings.profile(request.profile), service.desk.spending
-    settings, (cost, tokens) = profile.file.read(), spending.this_month(profile.name)
+def get_usage(request: GetUsage, settings: Settings, spending: Spending) -> Usage:
+    profile = settings.profile(request.profile)
+    limits, (cost, tokens) = profile.file.read(), spending.this_month(profile.name)
     since = today() - timedelta(days=min(request.days, 36_500) - 1)
-    return Usage(spending.by_day(profile.name, since), cost, settings.monthly_budget, tokens, settings.monthly_tokens)
+    return Usage(spending.by_day(profile.name, since), cost, limits.monthly_budget, tokens, limits.monthly_tokens)
 
 
 @handles
-def list_tools(service: Service, request: ListTools) -> Tools:
-    profile, skills = service.desk.settings.profile(request.profile), []
+def list_tools(request: ListTools, settings: Settings) -> Tools:
+    profile, skills = settings.profile(request.profile), []
     for name in skill_names(profile.folder):
         try:
             skills.append(SkillInfo(name, load_skill(profile.folder, name).description))
@@ -47,15 +51,14 @@ def list_tools(service: Service, request: ListTools) -> Tools:
 
 
 @handles
-def set_mcp_server(service: Service, request: SetMcpServer) -> None:
-    desk, name, server = service.desk, request.name, request.server
-    profile = desk.settings.profile(request.profile)
+def set_mcp_server(request: SetMcpServer, settings: Settings, changes: Changes) -> None:
+    name, server = request.name, request.server
+    profile = settings.profile(request.profile)
     if server is None and name not in (known := profile.file.read().mcp):
         raise Problem(f'There is no MCP server "{name}".', did_you_mean(name, known), Remedy(Fix.LIST_MCP_SERVERS))
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", name):
         raise Problem(f'"{name}" can\'t name a server.', "Use up to 24 lower-case letters, digits and dashes.")
     for grant in server_grants(server) if server else ():
-        check_grant(grant, desk.home, profile.folder)
-    with desk.lock:
-        profile.file.change({("mcp", name): server and msgspec.json.decode(msgspec.json.encode(server))})
-    desk.changes.publish(Changed(status=True))
+        check_grant(grant, settings.home, profile.folder)
+    profile.file.change({("mcp", name): server and msgspec.json.decode(msgspec.json.encode(server))})
+    changes.publish(Changed(status=True))

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from nightdesk.protocol.providers import FindLocalServers, LocalServer
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
 
 
 class _Model(msgspec.Struct):
@@ -18,7 +18,7 @@ class _Models(msgspec.Struct):
 
 
 @handles
-def find_local_servers(service: Service, request: FindLocalServers) -> list[LocalServer]:
+def find_local_servers(request: FindLocalServers) -> list[LocalServer]:
     with ThreadPoolExecutor() as pool:
         return [server for server in pool.map(_look, request.places, request.places.values()) if server]
 

@@ -2,15 +2,16 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import cast
+from typing import Any, cast, get_args
 
+from nightdesk.protocol.client import NotRunning
 from nightdesk.protocol.problems import Code, Fix, Problem, Remedy, from_os_error
 from nightdesk.protocol.request import Answer, Request
-from nightdesk.service.state import HANDLERS, Service
+from nightdesk.service.handlers import HANDLERS
 from nightdesk.store.database import is_damage
 
 # Importing a module registers its handlers.
@@ -19,9 +20,23 @@ for _module in iter_modules([os.path.dirname(__file__)]):
 REQUESTS = tuple(HANDLERS)
 
 
-def handle(service: Service, request: Request[Answer]) -> Answer:
-    with explained():
-        return cast(Answer, HANDLERS[type(request)](service, request))
+class Service:
+    def __init__(self, parts: Mapping[Any, object]) -> None:
+        """`parts` has each part under the type that handlers ask for."""
+        self._parts = parts
+
+    def handle(self, request: Request[Answer]) -> Answer:
+        handler = HANDLERS[type(request)]
+        wanted = {name: kind for name, kind in handler.__annotations__.items() if name not in ("request", "return")}
+        with explained():
+            return cast(Answer, handler(request, **{name: self._part(kind) for name, kind in wanted.items()}))
+
+    def _part(self, kind: Any) -> object:
+        if optional := get_args(kind):
+            return self._parts.get(optional[0])
+        if kind not in self._parts:
+            raise NotRunning
+        return self._parts[kind]
 
 
 @contextmanager

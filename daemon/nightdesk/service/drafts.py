@@ -4,23 +4,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nightdesk.history.ledger import Ledger
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.definition import make_job
 from nightdesk.jobs.entry import DRAFT_ID, Entry
 from nightdesk.jobs.timing import TIMING_KEYS, planned
 from nightdesk.models.choice import choose_model
-from nightdesk.profiles.settings import Profile
-from nightdesk.protocol.job_fields import FIELDS, convert, settings_of
+from nightdesk.models.spending import Spending
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.protocol.job_fields import convert, settings_of
 from nightdesk.protocol.job_keys import Job, Kind
 from nightdesk.protocol.jobs import CheckDraft, Draft, DraftCheck, ListTemplates, Preview, Template, TryDraft
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Run, Trigger
 from nightdesk.protocol.wording import projection
+from nightdesk.runs.queue import RunQueue
 from nightdesk.schedules.durations import DAY, parse_duration
-from nightdesk.service.editing import check_needs, kept_schedule
-from nightdesk.service.listing import schedule_words
+from nightdesk.service.handlers import handles
+from nightdesk.service.job_checks import JobChecks, kept_schedule
+from nightdesk.service.job_views import schedule_words
 from nightdesk.service.runs import refuse_if_not_by_hand
-from nightdesk.service.state import Service, handles
 from nightdesk.system.clock import now
 from nightdesk.workspace.access import describe_access
 from nightdesk_assets import template_paths
@@ -29,7 +33,7 @@ _PREVIEWED = 5
 
 
 @handles
-def list_templates(service: Service, request: ListTemplates) -> list[Template]:
+def list_templates(request: ListTemplates) -> list[Template]:
     jobs = {path.stem: CronMd.split(path.read_text("utf-8")).job() for path in template_paths()}
     return [
         Template(key, job.name or key, job.description or "", job.kind, settings_of(job), job.text)
@@ -38,10 +42,12 @@ def list_templates(service: Service, request: ListTemplates) -> list[Template]:
 
 
 @handles
-def check_draft(service: Service, request: CheckDraft) -> DraftCheck:
+def check_draft(
+    request: CheckDraft, settings: Settings, catalog: Catalog, spending: Spending, checks: JobChecks
+) -> DraftCheck:
     """Reports every field's mistake at once, which saving would meet one by one."""
     draft, result = request.draft, DraftCheck()
-    saved, profile, folder = _place(service, draft)
+    saved, profile, folder = _place(settings, catalog, draft)
 
     @contextmanager
     def noting(field: str = "") -> Iterator[None]:
@@ -63,37 +69,40 @@ def check_draft(service: Service, request: CheckDraft) -> DraftCheck:
             sound["command"] = "true" if sound.get("kind") == Kind.SCRIPT else ""
         job = make_job(sound, draft.text.strip() or "…")
         result.access = describe_access(job, folder, profile)
-        check_needs(service.desk, job, folder, profile, FIELDS)
+        checks.check(job, folder, profile)
         if job.kind is Kind.AGENT:
-            result.projection = _projection(service, job, saved)
+            result.projection = _projection(spending, job, saved)
             try:
-                choose_model(job, profile, service.desk.settings)
+                choose_model(job, profile, settings)
             except Problem as error:
                 result.warning = error.cause
     return result
 
 
 @handles
-def try_draft(service: Service, request: TryDraft) -> Run:
+def try_draft(
+    request: TryDraft, settings: Settings, catalog: Catalog, ledger: Ledger, queue: RunQueue, checks: JobChecks
+) -> Run:
     """It takes the whole pipeline and is on record, but nothing is saved to the job or delivered."""
-    desk, job = service.desk, make_job(request.draft.settings, request.draft.text)
-    with desk.lock:
-        saved, profile, folder = _place(service, request.draft)
-        for each in (job, saved.job if saved else None):
-            refuse_if_not_by_hand(each)
-        if job.workdir == "." and saved is None:
-            raise Problem("The job has no folder of its own yet.", "Save it first.", field="workdir")
-        check_needs(desk, job, folder, profile, FIELDS)
-        run_id = service.live().runner.claim(saved or desk.catalog.draft_entry(profile), Trigger.TEST, now(), draft=job)
-        assert run_id
-        return desk.ledger.get(run_id)
+    job = make_job(request.draft.settings, request.draft.text)
+    saved, profile, folder = _place(settings, catalog, request.draft)
+    for each in (job, saved.job if saved else None):
+        refuse_if_not_by_hand(each)
+    if job.workdir == "." and saved is None:
+        raise Problem("The job has no folder of its own yet.", "Save it first.", field="workdir")
+    checks.check(job, folder, profile)
+    with catalog.steady:
+        saved, profile, _ = _place(settings, catalog, request.draft)  # it may have been removed meanwhile
+        run_id = queue.claim(saved or catalog.draft_of(profile), Trigger.TEST, now(), draft=job)
+    assert run_id
+    return ledger.get(run_id)
 
 
-def _place(service: Service, draft: Draft) -> tuple[Entry | None, Profile, Path]:
+def _place(settings: Settings, catalog: Catalog, draft: Draft) -> tuple[Entry | None, Profile, Path]:
     if draft.job:
-        entry = service.find(draft.job, draft.profile)
+        entry = catalog.find(draft.job, draft.profile)
         return entry, entry.profile, entry.folder
-    profile = service.desk.settings.profile(draft.profile)
+    profile = settings.profile(draft.profile)
     return None, profile, profile.folder.jobs / DRAFT_ID
 
 
@@ -109,10 +118,10 @@ def _preview(draft: Draft, saved: Entry | None) -> Preview:
     return Preview(words, times.upcoming(now(), min(_PREVIEWED, job.repeat or _PREVIEWED)) if times else [])
 
 
-def _projection(service: Service, job: Job, saved: Entry | None) -> str:
+def _projection(spending: Spending, job: Job, saved: Entry | None) -> str:
     times, _ = planned(job, now(), kept_schedule(saved, job))
     month = times and times.between(now(), now() + 30 * DAY)
     if not month:
         return ""
-    past = service.desk.spending.typical_run(saved.uid if saved else 0)
+    past = spending.typical_run(saved.uid if saved else 0)
     return projection(min(month.size, job.repeat or month.size), past, monitored=job.has_monitor)

@@ -7,8 +7,11 @@ import socket
 
 from msgspec.structs import replace
 
-from nightdesk.events.source_health import describe_sources, source_problem
-from nightdesk.profiles.settings import Webhook
+from nightdesk.events.source_health import SourceHealth, describe_sources
+from nightdesk.events.sources import Sources
+from nightdesk.events.stored import Events
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.profiles.settings import Settings, Webhook
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.events import (
     DisableWebhook,
@@ -23,24 +26,28 @@ from nightdesk.protocol.events import (
 )
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Trigger
-from nightdesk.service.state import Service, handles
+from nightdesk.runs.timetable import Timetable
+from nightdesk.service.handlers import handles
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database
 from nightdesk.system.clock import local_time, now
+from nightdesk.triggers.listeners import Listeners
 
 
 @handles
-def get_webhook(service: Service, request: GetWebhook) -> WebhookInfo:
-    settings = service.desk.settings.config.read().webhook
-    return WebhookInfo(
-        bool(settings.token_hash),
-        settings.url,
-        None,
-        service.engine.listeners.webhook_problem if service.engine else None,
-    )
+def get_webhook(request: GetWebhook, settings: Settings, listeners: Listeners | None) -> WebhookInfo:
+    webhook = settings.config.read().webhook
+    problem = listeners.webhook_problem if listeners else None
+    if problem is None:
+        return WebhookInfo(bool(webhook.token_hash), webhook.url)
+    return WebhookInfo(bool(webhook.token_hash), webhook.url, problem=str(problem), remedies=problem.remedies)
 
 
 @handles
-def enable_webhook(service: Service, request: EnableWebhook) -> WebhookInfo:
-    old, token = service.desk.settings.config.read().webhook, secrets.token_urlsafe(32)
+def enable_webhook(
+    request: EnableWebhook, settings: Settings, changes: Changes, listeners: Listeners | None
+) -> WebhookInfo:
+    old, token = settings.config.read().webhook, secrets.token_urlsafe(32)
     port = old.port if request.port is None else request.port
     try:
         address = str(ipaddress.ip_address(request.address or old.address))
@@ -52,67 +59,75 @@ def enable_webhook(service: Service, request: EnableWebhook) -> WebhookInfo:
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
     wanted = replace(old, token_hash=hashlib.sha256(token.encode()).hexdigest(), address=address, port=port)
-    return replace(_use(service, wanted), token=token)
+    return replace(_use(settings, changes, listeners, wanted), token=token)
 
 
 @handles
-def disable_webhook(service: Service, request: DisableWebhook) -> WebhookInfo:
-    return _use(service, replace(service.desk.settings.config.read().webhook, token_hash=None))
+def disable_webhook(
+    request: DisableWebhook, settings: Settings, changes: Changes, listeners: Listeners | None
+) -> WebhookInfo:
+    return _use(settings, changes, listeners, replace(settings.config.read().webhook, token_hash=None))
 
 
 @handles
-def list_sources(service: Service, request: ListSources) -> list[SourceInfo]:
-    desk, found = service.desk, []
-    profile = request.profile and desk.settings.profile(request.profile)
-    closed = service.engine and service.engine.listeners.webhook_problem
-    with desk.lock:
-        entries = [entry for entry in desk.catalog.entries() if profile in (None, entry.profile)]
+def list_sources(
+    request: ListSources,
+    settings: Settings,
+    catalog: Catalog,
+    timetable: Timetable,
+    events: Events,
+    sources: Sources,
+    source_health: SourceHealth,
+    listeners: Listeners | None,
+) -> list[SourceInfo]:
+    found = []
+    profile = request.profile and settings.profile(request.profile)
+    closed = listeners.webhook_problem if listeners else None
+    entries = [entry for entry in catalog.entries() if profile in (None, entry.profile)]
     for entry in entries:
         for source, words in describe_sources(entry.job).items():
-            state = desk.sources.get(entry.uid, source)
+            state = sources.get(entry.uid, source)
             rest = max(state.reading.rests_until, state.running.rests_until)
+            problem = closed if closed and source is Trigger.WEBHOOK else source_health.problem(entry, source)
             found.append(
                 SourceInfo(
                     entry.id,
                     entry.profile.name,
                     source,
                     words[0].upper() + words[1:],
-                    (closed if source is Trigger.WEBHOOK else None) or source_problem(desk, entry, source),
-                    desk.is_paused(entry),
+                    str(problem) if problem else None,
+                    timetable.is_paused(entry),
                     local_time(state.looked_at) if state.looked_at else None,
                     local_time(rest) if rest > now() else None,
-                    desk.events.waiting(entry.uid),
+                    events.waiting(entry.uid),
+                    problem.remedies if problem else (),
                 )
             )
     return found
 
 
 @handles
-def list_events(service: Service, request: ListEvents) -> list[Event]:
-    job = service.find(request.job, request.profile).uid if request.job else None
-    profile = service.profile_filter(request.profile)
-    return service.desk.events.newest(request.limit, job, profile)
+def list_events(request: ListEvents, settings: Settings, catalog: Catalog, events: Events) -> list[Event]:
+    job = catalog.find(request.job, request.profile).uid if request.job else None
+    profile = settings.profile_filter(request.profile)
+    return events.newest(request.limit, job, profile)
 
 
 @handles
-def replay_event(service: Service, request: ReplayEvent) -> Event:
-    desk = service.desk
-    with desk.database.transaction():
-        event = desk.events.get(request.event)
-        entry = service.find(event.job, event.profile)
+def replay_event(request: ReplayEvent, database: Database, catalog: Catalog, events: Events, sources: Sources) -> Event:
+    event = events.get(request.event)
+    entry = catalog.find(event.job, event.profile)
+    with database.transaction():
         if not entry.state.enabled:
             raise Problem(f'"{entry.name}" is paused.', "Resume it first.")
-        desk.sources.wake(entry.uid)
-        return desk.events.replay(event, entry.uid)
+        sources.wake(entry.uid)
+        return events.replay(event, entry.uid)
 
 
-def _use(service: Service, wanted: Webhook) -> WebhookInfo:
-    desk = service.desk
-    with desk.lock:
-        if service.engine:
-            service.engine.listeners.serve_webhook(wanted)
-        desk.settings.config.change(
-            {("webhook", key): getattr(wanted, key) for key in ("token_hash", "address", "port")}
-        )
-    desk.changes.publish(Changed(events=True))
-    return get_webhook(service, GetWebhook())
+def _use(settings: Settings, changes: Changes, listeners: Listeners | None, wanted: Webhook) -> WebhookInfo:
+    with settings.config.editing:
+        if listeners:
+            listeners.serve_webhook(wanted)
+        settings.config.change({("webhook", key): getattr(wanted, key) for key in ("token_hash", "address", "port")})
+    changes.publish(Changed(events=True))
+    return get_webhook(GetWebhook(), settings, listeners)

@@ -5,22 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nightdesk.jobs.absence import missing_paths
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.ids import free_id
 from nightdesk.protocol.health import Finding
-from nightdesk.runs.desk import Desk
+from nightdesk.store.database import Database
 from nightdesk.system.paths import Home
 
 
-def folder_problems(desk: Desk) -> list[Finding]:
-    if desk.database.is_displaced():
-        return [data_folder_away(desk.home)]
-    return [*refused_profiles(desk.home), *described(missing_now(desk))]
-
-
-def missing_now(desk: Desk) -> set[Path]:
-    with desk.lock:
-        vanished = desk.catalog.vanished()
-    return missing_paths(desk.home, vanished)
+def folder_problems(home: Home, database: Database, catalog: Catalog) -> list[Finding]:
+    if database.is_displaced():
+        return [data_folder_away(home)]
+    return [*refused_profiles(home), *described(missing_paths(home, catalog.vanished()))]
 
 
 def described(missing: Iterable[Path]) -> list[Finding]:

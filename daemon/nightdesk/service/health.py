@@ -4,6 +4,9 @@ import os
 import time
 from pathlib import Path
 
+from nightdesk.inbox.incidents import Incidents
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.health import (
     AcknowledgeIncident,
     Backup,
@@ -14,49 +17,47 @@ from nightdesk.protocol.health import (
     ListIncidents,
     WriteBackup,
 )
-from nightdesk.runs.desk import Desk
 from nightdesk.sandbox.places import inside, real, user_home
 from nightdesk.service.doctor import Doctor
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
+from nightdesk.service.life import Life
 from nightdesk.workspace.access import writable_by_any
 
 
 @handles
-def diagnose(service: Service, request: Diagnose) -> list[Finding]:
-    findings = Doctor(service.desk, service.sandbox(), daemon_running=service.engine is not None).findings()
-    profile = service.profile_filter(request.profile)
+def diagnose(request: Diagnose, settings: Settings, doctor: Doctor, life: Life | None) -> list[Finding]:
+    findings = doctor.findings(daemon_running=life is not None)
+    profile = settings.profile_filter(request.profile)
     return [finding for finding in findings if not profile or finding.profile in (None, profile)]
 
 
 @handles
-def list_incidents(service: Service, request: ListIncidents) -> list[Incident]:
-    profile = service.profile_filter(request.profile)
-    return service.desk.incidents.newest(request.state, profile, request.limit)
+def list_incidents(request: ListIncidents, settings: Settings, incidents: Incidents) -> list[Incident]:
+    profile = settings.profile_filter(request.profile)
+    return incidents.newest(request.state, profile, request.limit)
 
 
 @handles
-def acknowledge_incident(service: Service, request: AcknowledgeIncident) -> Incident:
-    return service.desk.incidents.acknowledge(request.incident)
+def acknowledge_incident(request: AcknowledgeIncident, incidents: Incidents) -> Incident:
+    return incidents.acknowledge(request.incident)
 
 
 @handles
-def write_backup(service: Service, request: WriteBackup) -> Backup:
+def write_backup(request: WriteBackup, settings: Settings, catalog: Catalog) -> Backup:
     from nightdesk.store.archive import write_archive
 
     target = Path(request.path)
     if target.is_dir():
         target /= f"nightdesk-{time.strftime('%Y-%m-%d_%H-%M-%S')}.tar.gz"
-    desk = service.desk
-    gaps = write_archive(desk.home, target, _writable_by_runs(desk))
-    missing = [BackupGap(_sendable(str(desk.home.root / gap.name)), _sendable(gap.reason)) for gap in gaps]
+    gaps = write_archive(settings.home, target, _writable_by_runs(settings, catalog))
+    missing = [BackupGap(_sendable(str(settings.home.root / gap.name)), _sendable(gap.reason)) for gap in gaps]
     return Backup(str(target), target.stat().st_size, missing)
 
 
-def _writable_by_runs(desk: Desk) -> list[Path]:
-    with desk.lock:
-        # A script without the sandbox needs no link to reach a file.
-        entries = [entry for entry in desk.catalog.entries(built_in=True) if entry.job and entry.job.sandbox]
-        profiles = desk.settings.profiles()
+def _writable_by_runs(settings: Settings, catalog: Catalog) -> list[Path]:
+    # A script without the sandbox needs no link to reach a file.
+    entries = [entry for entry in catalog.entries() if entry.job and entry.job.sandbox]
+    profiles = settings.profiles()
     # A profile's own workspace counts even while it works elsewhere: earlier runs could write there.
     workspaces = [real(profile.folder.workspace) for profile in profiles]
     # The whole home folder can be a workdir, but only for reading.

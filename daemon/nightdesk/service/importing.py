@@ -7,22 +7,21 @@ import threading
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from nightdesk.jobs.catalog import schedule_of
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.cron_md import CronMd
 from nightdesk.jobs.definition import make_job
 from nightdesk.jobs.ids import free_id, is_valid_id
+from nightdesk.jobs.new_jobs import NewJobs
 from nightdesk.jobs.timing import planned
-from nightdesk.profiles.settings import Profile
+from nightdesk.profiles.settings import Profile, Settings
 from nightdesk.profiles.skills import SKILL_FILE
 from nightdesk.protocol.importing import Fate, FindSchedulers, ImportedJob, ImportJobs, PreviewImport
 from nightdesk.protocol.job_fields import FIELDS, Typed
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.schedule import Interval
-from nightdesk.service.listing import schedule_words
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
+from nightdesk.service.job_views import schedule_words
 from nightdesk.system.clock import local_time, now
 from nightdesk.system.paths import visible_folders
 from nightdesk.workspace.access import check_access
@@ -34,32 +33,36 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 @handles
-def find_schedulers(service: Service, request: FindSchedulers) -> dict[str, str]:
+def find_schedulers(request: FindSchedulers) -> dict[str, str]:
     from nightdesk.jobs.importers.finding import usual_places
 
     return usual_places()
 
 
 @handles
-def preview_import(service: Service, request: PreviewImport) -> list[ImportedJob]:
-    return _Import(service, request, write=False).results()
+def preview_import(
+    request: PreviewImport, settings: Settings, catalog: Catalog, new_jobs: NewJobs
+) -> list[ImportedJob]:
+    return _Import(settings, catalog, new_jobs, request, write=False).results()
 
 
 @handles
-def import_jobs(service: Service, request: ImportJobs) -> list[ImportedJob]:
+def import_jobs(request: ImportJobs, settings: Settings, catalog: Catalog, new_jobs: NewJobs) -> list[ImportedJob]:
     with _ONE_AT_A_TIME:
-        return _Import(service, request.what, write=True).results()
+        return _Import(settings, catalog, new_jobs, request.what, write=True).results()
 
 
 class _Import:
-    def __init__(self, service: Service, request: PreviewImport, *, write: bool) -> None:
+    def __init__(
+        self, settings: Settings, catalog: Catalog, new_jobs: NewJobs, request: PreviewImport, *, write: bool
+    ) -> None:
         from nightdesk.jobs.importers.finding import read_jobs
 
-        self._desk, self._enable, self._write = service.desk, request.enable, write
-        self._profile: Profile = service.desk.settings.profile(request.profile)
+        self._settings, self._catalog, self._new_jobs = settings, catalog, new_jobs
+        self._enable, self._write = request.enable, write
+        self._profile: Profile = settings.profile(request.profile)
         self._jobs = read_jobs(request.path, sandbox=request.sandbox)
-        with self._desk.lock:
-            own = [entry for entry in self._desk.catalog.entries() if entry.profile is self._profile]
+        own = [entry for entry in self._catalog.entries() if entry.profile is self._profile]
         self._present = {entry.state.imported_from: entry.id for entry in own if entry.state.imported_from}
         self._ids = dict(self._present)
         self._choose_ids()
@@ -73,7 +76,8 @@ class _Import:
         linked = {key for job in self._jobs for key in job.context_from}
         for job in self._jobs:
             seen[job.key] += 1
-            job.key += f"#{seen[job.key]}" * (seen[job.key] > 1)
+            if seen[job.key] > 1:
+                job.key += f"#{seen[job.key]}"
             if not job.left_out and job.key in linked:
                 with job.guarded():  # so that no link leads to a job that is then left out
                     planned(make_job(job.settings, job.text), now())
@@ -127,29 +131,27 @@ class _Import:
 
     def _needs(self, job: "Incoming", made: Job, job_id: str) -> list[str]:
         notes, skills = list[str](), self._profile.folder.skills
-        if made.provider and made.provider not in self._desk.settings.config.read().providers:
+        if made.provider and made.provider not in self._settings.config.read().providers:
             notes.append(f'It is pinned to the provider "{made.provider}". Add one of that name, or change the pin.')
         for name, folder in job.skills.items():
             if not (here := skills / name / SKILL_FILE).exists():
-                notes += [f'The skill "{name}" was not found. Put it in {skills}.'] * (folder is None)
+                if folder is None:
+                    notes.append(f'The skill "{name}" was not found. Put it in {skills}.')
             elif folder and not filecmp.cmp(here, folder / SKILL_FILE, shallow=False):
                 notes.append(f'A different skill "{name}" is here already, and is the one that it gets.')
         try:
-            check_access(made, self._profile.folder.jobs / job_id, self._profile, self._desk.home)
+            check_access(made, self._profile.folder.jobs / job_id, self._profile, self._settings.home)
         except Problem as error:
             notes.append(str(error))
         return notes
 
     def _store(self, job: "Incoming", job_id: str, definition: bytes, anchor: int | None) -> None:
-        desk = self._desk
         for name, folder in job.skills.items():
             if folder and not os.path.lexists(target := self._profile.folder.skills / name):
                 shutil.copytree(folder, target, symlinks=True)
-        with desk.lock:
-            entry = desk.add_job(self._profile, job_id, definition, job.files)
-            if anchor is not None:
-                desk.catalog.save(entry, state := replace(entry.state, anchor=anchor), schedule_of(state))
-                desk.changed(entry)
+        entry = self._new_jobs.add(self._profile, job_id, definition, job.files)
+        if anchor is not None:
+            self._catalog.move_anchor(entry, anchor)
 
 
 def _mark(job: "Incoming", key: str) -> str:

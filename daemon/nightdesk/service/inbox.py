@@ -1,40 +1,43 @@
 """Reading, marking and snoozing the inbox."""
 
 from nightdesk.inbox.announcer import SNOOZE
+from nightdesk.inbox.items import Inbox
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import zone_of
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.inbox import FinishItem, GetItem, InboxItem, ListInbox, MarkInbox, SnoozeItem
 from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.parse import parse_future
 from nightdesk.schedules.schedule import Calendar
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
 from nightdesk.system.clock import now
 
 
 @handles
-def list_inbox(service: Service, request: ListInbox) -> list[InboxItem]:
-    job = service.find(request.job, request.profile).uid if request.job else None
-    profile = service.profile_filter(request.profile)
-    return service.desk.inbox.items(request.filter, job, profile)
+def list_inbox(request: ListInbox, settings: Settings, catalog: Catalog, inbox: Inbox) -> list[InboxItem]:
+    job = catalog.find(request.job, request.profile).uid if request.job else None
+    profile = settings.profile_filter(request.profile)
+    return inbox.items(request.filter, job, profile)
 
 
 @handles
-def get_item(service: Service, request: GetItem) -> InboxItem:
-    return service.desk.inbox.get(request.item)
+def get_item(request: GetItem, inbox: Inbox) -> InboxItem:
+    return inbox.get(request.item)
 
 
 @handles
-def mark_inbox(service: Service, request: MarkInbox) -> None:
-    service.desk.inbox.mark(request.items, read=request.read)
+def mark_inbox(request: MarkInbox, inbox: Inbox) -> None:
+    inbox.mark(request.items, read=request.read)
 
 
 @handles
-def snooze_item(service: Service, request: SnoozeItem) -> InboxItem:
+def snooze_item(request: SnoozeItem, inbox: Inbox) -> InboxItem:
     schedule = parse_future(request.until or SNOOZE, zone_of(None), moment := now())
     if isinstance(schedule, Calendar):
         raise Problem("A snooze can't repeat.", 'Write it like "1h" or "tomorrow at 9am".')
-    return service.desk.inbox.settle(request.item, schedule.next_after(moment))
+    return inbox.settle(request.item, schedule.next_after(moment))
 
 
 @handles
-def finish_item(service: Service, request: FinishItem) -> InboxItem:
-    return service.desk.inbox.settle(request.item, None)
+def finish_item(request: FinishItem, inbox: Inbox) -> InboxItem:
+    return inbox.settle(request.item, None)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from nightdesk.agent.messages import ModelAccess, ModelChoice, Order, Progress, Reserve
 from nightdesk.agent.workers import Worker
 from nightdesk.models.choice import read_key
-from nightdesk.models.spending import NOTHING, Account, today
+from nightdesk.models.spending import NOTHING, TRIAL, Account, Spending, today
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Spent
-from nightdesk.service.state import Service
 
 _TRIAL_SECONDS = 90
 
@@ -19,10 +19,10 @@ class ModelReply(NamedTuple):
     spent: Spent
 
 
-def ask_model(service: Service, profile: str, choice: ModelChoice, order: Order) -> ModelReply:
+def ask_model(settings: Settings, spending: Spending, profile: str, choice: ModelChoice, order: Order) -> ModelReply:
     """What it costs is charged to `profile`."""
-    worker = Worker(ModelAccess(choice, read_key(service.desk.home, choice.provider)))
-    spent, account, gave_up = NOTHING, Account(profile, today()), threading.Event()
+    worker = Worker(ModelAccess(choice, read_key(settings.home, choice.provider)))
+    spent, account, gave_up = NOTHING, Account(profile, today(), TRIAL), threading.Event()
 
     def give_up() -> None:
         gave_up.set()
@@ -32,7 +32,7 @@ def ask_model(service: Service, profile: str, choice: ModelChoice, order: Order)
         nonlocal spent
         total = news.once_sent if isinstance(news, Reserve) else news
         if isinstance(total, Spent):
-            service.desk.spending.add(account, spent, total)
+            spending.add(account, spent, total)
             spent = total
 
     timer = threading.Timer(_TRIAL_SECONDS, give_up)

@@ -5,6 +5,8 @@ from contextlib import suppress
 from nightdesk.agent.messages import Task
 from nightdesk.jobs.entry import zone_of
 from nightdesk.models.choice import choose_model
+from nightdesk.models.spending import Spending
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.jobs import InterpretSchedule, PreviewSchedule, Reading, ReadReminder
 from nightdesk.protocol.problems import Problem
@@ -13,9 +15,9 @@ from nightdesk.schedules.one_line import split_line
 from nightdesk.schedules.parse import MAX_LENGTH
 from nightdesk.schedules.words import long_date
 from nightdesk.schedules.zones import to_datetime
+from nightdesk.service.handlers import handles
 from nightdesk.service.listing import preview_schedule
 from nightdesk.service.model_call import ask_model
-from nightdesk.service.state import Service, handles
 from nightdesk.system.clock import now
 
 _INSTRUCTIONS = """\
@@ -28,26 +30,25 @@ Today is {today}."""
 
 
 @handles
-def read_reminder(service: Service, request: ReadReminder) -> Reading:
+def read_reminder(request: ReadReminder) -> Reading:
     text, schedule = split_line(request.line, zone_of(None), now())
-    return Reading(schedule, preview_schedule(service, PreviewSchedule(schedule)), text)
+    return Reading(schedule, preview_schedule(PreviewSchedule(schedule)), text)
 
 
 @handles
-def interpret_schedule(service: Service, request: InterpretSchedule) -> Reading:
+def interpret_schedule(request: InterpretSchedule, settings: Settings, spending: Spending) -> Reading:
     """The model is asked once, and only about what the parser refuses. Its answer gets no more trust than typing."""
 
     def read(schedule: str, spent: Spent | None = None) -> Reading:
-        return Reading(schedule, preview_schedule(service, PreviewSchedule(schedule, request.timezone)), spent=spent)
+        return Reading(schedule, preview_schedule(PreviewSchedule(schedule, request.timezone)), spent=spent)
 
     with suppress(Problem):
         return read(request.schedule)
-    settings = service.desk.settings
     profile = settings.profile(request.profile)
     choice = choose_model(Job(), profile, settings)
     today = long_date(to_datetime(now(), zone_of(request.timezone)))
     task = Task(_INSTRUCTIONS.format(today=today), request.schedule[:MAX_LENGTH], 1, 20_000)
-    reply = ask_model(service, profile.name, choice, task)
+    reply = ask_model(settings, spending, profile.name, choice, task)
     answer = reply.text.strip().strip("`\"'").strip()
     with suppress(Problem):
         reading = read(answer, reply.spent)

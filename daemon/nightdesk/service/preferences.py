@@ -1,19 +1,22 @@
 """The installation's settings, and who owns the daemon."""
 
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.daemon import Changed, EditPreferences, GetPreferences, Owner, Preferences, ReadLog, SetOwner
 from nightdesk.schedules.daily_window import parse_window
-from nightdesk.service.state import Service, handles
+from nightdesk.service.handlers import handles
+from nightdesk.service.life import Life
+from nightdesk.store.changes import Changes
 from nightdesk.system import login
 
 _LOG_TAIL_BYTES = 30_000
 
 
 @handles
-def get_preferences(service: Service, request: GetPreferences) -> Preferences:
-    config = service.desk.settings.config.read()
+def get_preferences(request: GetPreferences, settings: Settings) -> Preferences:
+    config = settings.config.read()
     return Preferences(
-        start_at_login=login.app_starts_at_login(service.desk.home),
-        daemon_at_login=login.daemon_starts_at_login(service.desk.home),
+        start_at_login=login.app_starts_at_login(settings.home),
+        daemon_at_login=login.daemon_starts_at_login(settings.home),
         keep_running=config.keep_running,
         quiet_hours=config.quiet_hours and str(parse_window(config.quiet_hours)),
         keep_days=config.retention.days,
@@ -24,8 +27,7 @@ def get_preferences(service: Service, request: GetPreferences) -> Preferences:
 
 
 @handles
-def edit_preferences(service: Service, request: EditPreferences) -> Preferences:
-    desk = service.desk
+def edit_preferences(request: EditPreferences, settings: Settings, changes: Changes, life: Life | None) -> Preferences:
     given = {
         "keep_running": request.keep_running,
         "quiet_hours": request.quiet_hours and str(parse_window(request.quiet_hours)),
@@ -34,34 +36,31 @@ def edit_preferences(service: Service, request: EditPreferences) -> Preferences:
         "limits.scripts": request.scripts_at_once,
         "limits.agents": request.agents_at_once,
     }
-    changes = {
-        tuple(key.split(".")): None if value == "" else value for key, value in given.items() if value is not None
-    }
-    if changes:
-        with desk.lock:
-            desk.settings.config.change(changes)
+    edits = {tuple(key.split(".")): None if value == "" else value for key, value in given.items() if value is not None}
+    if edits:
+        settings.config.change(edits)
     if request.start_at_login is not None:
-        login.start_app_at_login(desk.home, request.start_at_login)
+        login.start_app_at_login(settings.home, request.start_at_login)
     if request.daemon_at_login is not None:
-        login.start_daemon_at_login(desk.home, request.daemon_at_login)
-    if engine := service.engine:
+        login.start_daemon_at_login(settings.home, request.daemon_at_login)
+    if life:
         if request.daemon_at_login:
-            engine.life.owner = Owner.INDEPENDENT
-        if request.keep_running is not None and (request.keep_running or engine.life.has_app):
-            engine.life.owner = Owner.INDEPENDENT if request.keep_running else Owner.APP
-        engine.settings_changed()
-    desk.changes.publish(Changed(status=True))
-    return get_preferences(service, GetPreferences())
+            life.owner = Owner.INDEPENDENT
+        if request.keep_running is not None and (request.keep_running or life.has_app):
+            life.owner = Owner.INDEPENDENT if request.keep_running else Owner.APP
+    settings.preferences_changed.emit()
+    changes.publish(Changed(status=True))
+    return get_preferences(GetPreferences(), settings)
 
 
 @handles
-def set_owner(service: Service, request: SetOwner) -> None:
-    service.live().life.owner = request.owner
-    service.desk.changes.publish(Changed(status=True))
+def set_owner(request: SetOwner, life: Life, changes: Changes) -> None:
+    life.owner = request.owner
+    changes.publish(Changed(status=True))
 
 
 @handles
-def read_log(service: Service, request: ReadLog) -> str:
-    data = service.desk.home.log.read_bytes()
+def read_log(request: ReadLog, settings: Settings) -> str:
+    data = settings.home.log.read_bytes()
     tail = data if len(data) <= _LOG_TAIL_BYTES else data[-_LOG_TAIL_BYTES:].partition(b"\n")[2]
     return tail.decode(errors="replace")

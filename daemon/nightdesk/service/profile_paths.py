@@ -7,13 +7,16 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from nightdesk.inbox.items import Inbox
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import JobState
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.inbox import ItemKind
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
+from nightdesk.store.database import Database
 from nightdesk.system.files import read_text, write_whole
 from nightdesk.system.paths import JOB_FILE
-from nightdesk.tools.actions import OPEN
+from nightdesk.tools.actions import OPEN, Actions
 
 # A word that starts with a slash, ~, a variable or a drive.
 _PATH_START = re.compile(r"(?<![\w.~}-])(?:[/~$%]|[A-Za-z]:)")
@@ -21,26 +24,33 @@ _LONGEST_PATH = 1000
 
 
 class ProfilePaths:
-    def __init__(self, desk: Desk, old: str, new: str) -> None:
-        self._desk, self._old, self._new = desk, old, new
-        self._profiles = os.path.realpath(desk.home.profiles)
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        catalog: Catalog,
+        actions: Actions,
+        inbox: Inbox,
+        old: str,
+        new: str,
+    ) -> None:
+        self._settings, self._database, self._catalog = settings, database, catalog
+        self._actions, self._inbox, self._old, self._new = actions, inbox, old, new
+        self._profiles = os.path.realpath(self._settings.home.profiles)
         # "work" is not the start of "work-2" or "work.bak", but a sentence may end after it.
         self._old_folder = re.compile(rf"([\\/]profiles[\\/]+){re.escape(old)}(?![\w-]|\.\w)")
 
     def follow_rename(self) -> None:
         """The files are changed as text, which keeps their layout and reaches commands, prompts and broken files."""
-        desk = self._desk
-        with desk.database.transaction():
-            self._carry_accepted_scripts()
-            self._carry_open_actions()
-        for profile in desk.settings.profiles():
+        self._carry_accepted_scripts()
+        self._carry_open_actions()
+        for profile in self._settings.profiles():
             self._rewrite(profile.folder.settings)
-        for entry in desk.catalog.entries():
+        for entry in self._catalog.entries():
             self._rewrite(entry.path)
-        for removed in (desk.home.trash / self._new).glob(f"*/*/job/{JOB_FILE}"):
+        for removed in (self._settings.home.trash / self._new).glob(f"*/*/job/{JOB_FILE}"):
             self._rewrite(removed)
-        with desk.database.transaction():
-            desk.catalog.scan()
+        self._catalog.scan()
 
     def _moved(self, text: str) -> str:
         def renamed(found: re.Match[str]) -> str:
@@ -67,17 +77,16 @@ class ProfilePaths:
             write_whole(path, moved.encode())
         except OSError as error:
             words = f'{path} could not be changed: {error.strerror}. In its paths, put "{self._new}" for "{self._old}".'
-            self._desk.inbox.add(ItemKind.ALERT, "A file still leads to a profile's old folder", words)
+            self._inbox.add(ItemKind.ALERT, "A file still leads to a profile's old folder", words)
 
     def _carry_accepted_scripts(self) -> None:
         """A script under a new name would count as accepted, even if a run had changed it."""
-        desk = self._desk
-        for entry in desk.catalog.entries():
-            desk.catalog.save(entry, self._with_moved_scripts(entry.state))
-        removed = desk.database.read("SELECT uid, state FROM jobs WHERE profile = ? AND trash NOT NULL", (self._new,))
+        for entry in self._catalog.entries():
+            self._catalog.update(entry, seen_scripts=self._with_moved_scripts(entry.state).seen_scripts)
+        removed = self._database.read("SELECT uid, state FROM jobs WHERE profile = ? AND trash NOT NULL", (self._new,))
         for uid, stored in removed:
             state = self._with_moved_scripts(msgspec.json.decode(stored, type=JobState))
-            desk.database.write("UPDATE jobs SET state = ? WHERE uid = ?", (msgspec.json.encode(state), uid))
+            self._database.write("UPDATE jobs SET state = ? WHERE uid = ?", (msgspec.json.encode(state), uid))
 
     def _with_moved_scripts(self, state: JobState) -> JobState:
         moved = {self._moved(name): digest for name, digest in state.seen_scripts.items()}
@@ -85,11 +94,11 @@ class ProfilePaths:
 
     def _carry_open_actions(self) -> None:
         """Applying a plan would otherwise make the old folder again."""
-        for action in self._desk.actions.in_states(OPEN, self._new):
-            effect = self._desk.actions.effect(action.id)
+        for action in self._actions.in_states(OPEN, self._new):
+            effect = self._actions.effect(action.id)
             if effect.path:
                 stored = msgspec.json.encode(replace(effect, path=self._moved(effect.path)))
-                self._desk.database.write(
+                self._database.write(
                     "UPDATE actions SET action = ?, effect = ? WHERE id = ?",
                     (self._moved(action.action), stored, action.id),
                 )

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +15,15 @@ Row = tuple[Any, ...]
 
 
 class Database:
-    def __init__(self, path: Path, *, writable: bool) -> None:
-        self._path = path
-        self.lock = threading.RLock()
-        """Also guards the daemon's state in memory: with one lock there is no order to get wrong."""
+    def __init__(self, path: Path, *, writable: bool, on_damage: Callable[[], None] = lambda: None) -> None:
+        self._path, self.writable, self.report_damage = path, writable, on_damage
+        self._lock = threading.RLock()
         self._on_commit: list[Callable[[], object]] = []
         self._on_rollback: list[Callable[[], object]] = []
         self._writer_thread: int | None = None
         self._idle_readers: list[sqlite3.Connection] = []
         self._in_memory = False
         self._opened: os.stat_result | None = None
-        self.on_damage: Callable[[], None] = lambda: None
         version = self._version()
         if version > len(MIGRATIONS):
             raise Problem(f"{path} was written by a newer Nightdesk.", "Upgrade Nightdesk to open it.")
@@ -48,8 +46,11 @@ class Database:
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
-        """Nested transactions join the outer one. One that isn't durable survives a crash, but not a power cut."""
-        with self.lock:
+        """Also guards the daemon's state in memory, so nothing inside may wait for a file, the network or a process.
+
+        Nested transactions join the outer one. One that isn't durable survives a crash, but not a power cut.
+        """
+        with self._lock:
             if self._writer_thread is not None:
                 yield
                 return
@@ -71,6 +72,14 @@ class Database:
             with ExitStack() as pending:
                 for effect in reversed(effects):
                     pending.callback(effect)
+
+    def without_writing(self) -> AbstractContextManager[object]:
+        """Guards the state in memory as a transaction does, at less cost."""
+        return self._lock
+
+    def hold_for_good(self) -> None:
+        """Before the process ends, so that no other thread is halfway through a write."""
+        self._lock.acquire()
 
     def is_displaced(self) -> bool:
         """Whether the file that this writer opened has been moved, deleted or replaced."""
@@ -100,7 +109,7 @@ class Database:
             reader = self._idle_readers.pop()
         except IndexError:
             if self.is_displaced():  # only a connection that is open still reaches it
-                with self.lock:
+                with self._lock:
                     return self._fetch(self._main, query, values)
             reader = connect(self._path, "ro")
         try:
@@ -119,7 +128,7 @@ class Database:
         self.write("INSERT OR REPLACE INTO facts VALUES (?, ?)", (name, value))
 
     def close(self) -> None:
-        with self.lock:
+        with self._lock:
             for connection in (*self._idle_readers, self._main):
                 connection.close()
 
@@ -128,7 +137,7 @@ class Database:
             return connection.execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
             if is_damage(error):
-                self.on_damage()
+                self.report_damage()
             raise
 
     def _version(self) -> int:

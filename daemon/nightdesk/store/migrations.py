@@ -200,8 +200,6 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE runs ADD estimated INTEGER NOT NULL DEFAULT 0;
-    ALTER TABLE spending ADD estimated INTEGER NOT NULL DEFAULT 0;  -- tokens with no figure from the provider
-    ALTER TABLE spending ADD maker INTEGER;  -- the job whose run made this one, and whose budget it shares
     ALTER TABLE events ADD failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE runs ADD remedies TEXT NOT NULL DEFAULT '[]';   -- Remedies, as JSON
     ALTER TABLE inbox ADD remedies TEXT NOT NULL DEFAULT '[]';
@@ -209,6 +207,41 @@ MIGRATIONS = (
     UPDATE jobs SET role = 'dream' WHERE id = '_dream';
     UPDATE jobs SET role = 'draft' WHERE id = '_draft';
     UPDATE jobs SET role = 'chat' WHERE uid IN (SELECT job FROM chats);
+
+    CREATE TABLE spending_by_purpose (
+        profile TEXT NOT NULL,
+        day TEXT NOT NULL,
+        purpose TEXT NOT NULL,  -- a role, or 'trial'
+        job INTEGER,            -- none for chats and trials
+        maker INTEGER,          -- the job whose run made that one, and whose budget it shares
+        tokens INTEGER NOT NULL,
+        cost REAL NOT NULL,
+        unpriced INTEGER NOT NULL,
+        unpriced_remote INTEGER NOT NULL,
+        estimated INTEGER NOT NULL  -- tokens with no figure from the provider
+    );
+    INSERT INTO spending_by_purpose
+        SELECT spending.profile, day,
+            CASE job WHEN -1 THEN 'chat' WHEN 0 THEN 'trial' ELSE coalesce(role, 'job') END,
+            CASE WHEN job > 0 THEN job END, NULL, tokens, cost, unpriced, unpriced_remote, 0
+        FROM spending LEFT JOIN jobs ON uid = job;
+    DROP TABLE spending;
+    ALTER TABLE spending_by_purpose RENAME TO spending;
+    CREATE UNIQUE INDEX spending_once_a_day ON spending (profile, day, purpose, coalesce(job, 0));
+
+    CREATE TABLE folded_runs (
+        id INTEGER PRIMARY KEY,  -- a skipped run's, which stays valid
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE
+    );
+    CREATE INDEX folded_runs_by_run ON folded_runs (run);
+
+    ALTER TABLE inbox ADD position INTEGER NOT NULL DEFAULT 0;  -- a snoozed item comes back on top
+    UPDATE inbox SET position = id;
+    CREATE INDEX inbox_in_order ON inbox (position);
+    CREATE INDEX inbox_unread_in_order ON inbox (position) WHERE NOT read;
+    DROP INDEX inbox_by_job;
+    CREATE INDEX inbox_by_job ON inbox (job, position);
+
     DROP INDEX events_open;
     CREATE INDEX events_open ON events (job, id) WHERE state IN ('pending', 'gathered', 'returned');
     """,

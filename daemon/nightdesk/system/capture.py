@@ -57,14 +57,15 @@ class Capture:
         tail: int,
         redactor: Redactor | None = None,
         echo: Callable[[bytes], None] | None = None,
+        tap: Callable[[bytes], None] | None = None,
     ) -> None:
+        """`echo` hears the head as it comes. `tap` hears everything, also what is left out."""
         self._head_limit, self._tail_limit = head, tail
         self._redactor = redactor or Redactor()
         self._echo = echo
         self._head, self._tail = bytearray(), bytearray()
         self._left_out = 0
-        self.tap: Callable[[bytes], None] | None = None
-        """Sees everything, also what is left out."""
+        self._tap = tap
 
     def drain(self, stream: IO[bytes]) -> None:
         held = b""
@@ -74,8 +75,8 @@ class Capture:
         self.add(self._redactor.data(held))
 
     def add(self, data: bytes) -> None:
-        if self.tap:
-            self.tap(data)
+        if self._tap:
+            self._tap(data)
         room = self._head_limit - len(self._head)
         if room and data:
             self._head += data[:room]

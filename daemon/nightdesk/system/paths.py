@@ -11,8 +11,8 @@ HOME_VARIABLE = "NIGHTDESK_HOME"
 DEFAULT_PROFILE = "default"
 JOB_FILE = "CRON.md"
 LONGEST_NAME = 63
-DREAM_ID, CHAT_PREFIX = "_dream", "_chat-"
-"""The ids of built-in jobs. No folder with such a name is ever a job."""
+DREAM_ID = "_dream"
+"""What a profile's dream is called where a job would have its id. No folder with this name is ever a job."""
 
 
 class Home:
@@ -122,7 +122,11 @@ def _visible(parent: Path, wanted: Callable[["os.DirEntry[str]"], bool]) -> list
 
 def _is_folder(entry: "os.DirEntry[str]") -> bool:
     """One link that can't be followed must not hide its neighbours."""
-    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+    if not entry.is_symlink():
+        return entry.is_dir()
+    from nightdesk.system.stalls import each_answering
+
+    return each_answering([Path(entry.path)], os.path.isdir).get(Path(entry.path), True)
 
 
 def _default_place() -> Path:

@@ -22,7 +22,7 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> str:
-    return detect(data).text
+    return detect(data).text if data else ""
 
 
 def detect(data: bytes) -> Decoded:

@@ -15,13 +15,19 @@ _FIRST_RETRY, _SLOWEST_RETRY = SECOND, 15 * SECOND
 
 
 class Ticker:
-    def __init__(self, name: str, tick: Callable[[], Millis | None], alarm: Alarm) -> None:
+    def __init__(
+        self,
+        name: str,
+        tick: Callable[[], Millis | None],
+        alarm: Alarm,
+        on_failure: Callable[[Exception], None] = lambda _: None,
+    ) -> None:
+        """`on_failure` hears of the first failure in a row."""
         self._tick = tick
         self._alarm = alarm
         self._thread = threading.Thread(target=self._loop, name=name, daemon=True)
         self.stopped = False
-        self.on_failure: Callable[[Exception], None] = lambda error: None
-        """Hears of the first failure in a row."""
+        self._on_failure = on_failure
 
     def start(self) -> None:
         self._thread.start()
@@ -48,6 +54,6 @@ class Ticker:
 
     def _report(self, error: Exception) -> None:
         try:
-            self.on_failure(error)
+            self._on_failure(error)
         except Exception:  # it must not end the thread
             log.exception("The failure of the %s could not be reported", self._thread.name)

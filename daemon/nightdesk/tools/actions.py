@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from nightdesk.agent.messages import Paused
+from nightdesk.history.monitors import MonitorOutput
 from nightdesk.protocol.approvals import Action, ActionState
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.problems import Fix, not_found
@@ -42,7 +43,8 @@ class Hold(msgspec.Struct, frozen=True):
     paused: Paused
     spent: Spent
     time_used: Millis
-    seen: tuple[str, str] | None
+    seen: MonitorOutput | None
+    files_seen: dict[str, str | None] = {}
 
 
 class Actions:
@@ -92,6 +94,10 @@ class Actions:
             f"{rest} ORDER BY actions.id DESC LIMIT 500", msgspec.json.encode(states).decode(), profile
         )[::-1]
 
+    def is_awaited(self, run: int) -> bool:
+        """Whether the run waits for the user's answer."""
+        return bool(self._database.read("SELECT 1 FROM actions WHERE run = ? AND state = 'pending'", (run,)))
+
     def open_count(self) -> int:
         query = "SELECT count(*) FROM actions JOIN runs ON runs.id = run JOIN jobs ON jobs.uid = runs.job"
         return int(self._database.read(f"{query} WHERE actions.state IN (?, ?) AND trash IS NULL", OPEN)[0][0])
@@ -100,6 +106,7 @@ class Actions:
         self._database.write("DELETE FROM holds WHERE run = ?", (run,))
         if hold:
             self._database.write("INSERT INTO holds VALUES (?, ?)", (run, msgspec.json.encode(hold)))
+            self._changes.publish(Changed(inbox=True))
 
     def hold_of(self, run: int) -> Hold | None:
         rows = self._database.read("SELECT hold FROM holds WHERE run = ?", (run,))

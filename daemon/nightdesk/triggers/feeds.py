@@ -8,12 +8,12 @@ import time
 
 import msgspec
 
-from nightdesk.events.sources import Breaker, SourceState
-from nightdesk.events.stored import MOST_WAITING
+from nightdesk.events.sources import Breaker, Sources, SourceState
+from nightdesk.events.stored import MOST_WAITING, Events
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.runs import Trigger
-from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import Millis, parse_duration
+from nightdesk.store.database import Database
 from nightdesk.system.alarm import system_alarm
 from nightdesk.system.clock import now
 from nightdesk.system.processes import ask_child
@@ -41,8 +41,8 @@ class Fetched(msgspec.Struct):
 
 
 class Feeds:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, database: Database, events: Events, sources: Sources) -> None:
+        self._database, self._events, self._sources = database, events, sources
         self._entries: set[Entry] = set()
         self._busy: set[Entry] = set()
         self._ticker = Ticker("feed reader", self._tick, system_alarm())
@@ -59,7 +59,7 @@ class Feeds:
             self._entries.discard(entry)
 
     def _tick(self) -> Millis | None:
-        with self._desk.lock:
+        with self._database.without_writing():
             times = {entry: self._next_look(entry) for entry in self._entries - self._busy}
             for entry in sorted(times, key=times.__getitem__):
                 if times[entry] > now():
@@ -71,24 +71,23 @@ class Feeds:
 
     def _next_look(self, entry: Entry) -> Millis:
         assert entry.job
-        state = self._desk.sources.get(entry.uid, Trigger.FEED)
+        state = self._sources.get(entry.uid, Trigger.FEED)
         if state.subject != entry.job.feed or state.looked_at > now():
             return 0
         return max(state.looked_at + parse_duration(entry.job.feed_interval), state.reading.rests_until)
 
     def _look(self, entry: Entry, url: str) -> None:
-        desk = self._desk
         try:
-            state = desk.sources.get(entry.uid, Trigger.FEED)
+            state = self._sources.get(entry.uid, Trigger.FEED)
             fresh = state.subject != url
             fetched = _fetch(FeedRequest(url, {} if fresh else state.headers))
-            with desk.database.transaction():
+            with self._database.transaction():
                 if not self._ticker.stopped and entry in self._entries:
                     if fresh:
-                        desk.sources.change(
+                        self._sources.change(
                             entry.uid, Trigger.FEED, subject=url, seen=None, headers={}, reading=Breaker()
                         )
-                    self._store(entry, desk.sources.get(entry.uid, Trigger.FEED), fetched)
+                    self._store(entry, self._sources.get(entry.uid, Trigger.FEED), fetched)
         except (OSError, sqlite3.DatabaseError) as error:
             log.error("The feed of %s could not be looked at, and will be again: %s", entry.reference, error)
             time.sleep(_RETRY_SECONDS)  # nothing was stored, so it is still due
@@ -97,17 +96,16 @@ class Feeds:
         self._ticker.wake()
 
     def _store(self, entry: Entry, state: SourceState, fetched: Fetched) -> None:
-        desk = self._desk
-        if fetched.error or desk.events.waiting(entry.uid) >= MOST_WAITING:
-            desk.sources.unreadable(entry, Trigger.FEED, fetched.error or "Too many of its events are waiting.")
+        if fetched.error or self._events.waiting(entry.uid) >= MOST_WAITING:
+            self._sources.unreadable(entry, Trigger.FEED, fetched.error or "Too many of its events are waiting.")
             return
         items = {item["id"]: item for item in fetched.items}
         # The first look only learns what is there. The newest come first.
         for key in reversed(items) if state.seen is not None else ():
             if key not in (state.seen or ()):
-                desk.events.add(entry, Trigger.FEED, items[key])
+                self._events.add(entry, Trigger.FEED, items[key])
         seen = list(dict.fromkeys([*items, *(state.seen or ())]))[:_MOST_REMEMBERED]
-        desk.sources.change(
+        self._sources.change(
             entry.uid, Trigger.FEED, seen=seen, headers=fetched.headers, looked_at=now(), reading=Breaker()
         )
 

@@ -1,6 +1,7 @@
 """Tells when something has happened in a folder, also when the folder itself was moved or made anew."""
 
 import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -42,31 +43,39 @@ class _Folder(events.FileSystemEventHandler):
 
 
 class FolderSignals:
-    """For one thread. Those who listen to one folder share a watch."""
+    """Those who listen to one folder share a watch. The disk is asked with no lock held, as it may never answer."""
 
     def __init__(self) -> None:
+        self._lock = threading.Lock()
         self._folders: dict[Path, _Folder] = {}
         self._listeners: dict[Path, set[Listener]] = {}
 
     def listen(self, listener: Listener, folders: list[Path]) -> bool:
         """To these folders, and no longer to any other. Returns whether it may have missed something so far."""
-        wanted, missed = {real(folder) for folder in folders}, False
-        for path in self._listeners.keys() - wanted:
-            self._listeners[path].discard(listener)
-            if not self._listeners[path]:
-                del self._listeners[path]
-                self._close(path)
+        wanted = {real(folder) for folder in folders}
+        with self._lock:
+            for path in self._listeners.keys() - wanted:
+                self._listeners[path].discard(listener)
+                if not self._listeners[path]:
+                    del self._listeners[path]
+                    self._close(path)
+            listeners = {path: self._listeners.setdefault(path, set()) for path in wanted}
+            missed = any(listener not in others for others in listeners.values())
+            for others in listeners.values():
+                others.add(listener)
         for path in wanted:
-            missed |= listener not in self._listeners.setdefault(path, set())
-            self._listeners[path].add(listener)
-            if path not in self._folders or self._folders[path].was_replaced():
-                self._close(path)
-                self._folders[path], missed = _Folder(path, self._listeners[path]), True
+            watched = self._folders.get(path)
+            if watched is None or watched.was_replaced():
+                fresh, missed = _Folder(path, listeners[path]), True
+                with self._lock:
+                    self._close(path)
+                    self._folders[path] = fresh
         return missed
 
     def stop(self) -> None:
-        for path in list(self._folders):
-            self._close(path)
+        with self._lock:
+            for path in list(self._folders):
+                self._close(path)
 
     def _close(self, path: Path) -> None:
         if folder := self._folders.pop(path, None):

@@ -4,13 +4,15 @@ import logging
 
 from msgspec.structs import replace
 
-from nightdesk.jobs.catalog import schedule_of
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry, JobState
+from nightdesk.jobs.stored_entries import schedule_of
 from nightdesk.protocol.daemon import Changed
-from nightdesk.runs.desk import Desk
 from nightdesk.schedules.durations import HOUR, Millis
 from nightdesk.schedules.schedule import Calendar, Interval, Once
 from nightdesk.schedules.zones import to_datetime
+from nightdesk.store.changes import Changes
+from nightdesk.store.database import Database
 from nightdesk.system.clock import local_zone
 
 log = logging.getLogger(__name__)
@@ -20,15 +22,15 @@ LONGEST_WAITED_OUT = 25 * HOUR
 
 
 class Jumps:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    def __init__(self, database: Database, catalog: Catalog, changes: Changes) -> None:
+        self._database, self._catalog, self._changes = database, catalog, changes
         self._zone = local_zone()
         self._latest: Millis | None = None
 
     def follow_clock(self, moment: Millis) -> None:
         if self._latest is None or abs(moment - self._latest) > LONGEST_WAITED_OUT:
-            with self._desk.database.transaction():
-                for entry in self._desk.catalog.entries(built_in=True):
+            with self._database.transaction():
+                for entry in self._catalog.with_dreams():
                     self._rewind_or_return(entry, moment)
             self._latest = moment
         self._latest = max(self._latest, moment)
@@ -40,15 +42,15 @@ class Jumps:
             return False
         log.info("The time zone changed from %s to %s", before, zone)
         eastward = to_datetime(moment, zone).replace(tzinfo=None) > to_datetime(moment, before).replace(tzinfo=None)
-        with self._desk.database.transaction():
-            for entry in self._desk.catalog.entries(built_in=True):
+        with self._database.transaction():
+            for entry in self._catalog.with_dreams():
                 if entry.schedule and str(entry.schedule.zone) == str(before) and not entry.state.timezone:
                     # Going east skips wall times, which are caught up. Going west must not bring back past ones.
                     keep = eastward or not isinstance(entry.schedule, Calendar)
                     self._adopt(
                         entry, entry.state if keep else replace(entry.state, cursor=max(entry.state.cursor, moment))
                     )
-            self._desk.changes.publish(Changed(status=True))
+            self._changes.publish(Changed(status=True))
         self._zone = zone
         return True
 
@@ -69,5 +71,5 @@ class Jumps:
             )
 
     def _adopt(self, entry: Entry, state: JobState) -> None:
-        self._desk.catalog.save(entry, state, schedule_of(state))
-        self._desk.changed(entry)
+        self._catalog.save(entry, state, schedule_of(state))
+        self._catalog.announce(entry)

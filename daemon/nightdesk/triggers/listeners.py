@@ -2,11 +2,18 @@
 
 from typing import TYPE_CHECKING
 
+from nightdesk.events.sources import Sources
+from nightdesk.events.stored import Events
+from nightdesk.history.ledger import Ledger
+from nightdesk.inbox.items import Inbox
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.inbox import ItemKind
 from nightdesk.protocol.problems import Problem
-from nightdesk.runs.desk import Desk
-from nightdesk.runs.runner import Runner
+from nightdesk.protocol.runs import Role
+from nightdesk.runs.queue import RunQueue
+from nightdesk.store.database import Database
 
 if TYPE_CHECKING:
     from nightdesk.profiles.settings import Webhook
@@ -16,24 +23,36 @@ if TYPE_CHECKING:
 
 
 class Listeners:
-    """Callers hold the desk's lock."""
-
-    def __init__(self, desk: Desk, runner: Runner) -> None:
-        self._desk, self._runner = desk, runner
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        catalog: Catalog,
+        ledger: Ledger,
+        queue: RunQueue,
+        events: Events,
+        sources: Sources,
+        inbox: Inbox,
+    ) -> None:
+        self._settings, self._database, self._catalog, self._ledger = settings, database, catalog, ledger
+        self._queue, self._events, self._sources, self._inbox = queue, events, sources, inbox
         self._folders: Folders | None = None
         self._feeds: Feeds | None = None
         self._webhook: WebhookServer | None = None
-        self.webhook_problem: str | None = None
+        self.webhook_problem: Problem | None = None
 
     def start(self) -> None:
-        for entry in self._desk.catalog.entries():
-            self._follow(entry)
-        self._desk.on_timing_change.append(self._follow)
+        """Once the jobs have been read, since a reading after that is a change."""
+        with self._catalog.steady:
+            self._catalog.changed.connect(self._follow)
+            self._catalog.reloaded.connect(self._end_rest)
+            for entry in self._catalog.entries():
+                self._follow(entry)
         try:
-            self.serve_webhook(self._desk.settings.config_or_defaults().webhook)
+            self.serve_webhook(self._settings.config_or_defaults().webhook)
         except Problem as error:
-            self.webhook_problem = str(error)
-            self._desk.inbox.add(ItemKind.ALERT, "The webhook is not listening", str(error))
+            self.webhook_problem = error
+            self._inbox.add(ItemKind.ALERT, "The webhook is not listening", str(error), remedies=error.remedies)
 
     def stop(self) -> None:
         for part in (self._folders, self._feeds, self._webhook):
@@ -59,17 +78,23 @@ class Listeners:
         if place:
             from nightdesk.triggers.webhook import WebhookServer
 
-            self._webhook = WebhookServer(self._desk, place)
+            self._webhook = WebhookServer(self._settings, self._database, self._catalog, self._events, place)
+
+    def _end_rest(self, entry: Entry) -> None:
+        if entry.job and entry.role is Role.JOB:
+            self._sources.wake(entry.uid)
 
     def _follow(self, entry: Entry) -> None:
         if entry.job and entry.job.watch and self._folders is None:
+            from nightdesk.triggers.folder_news import FolderNews
             from nightdesk.triggers.folders import Folders
 
-            self._folders = Folders(self._desk, self._runner)
+            news = FolderNews(self._database, self._ledger, self._queue, self._events, self._sources, self._inbox)
+            self._folders = Folders(self._settings.home, self._queue, self._sources, news)
         if entry.job and entry.job.feed and self._feeds is None:
             from nightdesk.triggers.feeds import Feeds
 
-            self._feeds = Feeds(self._desk)
+            self._feeds = Feeds(self._database, self._events, self._sources)
         for part in (self._folders, self._feeds):
             if part:
                 part.follow(entry)

@@ -15,12 +15,14 @@ import msgspec
 from waitress import wasyncore
 from waitress.server import create_server
 
-from nightdesk.events.stored import MOST_WAITING
+from nightdesk.events.stored import MOST_WAITING, Events
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.ids import is_valid_id
+from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.problems import Fix, Problem, Remedy
 from nightdesk.protocol.runs import Trigger
-from nightdesk.runs.desk import Desk
+from nightdesk.store.database import Database
 
 MAX_BYTES, MAX_KEY_CHARACTERS = 256_000, 255
 _CLOSING_SECONDS = 5
@@ -32,8 +34,11 @@ class Refusal(Exception):
 
 
 class WebhookServer:
-    def __init__(self, desk: Desk, place: tuple[str, int]) -> None:
-        self._desk, self.place = desk, place
+    def __init__(
+        self, settings: Settings, database: Database, catalog: Catalog, events: Events, place: tuple[str, int]
+    ) -> None:
+        self._settings, self._database, self._catalog, self._events = settings, database, catalog, events
+        self.place = place
         self._recent: dict[int, deque[float]] = defaultdict(deque)
         try:
             self._listener = socket.create_server(place, family=socket.AF_INET6 if ":" in place[0] else socket.AF_INET)
@@ -70,7 +75,7 @@ class WebhookServer:
         return [msgspec.json.encode(answer) + b"\n"]
 
     def _store(self, request: dict[str, Any]) -> tuple[int, dict[str, object]]:
-        desk, settings = self._desk, self._desk.settings.config_or_defaults().webhook
+        settings = self._settings.config_or_defaults().webhook
         scheme, _, token = request.get("HTTP_AUTHORIZATION", "").partition(" ")
         offered = hashlib.sha256(token.strip().encode()).hexdigest()
         if scheme.lower() != "bearer" or not hmac.compare_digest(
@@ -84,17 +89,17 @@ class WebhookServer:
             raise Refusal(413, f"The body is larger than {MAX_BYTES:,} bytes. Send a link to it instead.")
         if key and len(key) > MAX_KEY_CHARACTERS:
             raise Refusal(400, f"The Idempotency-Key is longer than {MAX_KEY_CHARACTERS} characters.")
-        with desk.database.transaction():
-            entry = self._job(request["PATH_INFO"])
-            if key and (earlier := desk.events.with_key(entry.uid, key)):
+        entry = self._job(request["PATH_INFO"])
+        with self._database.transaction():
+            if key and (earlier := self._events.with_key(entry.uid, key)):
                 return 200, {"event": earlier.id, "state": earlier.state, "duplicate": True}
             self._admit(entry, settings.per_minute)
-            event = desk.events.add(entry, Trigger.WEBHOOK, {"body": body.decode(errors="replace")}, key=key)
+            event = self._events.add(entry, Trigger.WEBHOOK, {"body": body.decode(errors="replace")}, key=key)
         return 202, {"event": event.id, "state": event.state, "duplicate": False}
 
     def _job(self, path: str) -> Entry:
-        profile, job_id = self._desk.catalog.split(path.removeprefix("/hooks/").removesuffix("/"), None)
-        entry = self._desk.catalog.refresh(profile, job_id) if is_valid_id(job_id) else None
+        profile, job_id = self._catalog.split(path.removeprefix("/hooks/").removesuffix("/"), None)
+        entry = self._catalog.refresh(profile, job_id) if is_valid_id(job_id) else None
         if entry is None or not entry.state.webhook:
             raise Refusal(404, "No job with webhook: true has this id. POST to /hooks/ID or /hooks/PROFILE/ID.")
         return entry
@@ -108,6 +113,6 @@ class WebhookServer:
         if len(recent) >= per_minute:
             wait = str(int(61 - (moment - recent[0])))
             raise Refusal(429, f"A job takes at most {per_minute:,} events a minute.", Retry_After=wait)
-        if self._desk.events.waiting(entry.uid) >= MOST_WAITING:
+        if self._events.waiting(entry.uid) >= MOST_WAITING:
             raise Refusal(429, f"{MOST_WAITING:,} events are waiting for this job already.", Retry_After="60")
         recent.append(moment)

@@ -6,17 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.entry import Entry
 from nightdesk.profiles.policy import CATEGORIES, MCP, NET, READ, SHELL, WRITE, Policy, Verdict, load_rules
-from nightdesk.profiles.settings import Profile
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.protocol.job_fields import as_typed, convert
 from nightdesk.protocol.job_keys import Job, Kind, Mode
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.profiles import McpServer
 from nightdesk.sandbox import places
 from nightdesk.sandbox.grants import Grant, check_grant
-from nightdesk.sandbox.places import inside, real
+from nightdesk.sandbox.places import inside
 from nightdesk.schedules.words import listed
 from nightdesk.system.paths import Home
+from nightdesk.system.stalls import resolved_for_others
 
 _ASKED = {READ: "each read", WRITE: "each change", SHELL: "each command", NET: "the network"}
 
@@ -56,11 +59,14 @@ def access_of(job: Job, folder: Path, profile: Profile) -> Access:
         *(Grant(_path(path), True, "write") for path in job.write),
     )
     # Not where another grant covers it, which a deeper one would make read-only.
-    unseen = [
-        path for path in map(_path, job.watch) if not any(inside(real(path), real(grant.path)) for grant in grants)
-    ]
+    unseen = [path for path in map(_path, job.watch) if not _is_covered(path, grants)]
     grants += tuple(Grant(path, False, "watch") for path in unseen)
     return Access(workdir, grants, policy, job.dry_run, job.network and policy.frees(NET) and not job.dry_run)
+
+
+def _is_covered(path: Path, grants: tuple[Grant, ...]) -> bool:
+    target, *folders = resolved_for_others([path, *(grant.path for grant in grants)])
+    return any(inside(target, folder) for folder in folders)
 
 
 def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> Access:
@@ -98,9 +104,11 @@ def writable_by_any(entries: Iterable[Entry], profiles: Iterable[Profile]) -> li
     folders = {_path(path) for path in paths - {"."}}
     for profile in profiles:
         with suppress(Problem):  # a broken profile runs nothing
+            settings = profile.file.read()
             folders.add(profile.workspace())
-            folders.update(_path(path) for server in profile.file.read().mcp.values() for path in server.write)
-    return [real(folder) for folder in folders]
+            folders.update(_path(path) for server in settings.mcp.values() for path in server.write)
+            folders.update(map(_path, convert("write", as_typed(settings.chat.get("write")))))
+    return resolved_for_others(folders)
 
 
 def describe_access(job: Job, folder: Path, profile: Profile) -> str:
@@ -146,7 +154,7 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
 
 
 def _hidden_words(job: Job, granted: list[Path]) -> str:
-    folders = [real(path) for path in granted]
+    folders = resolved_for_others(granted)
     if job.kind is Kind.AGENT and any(inside(places.user_home(), folder) for folder in folders):
         hidden = listed(["names that start with a dot", *places.PROGRAMS_FOLDERS])
         return f" In your home folder, {hidden} are hidden from it, unless you name them."
@@ -171,3 +179,7 @@ def watched_folders(job: Job, profile: Profile, home: Home) -> list[Path]:
         if not folder.is_dir():
             raise Problem(f"{folder} is not a folder.", "Watch the folder around it, with a pattern.", field="watch")
     return folders
+
+
+def exposed_folders(catalog: Catalog, settings: Settings) -> list[Path]:
+    return writable_by_any(catalog.entries(), settings.profiles())

@@ -1,24 +1,23 @@
-"""The app's line to the daemon. Nothing here blocks the GUI thread."""
+"""The app's one connection to the daemon. Nothing here blocks the GUI thread."""
 
 import enum
 import threading
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from itertools import count
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 from shiboken6 import isValid
 
-from nightdesk.protocol.client import PATIENCE_SECONDS, Client, NotAnswering, NotRunning, OtherVersion
-from nightdesk.protocol.daemon import GetStatus, Owner, Subscribe
-from nightdesk.protocol.launch import start_daemon
-from nightdesk.protocol.problems import Problem, from_os_error
+from nightdesk.protocol.client import PATIENCE_SECONDS, NotAnswering, NotRunning
+from nightdesk.protocol.daemon import DEFAULT_PROFILE, Changed, GetStatus, Owner, Subscribe
+from nightdesk.protocol.local import LocalDaemon
+from nightdesk.protocol.problems import Code, Problem, from_os_error
 from nightdesk.protocol.request import Answer, Request
-from nightdesk.system.paths import DEFAULT_PROFILE, Home
-from nightdesk_desktop.words import for_app
+from nightdesk_desktop.connection.exchange import Exchange, Ticket
+from nightdesk_desktop.words import in_the_apps_words
 
 _RESTARTS_A_MINUTE = 3
 
@@ -29,6 +28,9 @@ class Health(enum.Enum):
     DOWN = enum.auto()
     NOT_ANSWERING = enum.auto()
     OTHER_VERSION = enum.auto()
+
+
+_HEALTH_BY_CODE = {Code.OTHER_VERSION: Health.OTHER_VERSION, Code.NOT_ANSWERING: Health.NOT_ANSWERING}
 
 
 class _Waiting(NamedTuple):
@@ -43,31 +45,32 @@ class Link(QObject):
     failed = Signal(object)
     """A request failed, and its asker named no handler."""
 
-    _answered = Signal(int, object)
+    _answered = Signal(object, object)
     _attached = Signal()
-    _detached = Signal(object)
+    _detached = Signal(object, bool)
 
-    def __init__(self, home: Home, parent: QObject | None = None) -> None:
+    def __init__(self, daemon: LocalDaemon, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.home = home
+        self.daemon = daemon
         self.health = Health.CONNECTING
         self.trouble: Problem | None = None
         self.owner = Owner.APP
         self.profile = DEFAULT_PROFILE
         """The one that the window shows."""
-        self._tickets = count()
-        self._waiting: dict[int, _Waiting] = {}
-        self._latest: dict[Hashable, int] = {}
-        self._queue: SimpleQueue[tuple[int, Request[Any]] | None] = SimpleQueue()
-        self._subscription: Client | None = None
+        self._waiting: dict[Ticket, _Waiting] = {}
+        self._latest: dict[Hashable, Ticket] = {}
+        self._queue: SimpleQueue[Ticket | None] = SimpleQueue()
+        self._exchange: Exchange | None = None
+        self._attempt_over = threading.Event()
+        """Clear during an attempt to connect, for which requests wait."""
         self._attaching = self._try_again = self._start_next = self._closed = False
         self._restarts: list[float] = []
         self._answered.connect(self._hand_over)
         self._attached.connect(lambda: self._set_health(Health.UP))
         self._detached.connect(self._on_detached)
         # A daemon that starts writes its endpoint into the data folder.
-        home.create()
-        self._folder = QFileSystemWatcher([str(home.root)], self)
+        daemon.create_folder()
+        self._folder = QFileSystemWatcher([str(daemon.folder)], self)
         self._folder.directoryChanged.connect(self._on_folder_changed)
         threading.Thread(target=self._serve_queue, daemon=True).start()
 
@@ -83,24 +86,27 @@ class Link(QObject):
     ) -> None:
         """Requests are served in order, but a `slow` one holds up no other.
 
-        The answer is dropped if the `asker` has been deleted, or a later request has the same `topic`.
+        A later request with the same `topic` cancels this one. The answer is dropped if the `asker` has been deleted.
         """
-        ticket = next(self._tickets)
+        ticket = Ticket(request)
         self._waiting[ticket] = _Waiting(then, failed, asker)
         if topic is not None:
             self.drop(topic)
             self._latest[topic] = ticket
         if slow:
-            threading.Thread(target=self._serve, args=(ticket, request, None), daemon=True).start()
+            threading.Thread(target=self._serve, args=(ticket, None), daemon=True).start()
         else:
-            self._queue.put((ticket, request))
+            self._queue.put(ticket)
 
     def load(self, request: Request[Answer], then: Callable[[Answer], object], topic: Hashable) -> None:
         """For what a view shows. It loads again when the daemon is back, so a failure needs no message."""
         self.ask(request, then, failed=lambda _: None, topic=topic)
 
     def drop(self, topic: Hashable) -> None:
-        self._waiting.pop(self._latest.pop(topic, -1), None)
+        """Cancels the request with this topic."""
+        if ticket := self._latest.pop(topic, None):
+            self._waiting.pop(ticket, None)
+            ticket.cancel()
 
     def start(self) -> None:
         """Attaches to the running daemon, or starts the app's own."""
@@ -108,8 +114,8 @@ class Link(QObject):
 
     def restart(self) -> None:
         def stop() -> None:
-            with suppress(Problem), Client(self.home, any_version=True) as client:
-                client.stop_daemon(wait_for_runs=True)
+            with suppress(Problem):
+                self.daemon.stop()
 
         self._attach(may_start=True, first=stop)
 
@@ -117,14 +123,15 @@ class Link(QObject):
         self._closed = True
         self._waiting.clear()
         self._queue.put(None)
-        if self._subscription:
-            self._subscription.unsubscribe()
+        if exchange := self._exchange:
+            exchange.hang_up()
 
     def _attach(self, *, may_start: bool, first: Callable[[], None] = lambda: None) -> None:
         if self._attaching:
             self._try_again, self._start_next = True, self._start_next or may_start
         elif not self._closed:
             self._attaching, self._try_again, self._start_next = True, False, False
+            self._attempt_over.clear()
             if may_start:
                 self._set_health(Health.CONNECTING)
             threading.Thread(target=self._listen, args=(may_start, first), daemon=True).start()
@@ -132,31 +139,33 @@ class Link(QObject):
     def _listen(self, may_start: bool, first: Callable[[], None]) -> None:
         try:
             first()
-            try:
-                client = Client(self.home)
-            except NotRunning:
-                if not may_start:
-                    raise
-                start_daemon(self.home, Owner.APP)
-                client = Client(self.home)
-            with client:
+            with self.daemon.connect(or_start_for=Owner.APP if may_start else None) as client:
                 client.call(Subscribe(app=True), PATIENCE_SECONDS)
-                self._subscription = client
-                self._attached.emit()
-                while not self._closed:
-                    change = client.next_change()
-                    if not self._closed:  # the wait may outlast this object
-                        self.changed.emit(change)
-        except (Problem, OSError) as error:
-            if not self._closed:
-                self._detached.emit(from_os_error(error, "start the daemon") if isinstance(error, OSError) else error)
+                exchange = self._exchange = Exchange(client)
+                self._attempt_over.set()
+                if not self._closed:
+                    self._attached.emit()
+                    exchange.deliver(self._announce)
+        except OSError as error:
+            self._detach(from_os_error(error, "start the background service"))
+        except Problem as problem:
+            self._detach(problem)
 
-    def _on_detached(self, error: Problem) -> None:
-        was_attached, self._subscription, self._attaching = self._subscription is not None, None, False
-        health = {OtherVersion: Health.OTHER_VERSION, NotAnswering: Health.NOT_ANSWERING}.get(type(error), Health.DOWN)
-        self._set_health(health, error)
-        # A daemon that was asked to stop removes its endpoint, and stays stopped.
-        crashed = was_attached and self.home.endpoint.exists()
+    def _announce(self, change: Changed) -> None:
+        if not self._closed:  # the thread may outlast this object
+            self.changed.emit(change)
+
+    def _detach(self, problem: Problem) -> None:
+        was_attached, self._exchange = self._exchange is not None, None
+        self._attempt_over.set()
+        if not self._closed:
+            self._detached.emit(problem, was_attached)
+
+    def _on_detached(self, problem: Problem, was_attached: bool) -> None:
+        self._attaching = False
+        health = _HEALTH_BY_CODE.get(problem.code, Health.DOWN)
+        self._set_health(health, problem)
+        crashed = was_attached and self.daemon.has_crashed()
         self._restarts = [at for at in self._restarts if time.monotonic() - at < 60]
         if crashed and self.owner is Owner.APP and len(self._restarts) < _RESTARTS_A_MINUTE:
             self._restarts.append(time.monotonic())
@@ -174,31 +183,38 @@ class Link(QObject):
             self.health_changed.emit()
 
     def _serve_queue(self) -> None:
-        while asked := self._queue.get():
-            if asked[0] in self._waiting:
-                self._serve(*asked, PATIENCE_SECONDS)
+        while ticket := self._queue.get():
+            self._serve(ticket, PATIENCE_SECONDS)
 
-    def _serve(self, ticket: int, request: Request[Any], patience: float | None) -> None:
+    def _serve(self, ticket: Ticket, patience: float | None) -> None:
+        if not ticket.cancelled:
+            self._attempt_over.wait(PATIENCE_SECONDS)
+        if ticket.cancelled or self._closed:
+            return
         try:
-            with Client(self.home) as client:
-                answer = client.call(request, patience)
-        except Problem as error:
-            answer = error
+            exchange = self._exchange
+            answer = exchange.call(ticket, patience) if exchange else self._why_unreachable()
+        except Problem as problem:
+            answer = problem
         if not self._closed:
             self._answered.emit(ticket, _Box(answer))
 
-    def _hand_over(self, ticket: int, box: "_Box") -> None:
-        if self._subscription and isinstance(box.value, NotAnswering):
+    def _why_unreachable(self) -> Problem:
+        trouble = self.trouble
+        return trouble if trouble and trouble.code in _HEALTH_BY_CODE else NotRunning()
+
+    def _hand_over(self, ticket: Ticket, box: "_Box") -> None:
+        if self._exchange and isinstance(box.value, NotAnswering):
             self._set_health(Health.NOT_ANSWERING, box.value)
             self.load(GetStatus(), lambda _: None, "ping")
-        elif self._subscription and self.health is Health.NOT_ANSWERING:
+        elif self._exchange and self.health is Health.NOT_ANSWERING:
             self._set_health(Health.UP)
         waiting = self._waiting.pop(ticket, None)
         if waiting is None or (waiting.asker is not None and not isValid(waiting.asker)):
             return
-        if isinstance(error := box.value, Problem):
-            worded = Problem(for_app(error.cause), for_app(error.advice), field=error.field)
-            (waiting.failed or self.failed.emit)(worded)
+        if isinstance(box.value, Problem):
+            report = waiting.failed or self.failed.emit
+            report(in_the_apps_words(box.value))
         elif waiting.then:
             waiting.then(box.value)
 

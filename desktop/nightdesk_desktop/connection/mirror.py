@@ -9,6 +9,7 @@ from nightdesk.protocol.daemon import Changed, DaemonStatus, GetStatus, Owner
 from nightdesk.protocol.inbox import InboxFilter, InboxItem, ListInbox
 from nightdesk.protocol.jobs import JobInfo, ListJobs, State
 from nightdesk.protocol.profiles import ListProfiles, ProfileInfo
+from nightdesk.protocol.runs import Role
 from nightdesk.protocol.wording import job_label
 from nightdesk_desktop.connection.link import Health, Link
 
@@ -53,9 +54,11 @@ class Mirror(QObject):
     def own_jobs(self) -> list[JobInfo]:
         return [job for job in self.jobs.values() if job.profile == self._link.profile]
 
-    def name_of(self, profile: str | None, job_id: str) -> str:
-        job = self.job(profile, job_id)
-        return job.name if job else job_label(job_id).capitalize() if job_id.startswith("_") else job_id
+    def name_of(self, profile: str | None, job_id: str, role: Role | None = None) -> str:
+        if job := self.job(profile, job_id):
+            return job.name
+        label = job_label(job_id, role)
+        return job_id if label == job_id else label.capitalize()
 
     def has_model(self) -> bool:
         return bool(self.profile and (self.profile.jobs_model or (self.profile.provider and self.profile.model)))

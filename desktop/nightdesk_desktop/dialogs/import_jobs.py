@@ -54,7 +54,7 @@ class ImportDialog(WorkingDialog):
         def done(jobs: list[ImportedJob]) -> None:
             self._show(jobs)
             self._toast.say(wording.import_summary(jobs))
-            if sum(job.status is Fate.IMPORTED for job in jobs) == expected:
+            if [job.status for job in jobs].count(Fate.IMPORTED) == expected:
                 self.accept()
 
         expected = self._new
@@ -84,7 +84,7 @@ class ImportDialog(WorkingDialog):
             self.link.ask(self._request(), self._show, failed=failed, asker=self, topic=self, slow=True)
 
     def _show(self, jobs: list[ImportedJob]) -> None:
-        self._new = sum(job.status is Fate.NEW for job in jobs)
+        self._new = [job.status for job in jobs].count(Fate.NEW)
         self._view.show_text("\n\n".join(map(_described, jobs)), Style.REPORT)
         self._bare.setVisible(any(job.source == "crontab" for job in jobs))
         self.progress.say(wording.import_summary(jobs), "muted")

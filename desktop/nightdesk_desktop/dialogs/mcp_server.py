@@ -4,10 +4,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from nightdesk.protocol.forms import mcp_server_started_by
 from nightdesk.protocol.job_fields import FIELDS, convert
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.profiles import McpServer, SetMcpServer
-from nightdesk.system.processes import split_command
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.working import WorkingDialog
 from nightdesk_desktop.theme import WIDE_GAP
@@ -47,7 +47,7 @@ class ServerDialog(WorkingDialog):
             server = (
                 McpServer(url=where, token=" ".join(secrets) or None)
                 if self._is_address()
-                else McpServer(tuple(split_command(where)), secrets=secrets, **local)
+                else mcp_server_started_by(where, secrets=secrets, **local)
             )
         except (Problem, ValueError) as error:
             self.progress.say(str(error), "error")

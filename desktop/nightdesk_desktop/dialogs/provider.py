@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.problems import Fix, Problem
 from nightdesk.protocol.profiles import EditProfile, ProfileInfo, SettleDrift
 from nightdesk.protocol.providers import (
     LOCAL_SERVERS,
@@ -82,9 +82,8 @@ class ProviderDialog(WorkingDialog):
     def show_error(self, error: Problem) -> None:
         """A key is often first checked by the test, so it can be corrected at that step too."""
         super().show_error(error)
-        self.progress.say(
-            self.progress.text().replace("Replace its key in Settings.", "Check the key, and paste it again.")
-        )
+        if any(remedy.fix is Fix.SET_KEY for remedy in error.remedies):
+            self.progress.say(f"{error} Check the key, and paste it again.", "error")
         if self._access.isHidden():
             self.key.edit.setPlaceholderText("Leave it empty to keep the present key")
             self.key.show()

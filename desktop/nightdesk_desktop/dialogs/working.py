@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.request import Answer, Request
-from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.dialogs.dialog import Dialog
 from nightdesk_desktop.widgets.basics import Button, remark
@@ -41,4 +40,4 @@ class WorkingDialog(Dialog):
 
     def show_error(self, error: Problem) -> None:
         self.go.setEnabled(True)
-        self.progress.say(words.without_commands(str(error)), "error")
+        self.progress.say(str(error), "error")

@@ -61,7 +61,9 @@ class ApprovalsPage(Page):
 
     def _card(self, group: list[Asked], everything: list[Asked]) -> QFrame:
         first = group[0]
-        heading = Elided(_HEADINGS[first.state].format(self.mirror.name_of(first.profile, first.job)), "heading")
+        heading = Elided(
+            _HEADINGS[first.state].format(self.mirror.name_of(first.profile, first.job, first.role)), "heading"
+        )
         top, parts = row(heading, grow=heading), list[Part]()
         if first.state is ActionState.STAGED and len(group) > 1:
             top.addWidget(answer_button(self.link, "Apply all", group, "once", "primary"))

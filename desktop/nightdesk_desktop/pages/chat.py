@@ -30,6 +30,7 @@ from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.pages.chat_messages import message_view
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.remedies import buttons_for
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.approval_view import action_view
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, column, frame, remark, row, scrolling
@@ -202,7 +203,8 @@ class ChatPage(Page):
             self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
 
         exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
-        return message_view(message, edit if exists else None, undo, self.navigation.show_settings)
+        remedies = buttons_for(message.remedies, self.link, self.navigation)
+        return message_view(message, edit if exists else None, undo, remedies)
 
     def _confirm_delete(self) -> None:
         assert self.chat

@@ -41,7 +41,7 @@ def _call_words(message: Message) -> str:
 
 
 def message_view(
-    message: Message, edit: Callable[[], object] | None, undo: Callable[[], object], open_settings: Callable[[], object]
+    message: Message, edit: Callable[[], object] | None, undo: Callable[[], object], remedies: list[UiAction]
 ) -> QWidget | None:
     match message.kind:
         case MessageKind.USER:
@@ -53,21 +53,17 @@ def message_view(
             line = Elided(_call_words(message), "hint")
             return frame(row(Glyph("forward", size=14), line, gap=4, grow=line))
         case MessageKind.RESULT:
-            return (
-                Label(words.without_commands(words.one_line(message.text, 300)), "error", wrap=True)
-                if message.failed
-                else None
-            )
+            return Label(words.one_line(message.text, 300), "error", wrap=True) if message.failed else None
         case MessageKind.NOTE | MessageKind.UNDONE:
-            return Label(words.without_commands(message.text), "muted", wrap=True)
+            return Label(message.text, "muted", wrap=True)
         case MessageKind.ERROR:
             banner = Banner()
-            remedies = [UiAction("Open Settings", "", open_settings)] if words.points_to_settings(message.text) else []
-            banner.say(words.without_commands(message.text), *remedies, tone="bad")
+            banner.say(message.text, *remedies, tone="bad")
             return banner
     title = Elided(message.title, "strong")
     buttons = [Button("Edit", edit)] if edit else []
-    buttons += [Button("Undo", undo)] if message.can_undo else []
+    if message.can_undo:
+        buttons.append(Button("Undo", undo))
     icon = {MessageKind.JOB: "clock", MessageKind.MEMORY: "memory"}.get(message.kind, "result")
     parts = column(row(Glyph(icon, "accent"), title, *buttons, grow=title), gap=6)
     if message.text:

@@ -23,7 +23,6 @@ from nightdesk.protocol.jobs import (
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.request import Request
 from nightdesk.protocol.runs import CancelRun, Run
-from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.provider import ProviderDialog
@@ -187,7 +186,7 @@ class EditorPage(Page):
         # A field that is still empty is no mistake until the user has tried to save. An empty folder is the workspace.
         blank = {name for name, field in self.form.inputs.items() if not field.value() and not self._submitted}
         blank.discard("workdir")
-        errors = {name: words.without_commands(error) for name, error in check.errors.items() if name not in blank}
+        errors = {name: error for name, error in check.errors.items() if name not in blank}
         if self._submitted and self._lacks_page():
             errors["monitor_url"] = _NO_PAGE
         general = self.form.show_errors(errors)
@@ -208,7 +207,7 @@ class EditorPage(Page):
         if error.field == "revision":
             self._look_at_disk()
             return
-        message = words.without_commands(str(error))
+        message = str(error)
         if self.form.show_errors({error.field or "": message}):
             self.problem.say(message, tone="bad")
         else:

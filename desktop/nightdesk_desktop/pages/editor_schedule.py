@@ -6,10 +6,10 @@ from PySide6.QtCore import QDate, Qt, QTime, Signal
 from PySide6.QtWidgets import QDateEdit, QTimeEdit, QWidget
 
 from nightdesk.protocol import wording
+from nightdesk.protocol.forms import days_of_the_month, days_of_the_week
 from nightdesk.protocol.job_fields import Field
 from nightdesk.protocol.jobs import Preview, Reading
 from nightdesk.protocol.problems import Problem
-from nightdesk.schedules.words import WEEKDAYS, ordinal
 from nightdesk_desktop import words
 from nightdesk_desktop.widgets.basics import STRETCH, Button, remark, row
 from nightdesk_desktop.widgets.inputs import ComboBox, LineInput, SpinBox
@@ -37,8 +37,8 @@ class Picker(QWidget):
             box.setSizeAdjustPolicy(ComboBox.SizeAdjustPolicy.AdjustToContents)
         self.way.addItems(list(_WAYS))
         self.way.setCurrentText("Every day")
-        self.weekday.addItems(WEEKDAYS)
-        self.monthday.addItems([*map(ordinal, range(1, 29)), "last day"])
+        self.weekday.addItems(days_of_the_week())
+        self.monthday.addItems(days_of_the_month())
         self.date, self.time = QDateEdit(QDate.currentDate().addDays(1)), QTimeEdit(QTime(9, 0))
         self.date.setCalendarPopup(True)
         self.date.setDisplayFormat("d MMM yyyy")
@@ -116,7 +116,7 @@ class ScheduleInput(LineInput):
             self.set_value(reading.schedule)
 
     def show_refusal(self, error: Problem) -> None:
-        self._asked.say(words.without_commands(str(error)), "error")
+        self._asked.say(str(error), "error")
 
     def _ask_model(self) -> None:
         self._offered = self.edit.text()

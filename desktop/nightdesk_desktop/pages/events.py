@@ -73,9 +73,7 @@ class EventsPage(Page):
     def _show_webhook(self, hook: WebhookInfo) -> None:
         on = f"Programs that have the token start a job with a POST to {hook.url}/JOB-ID"
         off = "Off: no port is open. Turned on, it lets programs on this computer start the jobs that allow it."
-        self._about.say(
-            words.without_commands(hook.problem or (on if hook.enabled else off)), "error" if hook.problem else "muted"
-        )
+        self._about.say(hook.problem or (on if hook.enabled else off), "error" if hook.problem else "muted")
         for part in (self._port_label, self._port, self._on):
             part.setHidden(hook.enabled)
         for part in (self._rotate, self._off):
@@ -126,7 +124,7 @@ class EventsPage(Page):
             Elided(self.mirror.name_of(source.profile, source.job), "strong"), Elided(source.description), gap=2
         )
         if source.problem:
-            text.addWidget(Label(words.without_commands(source.problem), "error", wrap=True))
+            text.addWidget(Label(source.problem, "error", wrap=True))
         if facts:
             text.addWidget(Elided("  ·  ".join(facts), "hint"))
         job = self.mirror.job(source.profile, source.job)

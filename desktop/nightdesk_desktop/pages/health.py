@@ -9,6 +9,7 @@ from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.remedies import buttons_for, open_settings
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Button,
@@ -68,13 +69,15 @@ class HealthPage(Page):
     def _rows_of_findings(self, findings: list[Finding]) -> Iterator[Part]:
         for finding in findings[:_MOST_SHOWN]:
             name, buttons = self._job_of(finding)
+            remedies = buttons_for(finding.remedies, self.link, self.navigation)
             if finding.id in _IN_SETTINGS:
-                buttons = [Button("Open Settings", self.navigation.show_settings)]
-            problem = Label(words.one_line(words.without_commands(finding.problem), 300), wrap=True)
+                buttons, remedies = [], remedies or [open_settings(self.navigation)]
+            buttons += [Button(remedy.title, remedy.do) for remedy in remedies]
+            problem = Label(words.one_line(finding.problem, 300), wrap=True)
             text = column(
                 *([Elided(name, "strong")] if name else []),
                 problem,
-                Label(words.for_app(finding.remedy), "hint", wrap=True),
+                *([Label(finding.remedy, "hint", wrap=True)] if finding.remedy else []),
                 gap=2,
             )
             yield row(column(Glyph("alert", "warn"), STRETCH), text, *buttons, gap=10, grow=text)
@@ -93,7 +96,7 @@ class HealthPage(Page):
                 buttons.insert(0, Button("Stop telling me", partial(self._acknowledge, incident)))
             times = f"{words.counted(incident.count, 'time')}, last {words.mid_sentence(incident.last_at)}"
             facts = f"{incident.state.capitalize()}  ·  {times}"
-            error = Elided(words.without_commands(incident.error))
+            error = Elided(incident.error)
             text = column(Elided(name, "strong"), error, Elided(facts, "hint"), gap=2)
             yield row(column(Glyph(*_LOOKS[incident.state]), STRETCH), text, *buttons, gap=10, grow=text)
         if len(incidents) > _MOST_SHOWN:

@@ -25,12 +25,14 @@ from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.remedies import buttons_for
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
     Button,
     Elided,
     Label,
     card,
+    clear,
     column,
     frame,
     line_edit,
@@ -56,8 +58,12 @@ _SNOOZES = {"10 minutes": "10m", "An hour": "1h", "Until tomorrow at 9": "tomorr
 _TONES = {ItemKind.FAILURE: "bad", ItemKind.ALERT: "warn"}
 
 
-def _summary(item: InboxItem) -> str:
-    return words.without_commands(item.summary) if item.kind in _TONES else item.summary
+def _icon(item: InboxItem) -> str:
+    if item.done:
+        return "check"
+    if item.snoozed_until:
+        return "clock"
+    return "approvals" if item.kind is ItemKind.NOTICE else item.kind
 
 
 def _look(item: InboxItem) -> Look:
@@ -65,20 +71,11 @@ def _look(item: InboxItem) -> Look:
     detail = (
         f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
         if item.snoozed_until
-        else words.preview(_summary(item) or item.note or "")
+        else words.preview(item.summary or item.note or "")
     )
     detail = "Reminder" if detail.rstrip(".") == item.title and item.kind is ItemKind.REMINDER else detail
-    icon = (
-        "check"
-        if item.done
-        else "clock"
-        if item.snoozed_until
-        else "approvals"
-        if item.kind is ItemKind.NOTICE
-        else item.kind
-    )
     aside = words.clock(item.created_at) if day == "Today" else day
-    return Look(icon, _TONES.get(item.kind, "muted"), item.title, aside, detail, not item.read)
+    return Look(_icon(item), _TONES.get(item.kind, "muted"), item.title, aside, detail, not item.read)
 
 
 class InboxPage(Page):
@@ -108,8 +105,9 @@ class InboxPage(Page):
         top = row(heading, self._ask, self._snooze, self._done, menu_button("More", self._more), grow=heading)
         self._reader, self._nothing_open = QStackedWidget(), Empty("result")
         self._reader.addWidget(self._nothing_open)
-        self._remedies = [Button("") for _ in range(3)]
-        parts = top, frame(role="rule"), row(*self._remedies, STRETCH), self.run_view
+        self._remedies = row()
+        self._offered: object = None
+        parts = top, frame(role="rule"), row(self._remedies, STRETCH), self.run_view
         self._reader.addWidget(frame(column(*parts, gap=10, grow=self.run_view)))
 
         filters = column(self.search, row(self.shown, self.job), margin=4)
@@ -198,7 +196,7 @@ class InboxPage(Page):
         self.list.select(item.id)
         self._show_heading()
         self._reader.setCurrentIndex(1)
-        self.run_view.show_message(_summary(item))
+        self.run_view.show_message(item.summary)
         self._offer_remedies()
         self.link.drop((self, "run"))
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
@@ -213,14 +211,18 @@ class InboxPage(Page):
     def _offer_remedies(self) -> None:
         if (item := self.item) is None:
             return
-        trouble = item.kind in _TONES
-        job = self.mirror.job(item.profile, item.job) if trouble else None
-        settings, open_job, again = self._remedies
-        in_settings = trouble and words.points_to_settings(item.summary)
-        settings.become(UiAction("Open Settings", "", self.navigation.show_settings) if in_settings else None)
-        open_job.become(UiAction("Open job", "", partial(self.navigation.show_job, job.uid)) if job else None)
-        may_run = job and job.manual_run and item.kind is ItemKind.FAILURE
-        again.become(UiAction("Try again", "", partial(self._try_again, job)) if job and may_run else None)
+        actions = buttons_for(item.remedies, self.link, self.navigation)
+        job = self.mirror.job(item.profile, item.job)
+        if job and item.kind in _TONES:
+            actions.append(UiAction("Open job", "", partial(self.navigation.show_job, job.uid)))
+        if job and job.manual_run and item.kind is ItemKind.FAILURE:
+            actions.append(UiAction("Try again", "", partial(self._try_again, job)))
+        offered = (item.id, [action.title for action in actions])
+        if offered != self._offered:  # a button that is replaced under the pointer would lose its click
+            self._offered = offered
+            clear(self._remedies)
+            for action in actions:
+                self._remedies.addWidget(Button(action.title, action.do))
 
     def _ask_about_item(self) -> None:
         if self.item:
@@ -239,13 +241,11 @@ class InboxPage(Page):
     def _show_heading(self) -> None:
         assert self.item
         item = self.item
-        state = (
-            "Done"
-            if item.done
-            else f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
-            if item.snoozed_until
-            else ""
-        )
+        state = ""
+        if item.done:
+            state = "Done"
+        elif item.snoozed_until:
+            state = f"Snoozed until {words.mid_sentence(item.snoozed_until)}"
         self._title.setText(item.title)
         self._time.setText("  ·  ".join(filter(None, (words.moment(item.created_at), state))))
         self._ask.setHidden(item.kind is ItemKind.REMINDER)

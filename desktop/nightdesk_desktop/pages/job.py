@@ -15,11 +15,11 @@ from nightdesk.protocol.jobs import (
     EditJob,
     JobDetail,
     JobInfo,
+    ReadScript,
     ShowJob,
     State,
     TrustScript,
 )
-from nightdesk.protocol.problems import from_os_error
 from nightdesk.protocol.profiles import SettleDrift
 from nightdesk.protocol.runs import ListRuns, Run, RunJob, Status
 from nightdesk_desktop import words
@@ -30,6 +30,7 @@ from nightdesk_desktop.dialogs.text import show_text
 from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.remedies import buttons_for, open_settings
 from nightdesk_desktop.theme import WIDE_GAP
 from nightdesk_desktop.widgets.basics import (
     STRETCH,
@@ -46,7 +47,7 @@ from nightdesk_desktop.widgets.basics import (
     shortcut,
 )
 from nightdesk_desktop.widgets.files import choose_path
-from nightdesk_desktop.widgets.notices import Banner, Empty, Toast
+from nightdesk_desktop.widgets.notices import Banner, Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
 from nightdesk_desktop.widgets.ui_action import UiAction
@@ -72,11 +73,8 @@ def _look(run: Run) -> Look:
 
 
 class JobPage(Page):
-    def __init__(
-        self, link: Link, mirror: Mirror, navigation: Navigation, job_actions: JobActions, toast: Toast
-    ) -> None:
+    def __init__(self, link: Link, mirror: Mirror, navigation: Navigation, job_actions: JobActions) -> None:
         super().__init__(link, mirror, navigation)
-        self._toast = toast
         self._actions = job_actions
         self.uid, self._limit = 0, _PAGE
         self._title = Elided(role="title")
@@ -102,14 +100,14 @@ class JobPage(Page):
         self._why.returnPressed.connect(self._ask_why)
         history = frame(column(self.history, margin=6), "card")
         history.setFixedWidth(244)
-        self._settings = Button("Open Settings", navigation.show_settings)
-        self._settings.hide()
+        self._run_remedy = Button("")
+        self._run_remedy.hide()
         self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
         body = column(
             self.problem,
             self._facts,
-            row(Label("History", "heading"), STRETCH, self._settings, self._notepad, self._why),
+            row(Label("History", "heading"), STRETCH, self._run_remedy, self._notepad, self._why),
             self._answer,
             self._stack,
             gap=12,
@@ -128,7 +126,7 @@ class JobPage(Page):
             self.uid, self._limit = uid, _PAGE
             self.history.fill([])
             self.run_view.show_message("")
-            self._settings.hide()
+            self._run_remedy.hide()
             for label in (self.access, self.spending):
                 label.clear()
             self._why.clear()
@@ -165,7 +163,7 @@ class JobPage(Page):
 
     def _ask_why(self) -> None:
         def show(found: Explanation) -> None:
-            self._answer.say(words.without_commands(found.answer), tone="info", icon="clock")
+            self._answer.say(found.answer, tone="info", icon="clock")
             if found.run:
                 self.history.select(found.run)
 
@@ -190,31 +188,27 @@ class JobPage(Page):
         remedies = []
         if job.changed_script:
             script = job.changed_script
-            remedies.append(UiAction("Read script", "", lambda: self._show_script(script)))
+            remedies.append(UiAction("Read script", "", lambda: self._show_script(job.reference, script)))
             remedies.append(UiAction("Accept", "", lambda: self.link.ask(TrustScript(job.reference))))
         elif job.active_run and job.state is State.BLOCKED:
             remedies.append(UiAction("Approvals", "", self.navigation.show_approvals))
         elif job.drifted:
             remedies.append(UiAction("Keep the old", "", lambda: self.link.ask(SettleDrift("keep", job.reference))))
             remedies.append(UiAction("Move to the new", "", lambda: self.link.ask(SettleDrift("move", job.reference))))
+        elif job.remedies:
+            remedies = buttons_for(job.remedies, self.link, self.navigation)
         elif job.warning and job.kind is Kind.AGENT:
-            remedies.append(UiAction("Open Settings", "", self.navigation.show_settings))
+            remedies.append(open_settings(self.navigation))
         problem = job.error or job.warning
         self.link.drop(self.problem)
         if job.state is State.BLOCKED and not remedies:
             draft = Draft(job.settings | {"kind": str(job.kind)}, job.text, job.reference, job.profile)
             self.link.load(CheckDraft(draft), partial(self._offer_folder, job), self.problem)
-        self.problem.say(
-            problem and words.without_commands(problem), *remedies, tone="bad" if job.state is State.BROKEN else "warn"
-        )
+        self.problem.say(problem, *remedies, tone="bad" if job.state is State.BROKEN else "warn")
 
-    def _show_script(self, path: str) -> None:
+    def _show_script(self, reference: str, path: str) -> None:
         """Shown in the app: handing a script to the desktop might run it."""
-        try:
-            with open(path, errors="backslashreplace", encoding="utf-8") as file:
-                show_text(self, Path(path).name, file.read(5_000_000))
-        except OSError as error:
-            self._toast.say(str(from_os_error(error, "read the file")), bad=True)
+        self.link.ask(ReadScript(reference), lambda script: show_text(self, Path(path).name, script))
 
     def _offer_folder(self, job: JobDetail, check: DraftCheck) -> None:
         def use(folder: str) -> None:
@@ -237,7 +231,8 @@ class JobPage(Page):
 
     def _show_run(self, run: Run) -> None:
         self.run_view.show_run(run, self._job().kind)
-        self._settings.setVisible(words.points_to_settings(run.error or ""))
+        remedies = buttons_for(run.remedies, self.link, self.navigation)
+        self._run_remedy.become(next(iter(remedies), None))
 
     def _load_more(self) -> None:
         if len(self.history.items) == self._limit:

@@ -21,7 +21,6 @@ from nightdesk.protocol.memory import (
     SettleProposal,
 )
 from nightdesk.protocol.profiles import SettleDrift
-from nightdesk.system.paths import DREAM_ID
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -164,7 +163,7 @@ class MemoryPage(Page):
 
     def _show_dreams(self, dreams: list[DreamInfo]) -> None:
         profile = self.mirror.profile
-        drifted = bool(profile and DREAM_ID in profile.drifted)
+        drifted = bool(profile and wording.dream_has_drifted(profile))
         advice = (
             "Dreams are turned off in Settings."
             if profile and profile.dream_at == "off"
@@ -200,7 +199,7 @@ class MemoryPage(Page):
             top.addWidget(Button("Before and after", partial(show_text, self, "Before and after", both), role="flat"))
         if dream.applied and not dream.restored:
             top.addWidget(Button("Restore", partial(self.link.ask, RestoreDream(run.id))))
-        told = excerpt(words.without_commands(wording.dream_words(dream)), Style.PROSE)
+        told = excerpt(wording.dream_words(dream), Style.PROSE)
         return card(top, told, *([excerpt(dream.difference, Style.DIFFERENCE)] if dream.difference else []), gap=8)
 
 

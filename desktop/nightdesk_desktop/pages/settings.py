@@ -84,7 +84,7 @@ class SettingsPage(Page):
                 lambda: self.link.ask(ReadLog(), lambda log: show_text(self, "Log", log, at_end=True)),
             ),
             Button("Back up…", lambda: choose_path(self, "Put the backup in", self._back_up, folder=True)),
-            Button("Open data folder", lambda: open_locally(str(self.link.home.root))),
+            Button("Open data folder", self._open_data_folder),
             STRETCH,
         )
         daemon = card(
@@ -98,7 +98,7 @@ class SettingsPage(Page):
             self.problem, self.providers, self._profile, self._tools, general, history, daemon, STRETCH, gap=12
         )
         self._cards, self._unreachable = frame(body), Empty("settings")
-        folder = UiAction("Open data folder", "folder", lambda: open_locally(str(self.link.home.root)))
+        folder = UiAction("Open data folder", "folder", self._open_data_folder)
         self._unreachable.say("Settings can't be shown yet", "They return when the background service answers.", folder)
         self.lay_out(row(Label("Settings", "title"), STRETCH), scrolling(column(self._unreachable, self._cards)))
         self.refresh_on(self.mirror.status_changed, self.link.health_changed)
@@ -172,6 +172,15 @@ class SettingsPage(Page):
             control.blockSignals(False)
 
     def _failed(self, error: Problem) -> None:
-        self.problem.say(
-            str(error), UiAction("Open file", "", lambda: open_locally(str(self.link.home.config))), tone="bad"
-        )
+        self.problem.say(str(error), UiAction("Open file", "", self._open_config), tone="bad")
+
+    def _open_data_folder(self) -> None:
+        """Also offered when the daemon has never answered."""
+        status = self.mirror.status
+        open_locally(status.home if status else str(self.link.daemon.folder))
+
+    def _open_config(self) -> None:
+        if status := self.mirror.status:
+            open_locally(status.config)
+        else:
+            self._open_data_folder()

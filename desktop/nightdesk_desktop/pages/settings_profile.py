@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QTime
 from PySide6.QtWidgets import QFrame, QTimeEdit
 
+from nightdesk.protocol.daemon import DEFAULT_PROFILE
 from nightdesk.protocol.profiles import EditProfile, RemoveProfile, RestoreProfile
-from nightdesk.system.paths import DEFAULT_PROFILE
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror

@@ -17,7 +17,6 @@ from nightdesk.protocol.providers import (
     TryProvider,
 )
 from nightdesk.protocol.request import Request
-from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.dialogs.key import KeyDialog
@@ -132,4 +131,4 @@ class ProvidersCard(QFrame):
         )
 
     def _failed(self, error: Problem) -> None:
-        self.result.say(words.without_commands(str(error)), "error")
+        self.result.say(str(error), "error")

@@ -1,20 +1,17 @@
 """Puts the app together. The window loads only when it is first opened, so the tray alone stays light."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSystemTrayIcon
 
-from nightdesk.protocol.daemon import Changed
-from nightdesk.protocol.inbox import FinishItem, SnoozeItem
+from nightdesk.protocol.daemon import Changed, Notice
+from nightdesk.protocol.desktop import Notifications
+from nightdesk.protocol.local import LocalDaemon
 from nightdesk.protocol.problems import Problem
-from nightdesk.system.installation import was_replaced
-from nightdesk.system.notifications import Choice, Notice, Notifier
-from nightdesk.system.paths import Home
-from nightdesk_desktop import words
+from nightdesk.protocol.request import Request
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
 from nightdesk_desktop.icons import app_icon
@@ -30,21 +27,25 @@ _TRAY_MAY_APPEAR_MS = 5000
 
 class App(QObject):
     finished = Signal()
-    _chosen = Signal(object, object)
-    _tried = Signal(object, bool)
+    _notice_opened = Signal(object)
+    _notice_answered = Signal(object)
+    _notice_not_shown = Signal(object)
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, daemon: LocalDaemon) -> None:
         super().__init__()
-        self.link = Link(home, self)
+        self.link = Link(daemon, self)
         self.mirror = Mirror(self.link)
         self.job_actions = JobActions(self.link, self._edit_job, self._say)
         self.tray = Tray(self.link, self.mirror, self.job_actions, self.open, self.quit, self)
         self.window: Window | None = None
-        self._notifier = Notifier(self._chosen.emit, self._tried.emit)
+        self.notifications = Notifications(
+            self._notice_opened.emit, self._notice_answered.emit, self._notice_not_shown.emit
+        )
         self._balloon = Notice("", "")
-        self._chosen.connect(self.act_on)
-        self._tried.connect(self._fall_back)
-        self.tray.messageClicked.connect(lambda: self.act_on(self._balloon, Choice.OPEN))
+        self._notice_opened.connect(self._open_notice)
+        self._notice_answered.connect(self._send_answer)
+        self._notice_not_shown.connect(self._fall_back)
+        self.tray.messageClicked.connect(lambda: self._open_notice(self._balloon))
         self.link.changed.connect(self._notify)
         self.outdated = self.was_open = False
         self.link.health_changed.connect(self._make_way_for_upgrade)
@@ -84,11 +85,11 @@ class App(QObject):
             self.window.hide()
         self.finished.emit()
 
-    def act_on(self, notice: Notice, choice: Choice) -> None:
-        if choice == Choice.OPEN:
-            self.open(notice.item or 0)
-        elif notice.item:
-            self.link.ask(SnoozeItem(notice.item) if choice == Choice.SNOOZE else FinishItem(notice.item))
+    def _open_notice(self, notice: Notice) -> None:
+        self.open(notice.item or 0)
+
+    def _send_answer(self, request: Request[Any]) -> None:
+        self.link.ask(request)
 
     def _edit_job(self, reference: str) -> None:
         self.open().edit_job(reference)
@@ -107,19 +108,15 @@ class App(QObject):
             self.outdated, self.was_open = True, bool(self.window and self.window.isVisible())
             self.close()
 
-        if self.link.health is Health.OTHER_VERSION and was_replaced():
+        if self.link.health is Health.OTHER_VERSION and self.link.daemon.was_upgraded():
             self._when_free_to_leave(restart)
 
     def _notify(self, news: Changed) -> None:
         for notice in news.notices:
-            self._notifier.show(
-                notice if notice.reminder else replace(notice, body=words.without_commands(notice.body))
-            )
+            self.notifications.show(notice)
 
-    def _fall_back(self, notice: Notice, shown: bool) -> None:
+    def _fall_back(self, notice: Notice) -> None:
         """Shows the notice in the tray or the window, if the desktop's notification service could not."""
-        if shown:
-            return
         self._balloon = notice
         if QSystemTrayIcon.isSystemTrayAvailable():
             self.tray.showMessage(notice.title, notice.body or " ", app_icon())
@@ -127,7 +124,7 @@ class App(QObject):
             self.open().toast.say(f"{notice.title}: {notice.body}" if notice.body else notice.title)
 
     def _report(self, error: Problem) -> None:
-        self.open().toast.say(str(error), bad=True)
+        self.open().report(error)
 
     def _open_if_no_tray(self) -> None:
         if not QSystemTrayIcon.isSystemTrayAvailable():

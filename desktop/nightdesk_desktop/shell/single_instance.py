@@ -3,11 +3,10 @@
 import hashlib
 import os
 import time
+from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, Signal
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
-
-from nightdesk.system.paths import Home
 
 _PATIENCE_SECONDS = 5
 
@@ -18,11 +17,10 @@ class SingleInstance(QObject):
 
     asked_to_quit = Signal()
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, data_folder: Path) -> None:
         super().__init__()
-        home.create()
-        self._name = f"nightdesk-app-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16]}"
-        self._lock = QLockFile(str(home.root / "app.lock"))
+        self._name = f"nightdesk-app-{hashlib.sha256(os.fsencode(data_folder)).hexdigest()[:16]}"
+        self._lock = QLockFile(str(data_folder / "app.lock"))
         self._lock.setStaleLockTime(0)  # a lock never expires by age, only when its process ends
         self._server = QLocalServer(self)
         self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)

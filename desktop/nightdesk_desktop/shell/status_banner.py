@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from nightdesk.protocol.client import ConnectionLost, NotRunning
-from nightdesk.protocol.daemon import ResumeAll
-from nightdesk.system.paths import DEFAULT_PROFILE
+from nightdesk.protocol.daemon import DEFAULT_PROFILE, ResumeAll
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -21,11 +20,7 @@ class StatusBanner(Banner):
         link, mirror, status = self._link, self._mirror, self._mirror.status
         match link.health:
             case Health.DOWN:
-                why = (
-                    ""
-                    if isinstance(link.trouble, NotRunning | ConnectionLost)
-                    else f" {words.for_app(str(link.trouble))}"
-                )
+                why = "" if isinstance(link.trouble, NotRunning | ConnectionLost) else f" {link.trouble}"
                 self.say(
                     f"The background service has stopped, so no job will run.{why}",
                     UiAction("Start it", "", link.start),

@@ -86,7 +86,7 @@ class Tray(QSystemTrayIcon):
             )
         if status.paused:
             return "paused", f"Paused until {words.mid_sentence(status.paused_until) or 'you resume'}"
-        scheduled = sum(job.state is State.SCHEDULED for job in mirror.jobs.values())
+        scheduled = [job.state for job in mirror.jobs.values()].count(State.SCHEDULED)
         return "idle", f"{words.counted(scheduled, 'job')} scheduled" if scheduled else "Nothing is scheduled"
 
     def _show_state(self) -> None:

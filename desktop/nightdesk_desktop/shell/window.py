@@ -8,11 +8,11 @@ from PySide6.QtGui import QGuiApplication, QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from nightdesk.protocol.chat import OpenChat
-from nightdesk.protocol.client import NotRunning
 from nightdesk.protocol.daemon import EditPreferences, ReportWindow
 from nightdesk.protocol.inbox import InboxItem
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.jobs import JobDetail, ShowJob, Template
+from nightdesk.protocol.problems import Code, Problem
 from nightdesk_desktop import theme, words
 from nightdesk_desktop.connection.link import Health, Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -27,6 +27,7 @@ from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.pages.jobs import JobsPage
 from nightdesk_desktop.pages.memory import MemoryPage
 from nightdesk_desktop.pages.page import Page
+from nightdesk_desktop.pages.remedies import buttons_for
 from nightdesk_desktop.pages.settings import SettingsPage
 from nightdesk_desktop.pages.start import StartPage
 from nightdesk_desktop.pages.usage import UsagePage
@@ -64,9 +65,9 @@ class Window(QWidget):
                 "Approvals": self.show_approvals,
                 "Chat": lambda: self.go(ChatPage),
                 "Memory": lambda: self.go(MemoryPage),
-                "Events": lambda: self.go(EventsPage),
+                "Events": self.show_events,
                 "Week": lambda: self.go(WeekPage),
-                "Usage": lambda: self.go(UsagePage),
+                "Usage": self.show_usage,
                 "Health": lambda: self.go(HealthPage),
                 "Settings": self.show_settings,
             }
@@ -110,7 +111,7 @@ class Window(QWidget):
         if shape is JobsPage:
             return JobsPage(link, mirror, self, self._job_actions)
         if shape is JobPage:
-            return JobPage(link, mirror, self, self._job_actions, self.toast)
+            return JobPage(link, mirror, self, self._job_actions)
         if shape is StartPage:
             return StartPage(link, mirror, self, self.toast)
         if shape is SettingsPage:
@@ -174,6 +175,16 @@ class Window(QWidget):
     def show_approvals(self) -> None:
         self.go(ApprovalsPage)
 
+    def show_events(self) -> None:
+        self.go(EventsPage)
+
+    def show_usage(self) -> None:
+        self.go(UsagePage)
+
+    def report(self, problem: Problem) -> None:
+        buttons = buttons_for(problem.remedies, self._link, self)
+        self.toast.say(str(problem), next(iter(buttons), None), bad=True, code=problem.code)
+
     def show_settings(self) -> None:
         self.go(SettingsPage)
 
@@ -228,7 +239,7 @@ class Window(QWidget):
         self.use_scheme(dark=theme.system_is_dark())
 
     def _hide_not_running_toast(self) -> None:
-        if self._link.health is Health.UP and self.toast.label.text() == words.for_app(str(NotRunning())):
+        if self._link.health is Health.UP and self.toast.code is Code.DAEMON_DOWN:
             self.toast.hide()
 
     def _swap_welcome(self) -> None:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
+from nightdesk.protocol.problems import Code
 from nightdesk_desktop import words
 from nightdesk_desktop.theme import GAP, MARGIN
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, clear, column, row, set_role
@@ -40,6 +41,8 @@ class Toast(QFrame):
         super().__init__(window)
         self.setProperty("role", "toast")
         self.label, self._glyph = Label(wrap=True), Glyph("check")
+        self.code: Code | None = None
+        """Of the problem that it tells of."""
         self._action: UiAction | None = None
         self._button = Button("", self._act)
         dismiss = Button("Dismiss", self.hide, "close", bare=True)
@@ -50,8 +53,8 @@ class Toast(QFrame):
         self._timer.timeout.connect(self.hide)
         self.hide()
 
-    def say(self, text: str, action: UiAction | None = None, *, bad: bool = False) -> None:
-        self._action = action
+    def say(self, text: str, action: UiAction | None = None, *, bad: bool = False, code: Code | None = None) -> None:
+        self._action, self.code = action, code
         self.label.setText(words.one_line(text, 400))
         self._glyph.set(*(("failure", "bad") if bad else ("check", "good")))
         self._button.setHidden(action is None)

@@ -24,7 +24,6 @@ from nightdesk.protocol.runs import (
     Run,
     Status,
 )
-from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
 from nightdesk_desktop.widgets.files import choose_path, open_locally
@@ -146,8 +145,6 @@ class RunView(QWidget):
 
     def _show_result(self, text: str) -> None:
         assert self.run
-        if self.run.error:
-            text = text.replace(self.run.error, words.without_commands(self.run.error))
         if not text or text.isspace():
             self.view.show_text(wording.without_output(self.run), Style.PROSE)
         elif (

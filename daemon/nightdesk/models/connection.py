@@ -1,0 +1,45 @@
+"""Which models a run talks to, with their keys."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from nightdesk.agent.messages import ModelAccess
+from nightdesk.agent.workers import Workers
+from nightdesk.jobs.entry import JobState, Subject
+from nightdesk.models.choice import choose_fallback, choose_model, read_key
+from nightdesk.models.known_keys import KnownKeys
+from nightdesk.profiles.settings import Profile, Settings
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.runs import Role
+
+
+@dataclass(frozen=True, repr=False)
+class ChosenModels:
+    first: ModelAccess
+    fallback: ModelAccess | None
+
+
+def worker_purpose(subject: Subject) -> Hashable:
+    """What a worker that starts ahead is kept for."""
+    return chat_purpose(subject.profile) if subject.role is Role.CHAT else subject.uid
+
+
+def chat_purpose(profile: Profile) -> Hashable:
+    """A profile's chats share one worker."""
+    return Role.CHAT, profile
+
+
+class ModelChooser:
+    def __init__(self, settings: Settings, keys: KnownKeys, workers: Workers) -> None:
+        self._settings, self._keys, self._workers = settings, keys, workers
+
+    def choose(self, subject: Subject, job: Job, state: JobState | None = None) -> ChosenModels:
+        home, choice = self._settings.home, choose_model(job, subject.profile, self._settings, state)
+        ready = self._workers.key_of(worker_purpose(subject), choice)
+        first, fallback = ModelAccess(choice, read_key(home, choice.provider) if ready is None else ready), None
+        self._keys.add(first.key)
+        if other := choose_fallback(job, choice, self._settings):
+            key = first.key if other.provider == choice.provider else read_key(home, other.provider)
+            self._keys.add(key)
+            fallback = ModelAccess(other, key)
+        return ChosenModels(first, fallback)

@@ -1,0 +1,190 @@
+"""A run from its claim to its end: its state, and how to stop it, follow it and wait for it."""
+
+import enum
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Generic, TypeVar
+
+from nightdesk.history.monitors import MonitorOutput
+from nightdesk.history.outcome import Outcome
+from nightdesk.jobs.entry import Subject
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.runs import Trigger
+from nightdesk.schedules.durations import SECOND, Millis
+from nightdesk.store.room import Saved, once_there_is_room
+from nightdesk.system.cancellation import wait_for
+from nightdesk.system.clock import now
+from nightdesk.tools.actions import Hold
+from nightdesk.workspace.writes import Writes
+
+Of = TypeVar("Of", bound=Subject, covariant=True)
+_GRACE_SECONDS = 3
+
+
+class RunState(enum.Enum):
+    """The queue moves a run between these. In PREPARING and RUNNING it has an owner: one thread of the runner."""
+
+    QUEUED = enum.auto()
+    PREPARING = enum.auto()
+    RUNNING = enum.auto()
+    WAITING = enum.auto()
+    """For the user, or for an obstacle to go. It holds up no other job."""
+    ENDED = enum.auto()
+
+
+class ActiveRun(Generic[Of]):
+    def __init__(
+        self,
+        run_id: int,
+        subject: Of,
+        trigger: Trigger,
+        *,
+        late: bool = False,
+        draft: Job | None = None,
+        force: bool = False,
+    ) -> None:
+        self.id = run_id
+        self.subject = subject
+        self.trigger = trigger
+        self.late = late
+        self.claimed_at = now()
+        self.draft = draft
+        """What a test run runs, in place of the job's file."""
+        self.force = force
+        """It runs whatever its monitor says."""
+        self.state = RunState.QUEUED
+        self.has_started = False
+        """Since its owner took it."""
+        self.waits = 0
+        """How often it has had to wait."""
+        self.hold: Hold | None = None
+        """Where it stopped to wait for the user."""
+        self.seen: MonitorOutput | None = None
+        """Its monitor's, which counts as seen only if it completes."""
+        self.writes = Writes()
+        self.notes: list[str] = []
+        self.stopped: Outcome | None = None
+        """Why it was ended from outside."""
+        self._kills: list[Callable[[], None]] = []
+        self._limit: tuple[float, Outcome] | None = None
+        self._saving = False
+        self._condition = threading.Condition()
+        self._stir_owner = threading.Event()
+        self._live = bytearray()
+
+    @property
+    def is_owned(self) -> bool:
+        return self.state in (RunState.PREPARING, RunState.RUNNING)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Also while it looks whether its obstacle has gone."""
+        looks_again = self.waits > 0 and self.hold is None and self.state in (RunState.QUEUED, RunState.PREPARING)
+        return self.state is RunState.WAITING or looks_again
+
+    def move_to(self, state: RunState) -> None:
+        with self._condition:
+            self.state = state
+            self._condition.notify_all()
+
+    # Stopping.
+
+    def stop(self, why: Outcome) -> None:
+        with self._condition:
+            self.stopped = self.stopped or why
+            for kill in self._kills:
+                kill()
+        self._stir_owner.set()
+
+    @contextmanager
+    def stoppable(self, kill: Callable[[], None]) -> Iterator[None]:
+        with self._condition:
+            self._kills.append(kill)
+            if self.stopped:
+                kill()
+        try:
+            yield
+        finally:
+            with self._condition:
+                self._kills.remove(kill)
+
+    def limit_time(self, length: Millis, then: Outcome) -> None:
+        self._limit = time.monotonic() + length / SECOND, then
+        self._stir_owner.set()
+
+    def time_left(self) -> Millis:
+        assert self._limit
+        return round((self._limit[0] - time.monotonic()) * SECOND)
+
+    def save(self, write: Callable[[], Saved]) -> Saved:
+        """For what can't be had again. The owner waits for it, whatever the time limit says."""
+        self._saving = True
+        try:
+            return once_there_is_room(write)
+        finally:
+            self._saving = False
+
+    def supervise(self, steps: Callable[[], Outcome]) -> Outcome:
+        """The steps have a thread of their own, which is left behind if it hangs on a mount that never answers."""
+        ended: list[Outcome] = []
+
+        def take_steps() -> None:
+            ended.append(steps())
+            self._stir_owner.set()
+
+        self._limit = None
+        thread = threading.Thread(target=take_steps, daemon=True)
+        thread.start()
+        while not (ended or self.stopped):
+            self._hold_time_limit()
+        thread.join(_GRACE_SECONDS)
+        while thread.is_alive() and self._saving:
+            thread.join()
+        outcome = ended[0] if ended else self.stopped
+        assert outcome
+        return outcome
+
+    def _hold_time_limit(self) -> None:
+        limit = self._limit
+        left = min(limit[0] - time.monotonic(), threading.TIMEOUT_MAX) if limit else None
+        if not self._stir_owner.wait(left) and limit and limit is self._limit:
+            self.stop(limit[1])
+        self._stir_owner.clear()
+
+    # Following.
+
+    def show(self, data: bytes) -> None:
+        with self._condition:
+            self._live += data
+            self._condition.notify_all()
+
+    def follow(self, offset: int, limit: int) -> bytes:
+        """Waits for output past `offset`. Empty once the run has ended and all was read."""
+        with self._condition:
+            wait_for(self._condition, lambda: self.state is RunState.ENDED or len(self._live) > offset)
+            return bytes(self._live[offset : offset + limit])
+
+    def wait_for_more(self, offset: int) -> None:
+        with self._condition:
+            wait_for(self._condition, lambda: self._is_at_rest() or len(self._live) > offset)
+
+    def since_last(self, mark: bytes) -> tuple[bytes, int]:
+        """The output after the last mark, and the length of all of it."""
+        with self._condition:
+            return bytes(self._live[self._live.rfind(mark) + 1 :]), len(self._live)
+
+    def wait_until_ended_or_held(self) -> None:
+        with self._condition:
+            wait_for(self._condition, self._is_at_rest)
+
+    def wait(self, seconds: float | None = None) -> bool:
+        with self._condition:
+            return self._condition.wait_for(lambda: self.state is RunState.ENDED, seconds)
+
+    def _is_at_rest(self) -> bool:
+        return self.state is RunState.ENDED or self.is_waiting
+
+
+AnyRun = ActiveRun[Subject]

@@ -1,0 +1,136 @@
+"""What a run holds while it lasts. To add a resource, write its class here and list it in Resources."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from nightdesk.events.stored import Events, for_the_run
+from nightdesk.history.notepad import Notepads
+from nightdesk.history.outcome import Outcome
+from nightdesk.jobs.entry import Entry
+from nightdesk.protocol.job_keys import Job, Kind
+from nightdesk.protocol.runs import Status, Trigger
+from nightdesk.runs.active_run import AnyRun
+from nightdesk.runs.failures import own_fault
+from nightdesk.sandbox.grants import Grant
+from nightdesk.store.room import once_there_is_room
+from nightdesk.system.files import remove_whole
+from nightdesk.system.paths import Home
+from nightdesk.workspace.guarded_files import Guards
+
+
+@dataclass
+class Provisions:
+    """What the resources add to the run's sandbox."""
+
+    grants: list[Grant] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+
+
+class Resource:
+    """A subclass overrides the steps that it needs."""
+
+    def open(self, run: AnyRun, job: Job, provisions: Provisions) -> None:
+        """Before a script or an agent starts or goes on."""
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        """When the run ends or begins to wait, also if this process never opened it."""
+
+    def recover(self, run: AnyRun) -> None:
+        """When a daemon finds the run left open by the last one, before it is closed or goes on."""
+
+
+class NotepadChannel(Resource):
+    def __init__(self, notepads: Notepads) -> None:
+        self._notepads = notepads
+
+    def open(self, run: AnyRun, job: Job, provisions: Provisions) -> None:
+        self._notepads.open_channel(run.subject.uid, run.id)
+        provisions.grants.append(Grant(self._notepads.channel(run.id), True, ""))
+        if job.sandbox:
+            provisions.env["NIGHTDESK_NOTEPAD"] = str(self._notepads.channel(run.id))
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        is_dry = isinstance(run.subject, Entry) and run.subject.job is not None and run.subject.job.dry_run
+        self._notepads.close_channel(run.subject.uid, run.id, keep=run.trigger is not Trigger.TEST and not is_dry)
+
+
+class EventsFile(Resource):
+    def __init__(self, home: Home, events: Events) -> None:
+        self._home, self._events = home, events
+
+    def open(self, run: AnyRun, job: Job, provisions: Provisions) -> None:
+        events = self._events.of_run(run.id)
+        if events or job.webhook or job.watch or job.feed or job.after:
+            self._path(run).write_text(for_the_run(events), "utf-8")
+            provisions.grants.append(Grant(self._path(run), False, ""))
+            provisions.env["NIGHTDESK_EVENTS"] = str(self._path(run))
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        self._path(run).unlink(missing_ok=True)
+
+    def _path(self, run: AnyRun) -> Path:
+        return self._home.scratch / f"events-{run.id}.json"
+
+
+class TemporaryFolder(Resource):
+    """An agent's. It lasts from call to call, and while the run is held."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def open(self, run: AnyRun, job: Job, provisions: Provisions) -> None:
+        if job.kind is Kind.AGENT:
+            temporary_folder(self._home, run.id).mkdir(mode=0o700, exist_ok=True)
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        if outcome.status is not Status.WAITING:
+            remove_whole(temporary_folder(self._home, run.id))
+
+
+class GuardedFiles(Resource):
+    """Each call guards itself, so only a crash leaves something to do."""
+
+    def __init__(self, guards: Guards) -> None:
+        self._guards = guards
+
+    def recover(self, run: AnyRun) -> None:
+        self._guards.recover(run.id, run.subject.name)
+
+
+class Resources:
+    def __init__(self, home: Home, notepads: Notepads, events: Events, guards: Guards) -> None:
+        self._home = home
+        self._all = [NotepadChannel(notepads), EventsFile(home, events), TemporaryFolder(home), GuardedFiles(guards)]
+
+    def open(self, run: AnyRun, job: Job) -> Provisions:
+        provisions = Provisions()
+        run.save(lambda: self._home.scratch.mkdir(exist_ok=True))
+        for resource in self._all:
+            run.save(partial(resource.open, run, job, provisions))
+        return provisions
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        for resource in reversed(self._all):
+            with _noting_failure(run):
+                once_there_is_room(partial(resource.close, run, outcome))
+
+    def recover(self, run: AnyRun) -> None:
+        for resource in self._all:
+            with _noting_failure(run):
+                resource.recover(run)
+
+
+@contextmanager
+def _noting_failure(run: AnyRun) -> Iterator[None]:
+    """One resource's failure costs neither the others nor the run's end."""
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001 - it is logged
+        run.notes.append(f"Its clean-up was not complete. {own_fault(run, error)}")
+
+
+def temporary_folder(home: Home, run: int) -> Path:
+    return home.scratch / f"run-{run}"

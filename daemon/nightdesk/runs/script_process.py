@@ -1,0 +1,110 @@
+"""Prepares and executes a job's script, command or monitor."""
+
+import dataclasses
+import signal
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from nightdesk.history.ledger import Ledger
+from nightdesk.history.outcome import Outcome, joined
+from nightdesk.jobs.entry import Entry
+from nightdesk.jobs.scripts import script_command
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Fix, Remedy
+from nightdesk.protocol.runs import Status
+from nightdesk.runs.active_run import ActiveRun
+from nightdesk.runs.needs import Needs
+from nightdesk.sandbox.places import OBEYED, real
+from nightdesk.sandbox.reach import Reach
+from nightdesk.system.capture import Capture
+from nightdesk.system.clock import changed_at
+from nightdesk.system.processes import shell_command
+from nightdesk.system.supervisor import LEFT_RUNNING
+from nightdesk.system.text import decode
+from nightdesk.workspace import script_trust
+from nightdesk.workspace.confinement import Confinement, Exit
+from nightdesk.workspace.guarded_files import Guards
+
+HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
+_GUARDED = "A job could have written this script, so it can't change git's hooks and config, AGENTS.md and their kin."
+
+
+@dataclass(frozen=True, repr=False)
+class Script:
+    command: list[str]
+    confinement: Confinement
+    reach: Reach
+    guarded: bool = False
+    """A run could have written it, so it is held as the agent's shell is."""
+    by_model: bool = False
+    """It was last changed while a model was at work."""
+
+
+class Scripts:
+    def __init__(self, ledger: Ledger, guards: Guards) -> None:
+        self._ledger, self._guards = ledger, guards
+
+    def prepare(
+        self, entry: Entry, job: Job, needs: Needs, confinement: Confinement
+    ) -> tuple[Script | None, Script | None]:
+        """The job's own script, and its monitor's."""
+        unaccepted = script_trust.unaccepted(entry, job, needs.scripts, confinement.exposed)
+        script_trust.check(entry, job, unaccepted)
+
+        def prepared(key: str, line: str | None) -> Script | None:
+            if key in needs.scripts:
+                command = script_command(real(needs.scripts[key]))
+            elif line:
+                command = shell_command(line)
+            else:
+                return None
+            if not job.sandbox:
+                return Script(command, confinement, Reach(needs.access.workdir))
+            guarded = key in unaccepted
+            reach = confinement.reach(needs.access.script_grants(), network=needs.access.network, guarded=guarded)
+            by_model = guarded and self._ledger.model_ran_at(changed_at(unaccepted[key]))
+            return Script(command, confinement, dataclasses.replace(reach, tells_of_leftovers=True), guarded, by_model)
+
+        return prepared("script", job.command), prepared("monitor_script", job.monitor_command)
+
+    def run(
+        self,
+        run: ActiveRun[Entry],
+        script: Script,
+        head: int = HEAD_BYTES,
+        tail: int = TAIL_BYTES,
+        tap: Callable[[bytes], None] | None = None,
+    ) -> Outcome:
+        """`tap` sees all of the output, also what is too long to keep."""
+        stdout = Capture(head, tail, script.confinement.redactor, echo=run.show, tap=tap)
+        run.writes.may_be_any = True
+        watched = script.reach.write if script.by_model else ()
+        with self._guards.during_call(run.id, run.subject.name, watched, run.notes):
+            ended = script.confinement.run(script.command, script.reach, stdout)
+        text = decode(stdout.data())
+        return _failed(run, script, text, ended) if ended.code else _completed(text, ended.stderr)
+
+
+def _failed(run: ActiveRun[Entry], script: Script, text: str, ended: Exit) -> Outcome:
+    if run.stopped:
+        return replace(run.stopped, text=text, error=f"{run.stopped.error}\n{ended.stderr}".strip())
+    if ended.overrun:
+        return Outcome(Status.FAILED, text, ended.overrun)
+    how = f"was ended ({signal.strsignal(-ended.code)})" if ended.code < 0 else f"exited with code {ended.code}"
+    error = f"The script {how}: {ended.stderr}" if ended.stderr else f"The script {how}."
+    if script.guarded and any(Path(name).parts[0] in ended.stderr for name in OBEYED):
+        accept = (Remedy(Fix.ACCEPT_SCRIPT, run.subject.reference),)
+        return Outcome(Status.FAILED, text, f"{error}\n{_GUARDED} Read it, then accept it.", remedies=accept)
+    return Outcome(Status.FAILED, text, error)
+
+
+def _completed(text: str, stderr: str) -> Outcome:
+    notes, cut_short = [], LEFT_RUNNING in stderr
+    if cut_short:
+        notes.append('It left work running in the background, which was ended with it. End the script with "wait".')
+    if stderr := stderr.replace(LEFT_RUNNING, "").strip():
+        notes.append(f"It wrote to stderr:\n{stderr}")
+    return Outcome(Status.COMPLETED, text, note=joined(*notes), silent=not (text.strip() or cut_short))

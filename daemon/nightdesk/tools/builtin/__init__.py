@@ -1,0 +1,1 @@
+"""Nightdesk's own tools: one module each, named as the tool, which gives it as TOOL."""

@@ -1,0 +1,160 @@
+"""What a tool is. To add one, put a module of its name in builtin/, with a subclass of Tool."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import msgspec
+
+from nightdesk.agent.messages import Ruling, ToolServer
+from nightdesk.history.notepad import Notepads
+from nightdesk.jobs.catalog import Catalog
+from nightdesk.jobs.entry import Entry, Subject
+from nightdesk.jobs.new_jobs import NewJobs
+from nightdesk.memory.proposals import Proposals
+from nightdesk.profiles.policy import Verdict
+from nightdesk.profiles.settings import Settings
+from nightdesk.protocol.approvals import ActionState
+from nightdesk.protocol.job_keys import Job
+from nightdesk.protocol.problems import Problem
+from nightdesk.sandbox.reach import Reach
+from nightdesk.system.capture import Redactor
+from nightdesk.tools.actions import Effect, Offer
+from nightdesk.tools.chat_side import ChatSide, Done, Question
+from nightdesk.tools.mcp_servers import McpServers
+from nightdesk.workspace.access import Access
+from nightdesk.workspace.confinement import Confinement
+from nightdesk.workspace.guarded_files import Guards
+from nightdesk.workspace.writes import Writes
+
+Given = TypeVar("Given")
+
+
+class Arguments(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The fields of a subclass are the tool's schema."""
+
+
+class NotAllowed(Problem):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"Not allowed: {why}. Go on without it, and say so in your reply.")
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    """The parts of Nightdesk that tools work on."""
+
+    settings: Settings
+    catalog: Catalog
+    new_jobs: NewJobs
+    notepads: Notepads
+    proposals: Proposals
+    guards: Guards
+    servers: McpServers
+
+
+@dataclass(repr=False)
+class ToolRun:
+    """The run that a tool is called in."""
+
+    id: int
+    subject: Subject
+    job: Job
+    is_test: bool
+    kit: Toolkit
+    access: Access
+    confinement: Confinement | None
+    """None where no sandbox works."""
+    servers: list[ToolServer]
+    scratch: Path
+    redactor: Redactor
+    writes: Writes
+    notes: list[str]
+    chat: ChatSide | None = None
+    files_seen: dict[str, str | None] = field(default_factory=dict)
+    """The digest of each file as the model last read or wrote it, and None if it found none."""
+    staged: dict[Path, tuple[int, list[dict[str, Any]]]] = field(default_factory=dict)
+    """In a dry run: for each file, its action and the edits so far."""
+    until_call_ends: ExitStack = field(default_factory=ExitStack)
+    """For a call that goes on in the worker."""
+
+    @property
+    def sandboxed(self) -> Confinement:
+        if self.confinement is None:
+            raise NotAllowed("this run has no access to files")
+        return self.confinement
+
+
+@dataclass
+class ToolCall(Generic[Given]):
+    arguments: Given
+    verdict: Verdict
+    words: str
+    """What it would do, for the user."""
+    detail: str
+    """The exact command, change or arguments."""
+    path: Path | None = None
+    reach: Reach | None = None
+    offer: Offer | None = None
+    """What "always" would grant."""
+
+
+class Tool(Generic[Given]):
+    """A subclass's docstring goes to the model with every request, so keep it short."""
+
+    name: str
+    arguments: type[Given]
+    category: str | None = None
+    brings_outside_text: ClassVar[bool] = True
+    """After its result, a chat asks before it remembers anything."""
+
+    def is_offered(self, run: ToolRun) -> bool:
+        """A tool that the run can't use is left out of its request."""
+        return True
+
+    def verdict(self, run: ToolRun) -> Verdict:
+        return run.access.policy.verdict(self.category, self.name)
+
+    def examine(self, call: ToolCall[Given], run: ToolRun) -> None:
+        """Puts the call into words, works out what it may reach, and may tighten its verdict."""
+
+    def question(self, call: ToolCall[Given], run: ToolRun) -> Question | None:
+        return None
+
+    def standing_approval(self, call: ToolCall[Given]) -> Offer:
+        """The narrowest thing that a later run would ask for again."""
+        return Offer({"approved": self.name}, f"use {self.name} without asking")
+
+    def is_staged_in_a_dry_run(self, call: ToolCall[Given]) -> bool:
+        return False
+
+    def effect(self, call: ToolCall[Given], run: ToolRun, state: ActionState) -> Effect:
+        """What goes on record, to carry it out later just as it was shown."""
+        return Effect(msgspec.to_builtins(call.arguments), str(call.path) if call.path else None, grant=call.offer)
+
+    def check_still_as_shown(self, call: ToolCall[Given], run: ToolRun, effect: Effect, shown: str) -> None:
+        if shown != run.redactor.text(call.detail):
+            raise Problem("What it would change has itself changed since it was approved.")
+
+    def declined(self, call: ToolCall[Given], run: ToolRun) -> None:
+        """The user said no."""
+
+    def act(self, call: ToolCall[Given], run: ToolRun) -> str | Done | Ruling:
+        """Returns its result, or what the worker is to do for it. A Problem is a failed call."""
+        raise NotImplementedError
+
+    def apply(self, effect: Effect, entry: Entry, job: Job, kit: Toolkit) -> None:
+        """Carries out a staged call, when the user applies the plan."""
+        raise NotImplementedError
+
+    def parse(self, given: dict[str, Any]) -> Given:
+        try:
+            return msgspec.convert(given, self.arguments, strict=False)
+        except msgspec.ValidationError as error:
+            raise Problem(f"The arguments are wrong: {str(error).replace('$.', '')}.", "Call it again.") from None
+
+
+def on_one_line(text: str) -> str:
+    """As the job's `approved` lists it."""
+    return text if text.isprintable() and text == text.strip() and text[:1] != '"' else json.dumps(text)

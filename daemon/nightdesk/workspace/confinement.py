@@ -1,0 +1,79 @@
+"""One run's sandbox: what it may reach, and the way to run a command there."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from nightdesk.profiles.settings import Limits
+from nightdesk.sandbox.caps import overrun
+from nightdesk.sandbox.grants import Exposed, Grant, reach_of
+from nightdesk.sandbox.places import own_code
+from nightdesk.sandbox.reach import Level, Reach, Sandbox
+from nightdesk.system.capture import Capture, Redactor, collect
+from nightdesk.system.paths import Home
+from nightdesk.system.text import decode
+from nightdesk.workspace.access import Access
+
+Stoppable = Callable[[Callable[[], None]], AbstractContextManager[None]]
+"""While the context lasts, stopping the run calls the function."""
+OWN_PROGRAMS = own_code() / "sandbox" / "bin"
+_STDERR_HEAD_BYTES, _STDERR_TAIL_BYTES = 2_000, 6_000
+
+
+class Exit(NamedTuple):
+    code: int
+    stderr: str
+    overrun: str | None
+    """Why it was ended, if one of the sandbox's caps did it."""
+
+
+@dataclass(frozen=True, repr=False)
+class Confinement:
+    sandbox: Sandbox
+    home: Home
+    access: Access
+    always: tuple[Grant, ...]
+    """What every call gets, whatever the policy says: the job's own files, and the run's resources."""
+    foreign: tuple[Path, ...]
+    """The workspaces of other profiles, which a granted folder around them must not show."""
+    exposed: Exposed
+    limits: Limits
+    env: dict[str, str]
+    redactor: Redactor
+    stoppable: Stoppable
+    for_model: bool
+
+    def reach(
+        self, grants: Sequence[Grant], *, network: bool = False, guarded: bool = True, scratch: Path | None = None
+    ) -> Reach:
+        """From some of the job's grants."""
+        reach = reach_of(
+            self.access.workdir if grants else OWN_PROGRAMS,
+            [*grants, *self.always],
+            self.exposed,
+            self.home,
+            network=network,
+            guarded=guarded,
+            for_model=self.for_model,
+        )
+        named = (*reach.read, *reach.write)
+        shown = [path for path in self.foreign if reach.level_at(path) in (Level.READ, Level.WRITE)]
+        hidden = [path for path in shown if path not in named and os.path.exists(path)]
+        limits = self.limits
+        return replace(
+            reach,
+            hidden=(*reach.hidden, *hidden),
+            scratch=scratch,
+            processes=limits.processes,
+            memory_mb=limits.memory_mb,
+        )
+
+    def run(self, command: Sequence[str], reach: Reach, stdout: Capture, stdin: bytes = b"") -> Exit:
+        stderr = Capture(_STDERR_HEAD_BYTES, _STDERR_TAIL_BYTES, self.redactor)
+        process = self.sandbox.start(command, reach, self.env, stdin)
+        with self.stoppable(lambda: self.sandbox.kill(process)):
+            code = collect(process, stdout, stderr)
+        return Exit(code, decode(stderr.data()).strip(), overrun(process))

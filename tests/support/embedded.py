@@ -1,0 +1,28 @@
+"""The daemon's real parts inside the test's own process, where a fault can be put under them."""
+
+from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.engine import Engine
+from nightdesk.daemon.lifetime import Lifetime
+from nightdesk.daemon.stores import Stores
+from nightdesk.protocol.daemon import Owner
+from nightdesk.service.life import Life
+from nightdesk.triggers.listeners import Listeners
+from tests.support.lab import Lab
+
+
+class EmbeddedLab(Lab):
+    def __enter__(self):
+        self.home.create()
+        self.home.lock.touch()
+        self.stores, life = Stores(self.home, owner=True), Lifetime(Owner.INDEPENDENT)
+        assembly = Assembly(self.stores)
+        self._engine = Engine(assembly, life)
+        self._engine.start()
+        self._service = assembly.service({Life: life, Listeners: self._engine.listeners})
+        return self
+
+    def __exit__(self, *_):
+        self._engine.stop(0)
+
+    def call(self, request):
+        return self._service.handle(request)
