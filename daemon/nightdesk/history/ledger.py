@@ -21,7 +21,7 @@ _SURVIVOR = "coalesce((SELECT run FROM folded_runs WHERE id = ?1), ?1)"
 _SELECT = """
     SELECT runs.id, jobs.id, profile, status, reason, count, late, trigger, scheduled_at, last_scheduled_at,
         started_at, finished_at, silent, error, note, output_file, model, retries, turns, tokens, cost, estimated,
-        role, remedies
+        role, remedies, changed_files + branch_files, branch, branch_state
     FROM runs CROSS JOIN jobs ON jobs.uid = runs.job WHERE trash IS NULL
 """
 
@@ -54,6 +54,9 @@ class Ledger:
     def hold(self, run: int, outcome: Outcome) -> None:
         waiting = "UPDATE runs SET status = 'waiting', note = ?, remedies = ? WHERE id = ?"
         self._write(waiting, (outcome.note, as_json(outcome.remedies), run))
+
+    def note_changed_files(self, run: int, count: int) -> None:
+        self._write("UPDATE runs SET changed_files = ? WHERE id = ?", (count, run))
 
     def start(self, run: int, model: str | None, *, late: bool) -> None:
         self._write(

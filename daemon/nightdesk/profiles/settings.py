@@ -31,6 +31,11 @@ class Retention(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     runs: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] = 1000
 
 
+class UndoLimits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    days: Annotated[int, msgspec.Meta(ge=1, le=36_500)] = 30
+    megabytes: Annotated[int, msgspec.Meta(ge=1, le=100_000_000)] = 5000
+
+
 class Webhook(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     token_hash: str | None = None
     """With none, no port is open."""
@@ -49,6 +54,7 @@ class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     quiet_hours: str | None = None
     limits: Limits = Limits()
     retention: Retention = Retention()
+    undo: UndoLimits = UndoLimits()
     webhook: Webhook = Webhook()
     providers: dict[str, ProviderSettings] = {}
 

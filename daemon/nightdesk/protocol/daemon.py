@@ -54,6 +54,8 @@ class Preferences(msgspec.Struct, frozen=True):
     keep_runs: int
     scripts_at_once: int
     agents_at_once: int
+    undo_days: int
+    undo_megabytes: int
 
 
 class Changed(msgspec.Struct, omit_defaults=True):
@@ -119,6 +121,8 @@ class EditPreferences(Write[Preferences], frozen=True):
     keep_runs: int | None = None
     scripts_at_once: int | None = None
     agents_at_once: int | None = None
+    undo_days: int | None = None
+    undo_megabytes: int | None = None
 
 
 class PauseAll(Write[DaemonStatus], frozen=True):

@@ -194,6 +194,12 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         Form.CHOICE, Group.REACH, AGENT)] = OnGated.REFUSE
     dry_run: Annotated[bool, Key(
         "Dry run", "It changes nothing, and makes a plan for you to apply.", Form.SWITCH, Group.REACH, AGENT)] = False
+    undo: Annotated[bool | None, Key(
+        "Keep changes undoable", "Keeps a copy of what a run changes. On for agents and off for scripts, unless set.",
+        Form.SWITCH, Group.REACH, WORKING)] = None
+    worktree: Annotated[bool, Key(
+        "Work on a branch", "It works in a private checkout of the folder's git repository, for you to apply.",
+        Form.SWITCH, Group.REACH, WORKING)] = False
     web: Annotated[bool, Key(
         "Read the web", "The agent may fetch public web pages.", Form.SWITCH, Group.REACH, AGENT)] = False
     hosts: Annotated[tuple[str, ...], Key(
@@ -258,6 +264,10 @@ class Job(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     text: str = ""
     """The file's body: the prompt, or the reminder's words."""
+
+    @property
+    def keeps_undo(self) -> bool:
+        return self.kind is Kind.AGENT if self.undo is None else self.undo
 
     @property
     def has_monitor(self) -> bool:

@@ -59,6 +59,12 @@ class Trigger(enum.StrEnum):
 SOURCES = (Trigger.WEBHOOK, Trigger.WATCH, Trigger.FEED, Trigger.AFTER)
 
 
+class BranchState(enum.StrEnum):
+    OPEN = "open"
+    APPLIED = "applied"
+    DISCARDED = "discarded"
+
+
 class Run(msgspec.Struct, frozen=True):
     id: int
     job: str
@@ -90,6 +96,10 @@ class Run(msgspec.Struct, frozen=True):
     role: Role
     remedies: Remedies
     """For its error, or for what it waits for."""
+    changed_files: int
+    branch: str | None
+    """Where a run with a worktree left its work."""
+    branch_state: BranchState | None
 
 
 class Totals(msgspec.Struct, frozen=True):

@@ -23,6 +23,8 @@ def get_preferences(request: GetPreferences, settings: Settings) -> Preferences:
         keep_runs=config.retention.runs,
         scripts_at_once=config.limits.scripts,
         agents_at_once=config.limits.agents,
+        undo_days=config.undo.days,
+        undo_megabytes=config.undo.megabytes,
     )
 
 
@@ -35,6 +37,8 @@ def edit_preferences(request: EditPreferences, settings: Settings, changes: Chan
         "retention.runs": request.keep_runs,
         "limits.scripts": request.scripts_at_once,
         "limits.agents": request.agents_at_once,
+        "undo.days": request.undo_days,
+        "undo.megabytes": request.undo_megabytes,
     }
     edits = {tuple(key.split(".")): None if value == "" else value for key, value in given.items() if value is not None}
     if edits:

@@ -200,6 +200,10 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE runs ADD estimated INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE runs ADD changed_files INTEGER NOT NULL DEFAULT 0;  -- in the user's folders
+    ALTER TABLE runs ADD branch_files INTEGER NOT NULL DEFAULT 0;   -- on its branch
+    ALTER TABLE runs ADD branch TEXT;
+    ALTER TABLE runs ADD branch_state TEXT;
     ALTER TABLE events ADD failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE runs ADD remedies TEXT NOT NULL DEFAULT '[]';   -- Remedies, as JSON
     ALTER TABLE inbox ADD remedies TEXT NOT NULL DEFAULT '[]';

@@ -26,6 +26,7 @@ class Home:
         self.logs = root / "logs"
         self.log = self.logs / "daemon.log"
         self.backups = root / "backups"
+        self.undo = root / "undo"
         self.scratch = root / "tmp"
         self.trash = root / "trash"
         self.profiles = root / "profiles"
