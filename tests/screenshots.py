@@ -24,10 +24,11 @@ from nightdesk.protocol.inbox import MarkInbox
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.jobs import ListTemplates, PauseJob, WriteNotepad
 from nightdesk.protocol.profiles import EditProfile, SettleDrift
+from tests.support.changes import TIDY, untidy_notes
 from tests.support.dreams import dreams, propose
 from tests.support.driver import Driver
-from tests.support.lab import Lab
-from tests.support.model_server import Call, ModelServer, Say
+from tests.support.lab import Lab, commit
+from tests.support.model_server import Call, ModelServer, Refuse, Say
 from tests.support.samples import SAMPLES
 from tests.support.session import DesktopSession
 from tests.support.webhook import post
@@ -193,6 +194,7 @@ def bot_screens(ui, shoot, model):
         Call("schedule_job", name="Disk space", schedule="every 6h", text="df -h .", kind="script"),
     ]
     ui.nav("Chat")
+    ui.click("New chat")
     ui.click("Try an example")
     ui.click("Send")
     ui.sees("tokens, cost")
@@ -221,6 +223,75 @@ def bot_screens(ui, shoot, model):
     shoot("profile-remove")
     ui.click("Cancel")
     shoot("profile")
+
+
+def change_screens(ui, shoot, model):
+    lab, notes = ui.lab, untidy_notes(ui.lab)
+
+    def run_and_open(job):
+        lab.run(job)
+        ui.nav("Inbox")
+        ui.window.open_item(lab.inbox()[0].id)
+
+    report = "I ticked off the passport in [todo.md](todo.md), filed a receipt and wrote an [index](index.md)."
+    model.script = [Call("shell", command=TIDY), Say(f"{report} To do it again, run [tidy.sh](tidy.sh).")]
+    run_and_open(lab.create("Tidy my notes", name="Tidy my notes", workdir=str(notes)))
+    ui.sees("1 deleted")
+    shoot("changes-inbox")
+    ui.click_link("tidy.sh")
+    ui.sees("tidy.sh: ")
+    shoot("changes-link")
+    ui.click("See changes")
+    ui.click_row(ui.front().list, 3)
+    ui.sees("[x] Renew")
+    shoot("changes")
+    (notes / "index.md").write_text("My own index\n")
+    ui.click("Undo all")
+    ui.sees("Left alone")
+    shoot("changes-left-alone")
+    ui.click("Close")
+    ui.click("Ask about this")
+    model.script = [Call("write_file", path="ideas.md", content="# Ideas\n"), Say("I began [ideas.md](ideas.md).")]
+    ui.type("Message", "Start a page of ideas\r")
+    ui.sees("1 new")
+    ui.find("Send")
+    model.script = [Refuse(401, "Incorrect API key")]
+    ui.type("Message", "Add one\r")
+    ui.find("Open Settings")
+    shoot("changes-chat")
+
+    commit(notes)
+    model.script = [Call("edit_file", path="todo.md", old="dentist", new="doctor"), Say("I put the name right.")]
+    run_and_open(lab.create("Proofread", name="Proofread", workdir=str(notes), worktree="true"))
+    ui.sees("on the branch")
+    shoot("changes-branch-inbox")
+    ui.click("See changes")
+    ui.sees("doctor")
+    shoot("changes-branch")
+    (notes / "todo.md").write_text("All done\n")
+    ui.click("Apply")
+    ui.sees("nothing was changed")
+    shoot("changes-conflict")
+    ui.click("Close")
+
+
+def trouble_screens(ui, shoot, model):
+    lab = ui.lab
+    model.script = [*(Call("read_file", path=f"missing-{n}-{'x' * 90}.md") for n in range(6)), Say("I found nothing.")]
+    lab.run(lab.create("Read", name="Read the minutes"))
+    ui.nav("Inbox")
+    ui.window.open_item(lab.inbox()[0].id)
+    ui.sees("I found nothing")
+    shoot("note")
+    ui.click("Whole note")
+    shoot("note-whole")
+    model.script = [Refuse(401, "Incorrect API key")]
+    lab.run("read-the-minutes")
+    ui.window.open_item(lab.inbox()[0].id)
+    ui.find("Try again")
+    shoot("remedies")
+    ui.click("Open job")
+    shoot("remedies-job")
 
 
 def full_screens(ui, shoot):
@@ -259,7 +330,7 @@ def full_screens(ui, shoot):
     ui.click("More options")
     shoot("editor-more", ui.page.findChild(QScrollArea).widget())
     job("back-up-photos")
-    ui.click("Changes")
+    ui.click("Compare")
     ui.type("Why didn't it run at", "9am\r")
     shoot("job-changes")
     ui.click("Edit")
@@ -315,6 +386,8 @@ def main():
         ui.until(lambda: ui.window.banner.isHidden())
         approval_screens(ui, shoot, model)
         event_screens(ui, shoot, model)
+        change_screens(ui, shoot, model)
+        trouble_screens(ui, shoot, model)
         bot_screens(ui, shoot, model)
         ui.close()
         application.shutdown()

@@ -24,6 +24,7 @@ class Colours(NamedTuple):
     fill: str
     on_fill: str
     good: str
+    good_ground: str
     warn: str
     warn_ground: str
     bad: str
@@ -32,11 +33,11 @@ class Colours(NamedTuple):
 
 LIGHT = Colours(
     "#f7f7f9", "#ededf2", "#ffffff", "#dcdce4", "#f0f0f5", "#e3e4fb", "#1d1d26", "#646474", "#474dcc", "#5157d8",
-    "#ffffff", "#1c7d4d", "#8a5a00", "#fdf3d9", "#bf2f35", "#fdeaea",
+    "#ffffff", "#1c7d4d", "#e4f6ea", "#8a5a00", "#fdf3d9", "#bf2f35", "#fdeaea",
 )  # fmt: skip
 DARK = Colours(
     "#1d1d23", "#17171c", "#26262e", "#3a3a46", "#30303a", "#34365e", "#ebebf0", "#a0a0af", "#a3a7ff", "#5b61e0",
-    "#ffffff", "#57c98c", "#efc05d", "#3a3220", "#ff8b8b", "#402528",
+    "#ffffff", "#57c98c", "#1f372b", "#efc05d", "#3a3220", "#ff8b8b", "#402528",
 )  # fmt: skip
 
 colours = LIGHT
@@ -99,6 +100,7 @@ def style_sheet() -> str:
     QFrame[role=card] {{ background: {c.surface}; border: 1px solid {c.line}; border-radius: 10px; }}
     QFrame[role=rule] {{ background: {c.line}; min-height: 1px; max-height: 1px; }}
     QFrame[role=warn] {{ background: {c.warn_ground}; border-radius: 8px; }}
+    Banner[role=good] {{ background: {c.good_ground}; border-radius: 8px; }}
     QFrame[role=bad] {{ background: {c.bad_ground}; border-radius: 8px; }}
     QFrame[role=info] {{ background: {c.selected}; border-radius: 8px; }}
     QFrame[role=ask] {{ background: {c.surface}; border: 1px solid {c.warn}; border-radius: 10px; }}

@@ -50,7 +50,7 @@ def test_a_result_is_compared_copied_saved_and_shown_in_its_folder(ui, lab, open
     ui.choose_file(lab.user_home / "saved.md")
     assert QGuiApplication.clipboard().text() == (lab.user_home / "saved.md").read_text() == "same\n2\n"
     assert opened == [(lab.profile.output / job).as_uri()]
-    ui.click("Changes")
+    ui.click("Compare")
     ui.sees(" same\n-1\n+2")
 
 

@@ -86,12 +86,28 @@ class Driver:
         QTest.keyClicks(field, text)
         self.spin()
 
-    def click_row(self, view, number):
+    def click_row(self, view, number, modifier=Qt.KeyboardModifier.NoModifier):
         self.until(lambda: view.model().rowCount() > number)
         self.spin()
         QTest.mouseClick(
-            view.viewport(), Qt.MouseButton.LeftButton, pos=view.visualRect(view.model().index(number, 0)).center()
+            view.viewport(),
+            Qt.MouseButton.LeftButton,
+            modifier,
+            pos=view.visualRect(view.model().index(number, 0)).center(),
         )
+        self.spin()
+
+    def click_link(self, words):
+        """On the first of these words in a text that shows them."""
+
+        def look():
+            views = [view for view in self.front().findChildren(QTextBrowser) if view.isVisible()]
+            return [view for view in views if words in view.toPlainText()]
+
+        view = self.until(look)[-1]
+        cursor = view.document().find(words)
+        cursor.setPosition(cursor.selectionStart() + 1)
+        QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=view.cursorRect(cursor).center())
         self.spin()
 
     def choose(self, title):

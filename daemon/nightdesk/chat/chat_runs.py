@@ -16,6 +16,7 @@ from nightdesk.protocol.chat import Message, MessageKind
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.runs import Run, Status
+from nightdesk.protocol.wording import files_changed
 from nightdesk.runs import briefing
 from nightdesk.runs.active_run import ActiveRun
 from nightdesk.runs.conversations import Conversations, Talk
@@ -97,6 +98,8 @@ class ChatRuns:
             post(Message(MessageKind.ERROR, "Nightdesk ended unexpectedly during this reply."))
         elif outcome.error:
             post(Message(MessageKind.ERROR, outcome.error, remedies=outcome.remedies))
+        if changed := self._ledger.get(run.id).changed_files:
+            post(Message(MessageKind.CHANGES, files_changed(changed), run=run.id))
         if run.has_started and _no_job_came_of_it(self._chats.last_turn(run.subject.uid)):
             notes.append("No job was made or changed.")
         if any(notes):

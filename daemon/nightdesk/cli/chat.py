@@ -7,6 +7,7 @@ from typing import Literal
 
 from nightdesk.cli import console
 from nightdesk.cli.approvals import describe_action
+from nightdesk.cli.changes import see_changes
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.remedies import explain
 from nightdesk.cli.session import Session
@@ -169,6 +170,8 @@ def _words(message: Message, chat: int, profile_flag: str) -> str:
                 ("Next run", console.moment(job.next_run_at)), ("Results", job.results),
                 ("Edit", f"nightdesk edit {job.id}{profile_flag}"), ("Undo", undo),
             )  # fmt: skip
+        case MessageKind.CHANGES if message.run:
+            return f"  {message.text}. {see_changes(message.run)}"
         case MessageKind.MEMORY | MessageKind.DATA:
             return f"{message.title}\n{visible(message.text)}" + (f"\n  Undo: {undo}" if undo else "")
     prefixes = {MessageKind.USER: "\n> ", MessageKind.ERROR: "Error: ", MessageKind.NOTE: "  "}

@@ -2,6 +2,7 @@
 
 from msgspec.structs import asdict
 
+from nightdesk.cli.changes import changes_hint
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.remedies import followed_by_commands
@@ -17,7 +18,7 @@ from nightdesk.protocol.inbox import (
     MarkInbox,
     SnoozeItem,
 )
-from nightdesk.protocol.runs import GetOutput
+from nightdesk.protocol.runs import GetOutput, GetRun
 
 
 @command(
@@ -53,9 +54,11 @@ def show(session: Session, options: Options) -> None:
         output = session.call(GetOutput(item.run)).text
         if output:
             text = followed_by_commands(output, item.remedies)
-    session.show(
-        asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{_with_note(text, item)}"
-    )
+    run = session.call(GetRun(item.run)) if item.run else None
+    shown = f"{item.title}, {moment(item.created_at)}\n\n{_with_note(text, item)}"
+    if run and (hint := changes_hint(run)):
+        shown = f"{shown.rstrip()}\n\n{hint}"
+    session.show(asdict(item) | {"text": text, "changed_files": run.changed_files if run else 0}, lambda _: shown)
 
 
 def _with_note(text: str, item: InboxItem) -> str:

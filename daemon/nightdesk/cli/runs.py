@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec.structs import asdict, replace
 
 from nightdesk.cli import console
+from nightdesk.cli.changes import changes_hint
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
 from nightdesk.cli.remedies import followed_by_commands
@@ -91,7 +92,7 @@ def list_runs(session: Session, options: Options) -> None:
                 took(run),
                 run.tokens and f"{run.tokens:,}",
                 money(run),
-                run.error or run.note,
+                " ".join(filter(None, (run.error or run.note, changes_hint(run)))),
             )
             for run in runs
         ]
@@ -134,6 +135,8 @@ def output(session: Session, options: Options) -> None:
         console.remark(without_output(run))
     if run.note and run.reason is not Reason.MISSED:
         console.remark(run.note)
+    if hint := changes_hint(run):
+        console.remark(hint)
 
 
 def _output_of(session: Session, run: Run) -> Output:
@@ -181,6 +184,8 @@ def _remark_on(session: Session, run: Run) -> None:
     if run.reason is Reason.OVERLAP:
         cause = "It is already running."
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
+    if hint := changes_hint(run):
+        console.remark(hint)
     if run.reason is Reason.UNCHANGED:
         console.remark(f"{without_output(run)} To run it all the same, add --force.")
     if run.status is Status.WAITING or _was_refused_something(session, run):

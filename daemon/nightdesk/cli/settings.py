@@ -18,6 +18,8 @@ from nightdesk.protocol.daemon import EditPreferences, GetPreferences
     argument("--quiet-hours", metavar="WINDOW", help='hold notifications, like 22:00-07:00; "" for never'),
     argument("--keep-days", type=positive, metavar="N", help="how long each job's history is kept"),
     argument("--keep-runs", type=positive, metavar="N", help="how many runs of each job are kept"),
+    argument("--undo-days", type=positive, metavar="N", help="how long a run's changes can be undone"),
+    argument("--undo-megabytes", type=positive, metavar="N", help="the most room that the copies for undo take"),
     argument("--scripts-at-once", type=positive, metavar="N", help="how many scripts run side by side"),
     argument("--agents-at-once", type=positive, metavar="N", help="how many agents run side by side"),
     examples=["settings", "settings --quiet-hours 22:00-07:00 --keep-days 30"],

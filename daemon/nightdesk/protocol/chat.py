@@ -20,6 +20,8 @@ class MessageKind(enum.StrEnum):
     RESULT = "result"
     JOB = "job"
     MEMORY = "memory"
+    CHANGES = "changes"
+    """The reply changed files."""
     UNDONE = "undone"
     NOTE = "note"
     ERROR = "error"
@@ -45,6 +47,8 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     id: int = 0
     can_undo: bool = False
     remedies: Remedies = ()
+    run: int | None = None
+    """The one whose changes it tells of."""
 
 
 class Chat(msgspec.Struct, frozen=True):

@@ -74,6 +74,11 @@ def as_typed(value: Any) -> Typed:
     return "" if value is None else str(value)
 
 
+def default_for(name: str, kind: Kind) -> Any:
+    """What holds for a job of this kind whose file lacks the key."""
+    return Job(kind=kind).keeps_undo if name == "undo" else FIELDS[name].default
+
+
 def settings_of(job: Job) -> dict[str, Typed]:
     """The keys that differ from their defaults."""
     return {name: as_typed(value) for name, field in FIELDS.items() if (value := getattr(job, name)) != field.default}

@@ -74,6 +74,19 @@ def difference_words(difference: str | None) -> str:
     return "There is no earlier result to compare with." if difference is None else difference or "Nothing changed."
 
 
+def counted_files(count: int) -> str:
+    return "1 file" if count == 1 else f"{count:,} files"
+
+
+def files_changed(count: int) -> str:
+    return f"{counted_files(count)} changed"
+
+
+def file_name(path: str) -> str:
+    """On one line, so that a name can't pass for two."""
+    return visible(path).replace("\n", "\\n").replace("\t", "\\t")
+
+
 def spending(totals: Totals) -> str:
     if not totals.tokens:
         return ""

@@ -37,6 +37,7 @@ class _Waiting(NamedTuple):
     then: Callable[[Any], object] | None
     failed: Callable[[Problem], object] | None
     asker: QObject | None
+    topic: Hashable
 
 
 class Link(QObject):
@@ -89,7 +90,7 @@ class Link(QObject):
         A later request with the same `topic` cancels this one. The answer is dropped if the `asker` has been deleted.
         """
         ticket = Ticket(request)
-        self._waiting[ticket] = _Waiting(then, failed, asker)
+        self._waiting[ticket] = _Waiting(then, failed, asker, topic)
         if topic is not None:
             self.drop(topic)
             self._latest[topic] = ticket
@@ -210,6 +211,8 @@ class Link(QObject):
         elif self._exchange and self.health is Health.NOT_ANSWERING:
             self._set_health(Health.UP)
         waiting = self._waiting.pop(ticket, None)
+        if waiting:
+            self._latest.pop(waiting.topic, None)  # a topic may be a view, which would be kept alive
         if waiting is None or (waiting.asker is not None and not isValid(waiting.asker)):
             return
         if isinstance(box.value, Problem):

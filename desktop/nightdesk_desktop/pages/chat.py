@@ -16,15 +16,19 @@ from nightdesk.protocol.chat import (
     FollowChat,
     ListChats,
     Message,
+    MessageKind,
     PrepareChat,
     SendMessage,
     StopChat,
     UndoMessage,
 )
+from nightdesk.protocol.links import LocateLink
 from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import GetRun, Run
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.changes import show_changes
 from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.dialogs.question import ask
 from nightdesk_desktop.pages.chat_messages import message_view
@@ -34,6 +38,8 @@ from nightdesk_desktop.pages.remedies import buttons_for
 from nightdesk_desktop.theme import GAP, MARGIN, WIDE_GAP
 from nightdesk_desktop.widgets.approval_view import action_view
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, clear, column, frame, remark, row, scrolling
+from nightdesk_desktop.widgets.changes_bar import ChangesBar
+from nightdesk_desktop.widgets.file_opener import FileOpener
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.text_view import PART_LINES, Style, excerpt
@@ -70,6 +76,8 @@ class ChatPage(Page):
         self._after, self._state, self._at_end = 0, ChatState.IDLE, True
         self._offset: int | None = None
         self._asked: list[Asked] = []
+        self._run: Run | None = None
+        self._opener = FileOpener(link)
         self.list: RowList[Chat] = RowList("Chats", _look, lambda chat: chat.id)
         self.list.chosen.connect(self._on_chat_chosen)
         self._side = frame(column(self.list, margin=6), "card")
@@ -89,7 +97,7 @@ class ChatPage(Page):
         self._prepared = QTimer(self, singleShot=True, interval=10_000)
         self._delete = Button("Delete chat", self._confirm_delete, "trash", bare=True)
         bottom = row(MARGIN, self.composer, self._button, MARGIN - GAP, grow=self.composer)
-        talk = column(scroll, bottom, gap=0, grow=scroll)
+        talk = column(scroll, row(MARGIN, self._opener, MARGIN, gap=0), bottom, grow=scroll)
         header = row(
             Label("Chat", "title"), STRETCH, self._delete, Button("New chat", partial(self.open_chat, None), "plus")
         )
@@ -104,6 +112,7 @@ class ChatPage(Page):
     def open_chat(self, chat: int | None, *, whole: bool = False) -> None:
         self.chat, self._after, self._at_end, self._whole = chat, 0, not whole, whole
         self.link.drop(self)
+        self._opener.dismiss()
         clear(self._messages)
         self._show(ChatNews(0, ChatState.IDLE, [], "", 0, [], None))
         if chat is None:
@@ -169,7 +178,7 @@ class ChatPage(Page):
             self.link.ask(request, self._show, failed=lambda _: None, topic=self, slow=True)
 
     def _show(self, news: ChatNews) -> None:
-        messages = news.messages
+        messages, self._run = news.messages, news.run
         if not (self._after or self._whole) and len(messages) > _FIRST_SHOWN:
             earlier = Button("Show earlier messages", partial(self.open_chat, self.chat, whole=True), role="flat")
             self._messages.addWidget(earlier)
@@ -202,9 +211,22 @@ class ChatPage(Page):
             request = UndoMessage(self.chat, message.id, self.link.profile)
             self.link.ask(request, lambda _: self.open_chat(self.chat), slow=True)
 
+        if message.kind is MessageKind.CHANGES and message.run:
+            return self._changes_bar(message.run)
         exists = message.job and message.text and (self._after or message.job.uid in self.mirror.jobs)
         remedies = buttons_for(message.remedies, self.link, self.navigation)
-        return message_view(message, edit if exists else None, undo, remedies)
+        return message_view(message, edit if exists else None, undo, remedies, self._open_link)
+
+    def _changes_bar(self, run: int) -> QWidget:
+        bar = ChangesBar(self.link)
+        bar.opened.connect(partial(show_changes, self))
+        self.link.ask(GetRun(run), bar.show_run, failed=lambda _: None, asker=bar)
+        return bar
+
+    def _open_link(self, link: str) -> None:
+        """All the replies of a chat have the same folders, so its latest run stands for any."""
+        if self._run:
+            self._opener.open(LocateLink(self._run.id, link))
 
     def _confirm_delete(self) -> None:
         assert self.chat

@@ -41,14 +41,20 @@ def _call_words(message: Message) -> str:
 
 
 def message_view(
-    message: Message, edit: Callable[[], object] | None, undo: Callable[[], object], remedies: list[UiAction]
+    message: Message,
+    edit: Callable[[], object] | None,
+    undo: Callable[[], object],
+    remedies: list[UiAction],
+    open_link: Callable[[str], object],
 ) -> QWidget | None:
     match message.kind:
         case MessageKind.USER:
             bubble = frame(column(excerpt(message.text, Style.PROSE, 30), margin=9), "info")
             return frame(row(90, bubble))
         case MessageKind.BOT:
-            return excerpt(message.text, Style.MARKDOWN, 4 * PART_LINES)
+            reply = excerpt(message.text, Style.MARKDOWN, 4 * PART_LINES)
+            reply.browser.file_clicked.connect(open_link)
+            return reply
         case MessageKind.CALL:
             line = Elided(_call_words(message), "hint")
             return frame(row(Glyph("forward", size=14), line, gap=4, grow=line))

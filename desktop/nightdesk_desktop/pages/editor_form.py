@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed
+from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed, default_for
 from nightdesk.protocol.job_keys import Form, Group, Kind
 from nightdesk_desktop.pages.editor_schedule import ScheduleInput
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Label, card, column, frame, row
@@ -105,7 +105,7 @@ class JobForm(QWidget):
             field.set_value(str(self._given[TEXT]).rstrip("\r\n"))
         else:
             field = self.schedule if FIELDS[name].form is Form.SCHEDULE else input_for(FIELDS[name], self._jobs)
-            field.set_value(self._given.get(name, as_typed(FIELDS[name].default)))
+            field.set_value(self._given.get(name, as_typed(default_for(name, self.kind))))
         self.inputs[name], self._shown_as[name] = field, field.value()
         field.edited.connect(self.edited)
         return field

@@ -23,6 +23,7 @@ from nightdesk.protocol.runs import GetRun, RunJob
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.changes import show_changes
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.remedies import buttons_for
@@ -44,6 +45,7 @@ from nightdesk_desktop.widgets.inputs import ComboBox
 from nightdesk_desktop.widgets.notices import Empty
 from nightdesk_desktop.widgets.rows import Look, RowList
 from nightdesk_desktop.widgets.run_view import RunView
+from nightdesk_desktop.widgets.text_view import Style
 from nightdesk_desktop.widgets.ui_action import UiAction
 
 _PAGE = 100
@@ -127,6 +129,7 @@ class InboxPage(Page):
         self._stack.addWidget(frame(column(self.empty), "card"))
         self._mark_all = Button("Mark all as read", lambda: self.link.ask(MarkInbox(None)), "check")
         self.run_view.review.connect(navigation.show_approvals)
+        self.run_view.changes.opened.connect(partial(show_changes, self))
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)
@@ -199,12 +202,14 @@ class InboxPage(Page):
         self.run_view.show_message(item.summary)
         self._offer_remedies()
         self.link.drop((self, "run"))
+        self.link.drop((self, "actions"))
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
             job = self.mirror.job(item.profile, item.job)
             kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
             self.link.load(GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
         if item.kind in (ItemKind.ALERT, ItemKind.NOTICE) and item.run:
-            self.link.load(ListActions(item.run), partial(self._offer_review, item), (self, "run"))
+            self.link.load(ListActions(item.run), partial(self._offer_review, item), (self, "actions"))
+            self.link.load(GetRun(item.run), self.run_view.changes.show_run, (self, "run"))
         if not item.read:
             self.link.ask(MarkInbox([item.id]))
 
@@ -236,7 +241,7 @@ class InboxPage(Page):
             self.run_view.note.say("It needs your answer.", UiAction("Review", "", self.navigation.show_approvals))
         elif actions and item.kind is ItemKind.NOTICE:
             listing = (f"{action.state.capitalize()}: {action.action}\n{action.detail}" for action in actions)
-            self.run_view.show_message(wording.visible("\n\n".join(listing)))
+            self.run_view.view.show_text(wording.visible("\n\n".join(listing)), Style.PROSE)
 
     def _show_heading(self) -> None:
         assert self.item

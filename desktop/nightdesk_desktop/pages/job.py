@@ -25,6 +25,7 @@ from nightdesk.protocol.runs import ListRuns, Run, RunJob, Status
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
+from nightdesk_desktop.dialogs.changes import show_changes
 from nightdesk_desktop.dialogs.notepad import NotepadDialog
 from nightdesk_desktop.dialogs.text import show_text
 from nightdesk_desktop.pages.job_actions import JobActions
@@ -69,7 +70,11 @@ def _look(run: Run) -> Look:
         ("alert", "warn") if run.reason and run.reason.needs_the_user else ("forward", "muted")
     )
     aside = wording.money(run) if run.cost is not None else wording.took(run)
-    return Look(icon, tone, words.moment(run.scheduled_at), aside, wording.outcome(run).capitalize())
+    detail = wording.outcome(run).capitalize()
+    if run.changed_files:
+        changed = wording.files_changed(run.changed_files)
+        detail = changed if detail == "Completed" else f"{detail}, {changed}"
+    return Look(icon, tone, words.moment(run.scheduled_at), aside, detail)
 
 
 class JobPage(Page):
@@ -114,6 +119,7 @@ class JobPage(Page):
             grow=self._stack,
         )
         self.run_view.review.connect(navigation.show_approvals)
+        self.run_view.changes.opened.connect(partial(show_changes, self))
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)

@@ -57,10 +57,12 @@ class SettingsPage(Page):
             "keep_runs": SpinBox("Runs to keep", 1, 1_000_000),
             "scripts_at_once": SpinBox("Scripts at once", 1, 256),
             "agents_at_once": SpinBox("AI jobs at once", 1, 64),
+            "undo_days": SpinBox("Days to undo", 1, 36_500),
+            "undo_megabytes": SpinBox("Megabytes for undo", 1, 100_000_000),
         }
         for name, box in self.numbers.items():
             box.valueChanged.connect(partial(self._set, name))
-        days, runs, scripts, agents = self.numbers.values()
+        days, runs, scripts, agents, undo_days, undo_size = self.numbers.values()
         self.daemon, self.sandbox, self._shield = Label(wrap=True), Label(wrap=True), Glyph("shield")
         quiet = explained(self.quiet, "Notifications wait. Jobs still run, and results still arrive.")
         general = card(
@@ -77,6 +79,22 @@ class SettingsPage(Page):
             Label("History", "heading"),
             row(Label("Keep each job's results for"), days, Label("days, and at most"), runs, Label("runs"), STRETCH),
             Label("Unread results and the jobs themselves are never removed.", "hint", wrap=True),
+        )
+        undo = card(
+            Label("Undo", "heading"),
+            row(
+                Label("Changes can be undone for"),
+                undo_days,
+                Label("days, with at most"),
+                undo_size,
+                Label("MB of copies"),
+                STRETCH,
+            ),
+            Label(
+                "Before an AI job changes a file, Nightdesk keeps a copy. The oldest copies go first.",
+                "hint",
+                wrap=True,
+            ),
         )
         tools = row(
             Button(
@@ -95,7 +113,7 @@ class SettingsPage(Page):
             tools,
         )
         body = column(
-            self.problem, self.providers, self._profile, self._tools, general, history, daemon, STRETCH, gap=12
+            self.problem, self.providers, self._profile, self._tools, general, history, undo, daemon, STRETCH, gap=12
         )
         self._cards, self._unreachable = frame(body), Empty("settings")
         folder = UiAction("Open data folder", "folder", self._open_data_folder)

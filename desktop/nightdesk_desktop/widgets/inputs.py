@@ -46,6 +46,7 @@ _HINTS = {
     "command": "Shell commands to run. What they print is a script's result, and is given to an AI job.",
     "monitor_url": "The AI is asked only when this page's text has changed.",
     "monitor_command": "The AI is asked only when what this prints has changed.",
+    "undo": "Keeps a copy of what a run changes, so that you can see it and take it back.",
     "web": "The AI may open public web pages.",
     "hosts": "The AI may open only these, private ones too. Put commas between them.",
     "after": "It starts when one of them ends, and gets that job's result.",

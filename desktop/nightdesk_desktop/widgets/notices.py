@@ -9,7 +9,12 @@ from nightdesk_desktop.theme import GAP, MARGIN
 from nightdesk_desktop.widgets.basics import STRETCH, Button, Glyph, Label, clear, column, row, set_role
 from nightdesk_desktop.widgets.ui_action import UiAction
 
-_LOOKS = {"warn": ("alert", "warn"), "bad": ("failure", "bad"), "info": ("shield", "accent")}
+_LOOKS = {
+    "good": ("check", "good"),
+    "warn": ("alert", "warn"),
+    "bad": ("failure", "bad"),
+    "info": ("shield", "accent"),
+}
 
 
 class Banner(QFrame):

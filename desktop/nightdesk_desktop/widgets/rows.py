@@ -104,8 +104,21 @@ class RowList(QListView, Generic[Item]):
         self.verticalScrollBar().valueChanged.connect(self._on_scroll)
 
     def selected(self) -> Item | None:
-        rows = self.selectionModel().selectedRows()
-        return self.items[rows[0].row()] if rows else None
+        return next(iter(self.all_selected()), None)
+
+    def all_selected(self) -> list[Item]:
+        """By ranges, since asking Qt for thousands of rows one by one is slow."""
+        selection = self.selectionModel().selection()
+        ranges = [selection.at(number) for number in range(selection.count())]
+        return [item for rows in ranges for item in self.items[rows.top() : rows.bottom() + 1]]
+
+    def refill(self, items: Sequence[Item]) -> None:
+        """Like `fill`, but a selection of several stays too, as long as the rows are the same."""
+        if list(map(self._key, items)) == list(map(self._key, self.items)):
+            self.items = list(items)
+            self.viewport().update()
+        else:
+            self.fill(items)
 
     def fill(self, items: Sequence[Item]) -> None:
         """Keeps the selection and the place."""

@@ -1,4 +1,4 @@
-"""One run: its facts, and its result, changes or transcript. A running one shows its output as it comes."""
+"""One run: its facts, changed files, and result or transcript. A running one shows its output as it comes."""
 
 import codecs
 import os
@@ -12,6 +12,8 @@ from nightdesk.protocol import wording
 from nightdesk.protocol.approvals import Action as Asked
 from nightdesk.protocol.approvals import ActionState, ListActions
 from nightdesk.protocol.job_keys import Kind
+from nightdesk.protocol.jobs import Draft
+from nightdesk.protocol.links import LocateLink
 from nightdesk.protocol.problems import Problem, from_os_error
 from nightdesk.protocol.runs import (
     CancelRun,
@@ -26,12 +28,14 @@ from nightdesk.protocol.runs import (
 )
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.widgets.basics import STRETCH, Button, column, remark, row
+from nightdesk_desktop.widgets.changes_bar import ChangesBar
+from nightdesk_desktop.widgets.file_opener import FileOpener
 from nightdesk_desktop.widgets.files import choose_path, open_locally
 from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
 from nightdesk_desktop.widgets.ui_action import UiAction
 
-_RESULT, _PLAIN, _CHANGES, _TRANSCRIPT, _NOTE = range(5)
+_RESULT, _PLAIN, _COMPARE, _TRANSCRIPT, _NOTE = range(5)
 _BANNER_LINES, _BANNER_CHARACTERS = 4, 500
 _FOLLOW_MS = 60
 
@@ -45,8 +49,11 @@ class RunView(QWidget):
         self.run: Run | None = None
         self._link, self._kind = link, Kind.AGENT
         self.facts, self.note, self.view = remark("hint"), Banner(), TextView("Output")
+        self.changes, self._opener = ChangesBar(link), FileOpener(link)
+        self._draft: Draft | None = None
+        self.view.browser.file_clicked.connect(self._open_link)
         self._tabs = QButtonGroup(self)
-        for number, title in enumerate(("Result", "Plain", "Changes", "Transcript", "Whole note")):
+        for number, title in enumerate(("Result", "Plain", "Compare", "Transcript", "Whole note")):
             tab = Button(title, self._load, role="tab")
             tab.setCheckable(True)
             self._tabs.addButton(tab, number)
@@ -57,15 +64,18 @@ class RunView(QWidget):
             Button("Show in folder", self._show_in_folder, "folder", bare=True),
         ]
         bar = row(*self._tabs.buttons(), STRETCH, self._stop, *self._tools, gap=2)
-        self.setLayout(column(bar, self.facts, self.note, self.view, grow=self.view))
+        self.setLayout(column(bar, self.facts, self.note, self.changes, self._opener, self.view, grow=self.view))
         self._next_chunk = QTimer(self, singleShot=True, interval=_FOLLOW_MS)
         self._next_chunk.timeout.connect(self._follow)
         self._offset = 0
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self.show_message("")
 
-    def show_run(self, run: Run, kind: Kind) -> None:
+    def show_run(self, run: Run, kind: Kind, draft: Draft | None = None) -> None:
+        """`draft` is what a test run is of."""
         before, self.run, self._kind = self.run, run, kind
+        self._draft = draft
+        self.changes.show_run(run)
         same = before is not None and before.id == run.id
         going = run.finished_at is None
         spent = wording.spent_words(run)
@@ -85,7 +95,7 @@ class RunView(QWidget):
         self._tabs.button(_RESULT).setVisible(has_result or has_transcript or going)
         self._tabs.button(_PLAIN).setVisible(has_result)
         self._tabs.button(_PLAIN).setText("Plain" if kind is Kind.AGENT else "Formatted")
-        self._tabs.button(_CHANGES).setVisible(has_result)
+        self._tabs.button(_COMPARE).setVisible(has_result)
         self._tabs.button(_TRANSCRIPT).setVisible(has_transcript)
         if not same or (before and before.finished_at is None and not going):
             self._tabs.button(_RESULT).setChecked(True)
@@ -95,6 +105,8 @@ class RunView(QWidget):
         """For an inbox item that has no run."""
         self.stop_following()
         self.run = None
+        self.changes.show_run(None)
+        self._opener.dismiss()
         for part in (*self._tabs.buttons(), self._stop, *self._tools, self.facts, self.note):
             part.hide()
         self.view.show_text(text, Style.PROSE)
@@ -113,6 +125,7 @@ class RunView(QWidget):
     def _load(self) -> None:
         assert self.run
         self.stop_following()
+        self._opener.dismiss()
         run, tab, show = self.run, self._tabs.checkedId(), self.view.show_text
 
         def failed(error: Problem) -> None:
@@ -125,7 +138,7 @@ class RunView(QWidget):
             self._follow()
         elif tab == _NOTE:
             show(run.note or "", Style.CODE)
-        elif tab == _CHANGES:
+        elif tab == _COMPARE:
             self._link.ask(
                 GetDifference(run.id),
                 lambda text: show(wording.difference_words(text), Style.DIFFERENCE if text else Style.PROSE),
@@ -165,12 +178,16 @@ class RunView(QWidget):
     def _append(self, chunk: Chunk) -> None:
         assert self.run
         if not chunk.data:
-            self._link.load(GetRun(self.run.id), lambda run: self.show_run(run, self._kind), self)
+            self._link.load(GetRun(self.run.id), lambda run: self.show_run(run, self._kind, self._draft), self)
             return
         text = (self.view.text if self._offset else "") + self._decoder.decode(chunk.data)
         self._offset += len(chunk.data)
         self.view.show_text(text[-PART_CHARACTERS // 2 :], Style.CODE, at_end=True)
         self._next_chunk.start()
+
+    def _open_link(self, link: str) -> None:
+        if self.run:
+            self._opener.open(LocateLink(self.run.id, link, self._draft))
 
     def _cancel(self) -> None:
         assert self.run

@@ -1,10 +1,10 @@
-"""Shows untrusted text of any length. It loads nothing, and opens only web links, on a click."""
+"""Shows untrusted text of any length. It loads nothing. A click opens a web link, and reports a link to a file."""
 
 import enum
 import re
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QUrl, Signal
 from PySide6.QtGui import (
     QCursor,
     QDesktopServices,
@@ -40,13 +40,17 @@ class Style(enum.Enum):
 
 
 _LINE_TONES = {
-    Style.DIFFERENCE: {"+": "good", "-": "bad", "@@": "muted"},
+    Style.DIFFERENCE: {"+": "good", "-": "bad", "@@": "muted", "⋯": "muted"},
     Style.TRANSCRIPT: {"── ": "accent"},
     Style.REPORT: {"✗": "warn", " ": "muted"},
 }
+_LINE_GROUNDS = {"+": "good_ground", "-": "bad_ground"}
 
 
 class Browser(QTextBrowser):
+    file_clicked = Signal(str)
+    """With the link, percent-encoded."""
+
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
@@ -60,6 +64,8 @@ class Browser(QTextBrowser):
     def _open(self, url: QUrl) -> None:
         if url.scheme() in ("http", "https"):
             QDesktopServices.openUrl(url)
+        elif url.path() and (url.isLocalFile() or len(url.scheme()) <= 1):  # one letter is a Windows drive
+            self.file_clicked.emit(bytes(url.toEncoded().data()).decode())
 
 
 class _LineColours(QSyntaxHighlighter):
@@ -132,6 +138,8 @@ class TextView(QWidget):
             _dress(document)
         else:
             document.setPlainText(part)
+        if self._style is Style.DIFFERENCE:
+            _shade_changed_lines(document)
         if self._style in _LINE_TONES:
             _LineColours(document, _LINE_TONES[self._style])
         document.setDocumentMargin(2)
@@ -164,6 +172,16 @@ def _length(lines: list[str], *, more: bool) -> int:
     """With `more` text beyond them, the last of the lines is a cut one, and is left for the next part."""
     whole = lines[:-1] if more and len(lines) > 1 else lines
     return sum(map(len, whole[:PART_LINES]))
+
+
+def _shade_changed_lines(document: QTextDocument) -> None:
+    block = document.begin()
+    while block.isValid():
+        if ground := _LINE_GROUNDS.get(block.text()[:1]):
+            shape = block.blockFormat()
+            shape.setBackground(theme.colour(ground))
+            QTextCursor(block).setBlockFormat(shape)
+        block = block.next()
 
 
 def _dress(document: QTextDocument) -> None:
