@@ -231,7 +231,7 @@ def change_screens(ui, shoot, model):
     def run_and_open(job):
         lab.run(job)
         ui.nav("Inbox")
-        ui.window.open_item(lab.inbox()[0].id)
+        ui.page.open_item(lab.inbox()[0].id)
 
     report = "I ticked off the passport in [todo.md](todo.md), filed a receipt and wrote an [index](index.md)."
     model.script = [Call("shell", command=TIDY), Say(f"{report} To do it again, run [tidy.sh](tidy.sh).")]
@@ -280,14 +280,14 @@ def trouble_screens(ui, shoot, model):
     model.script = [*(Call("read_file", path=f"missing-{n}-{'x' * 90}.md") for n in range(6)), Say("I found nothing.")]
     lab.run(lab.create("Read", name="Read the minutes"))
     ui.nav("Inbox")
-    ui.window.open_item(lab.inbox()[0].id)
+    ui.page.open_item(lab.inbox()[0].id)
     ui.sees("I found nothing")
     shoot("note")
     ui.click("Whole note")
     shoot("note-whole")
     model.script = [Refuse(401, "Incorrect API key")]
     lab.run("read-the-minutes")
-    ui.window.open_item(lab.inbox()[0].id)
+    ui.page.open_item(lab.inbox()[0].id)
     ui.find("Try again")
     shoot("remedies")
     ui.click("Open job")

@@ -1,5 +1,6 @@
 import subprocess
 import time
+from urllib.parse import unquote
 
 import pytest
 from PySide6.QtCore import Qt
@@ -119,7 +120,7 @@ def test_a_link_opens_a_document_and_only_shows_a_program(ui, lab, model, notes,
     lab.run(lab.create("Link", workdir=str(notes)))
     open_newest_item(ui)
     ui.click_link("the list")
-    ui.until(lambda: opened == [f"file://{notes}/my notes.md"])
+    assert list(map(unquote, ui.until(lambda: opened))) == [f"file://{notes}/my notes.md"]
     ui.click_link("elsewhere")
     ui.sees("leads out of the job's folders")
     ui.click_link("the script")

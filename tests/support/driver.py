@@ -98,11 +98,9 @@ class Driver:
         self.spin()
 
     def click_link(self, words):
-        """On the first of these words in a text that shows them."""
-
-        def look():
+                def look():
             views = [view for view in self.front().findChildren(QTextBrowser) if view.isVisible()]
-            return [view for view in views if words in view.toPlainText()]
+            return [view for view in views if view.document().find(words).charFormat().isAnchor()]
 
         view = self.until(look)[-1]
         cursor = view.document().find(words)
