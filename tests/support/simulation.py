@@ -25,7 +25,7 @@ def instant(text):
 
 def housekeeping_of(stores):
     """Due at once."""
-    chores = Housekeeping(stores.settings, stores.database, stores.changes, stores.events, stores.backups)
+    chores = Housekeeping(stores.settings, stores.database, stores.changes, stores.events, stores.backups, stores.room)
     chores.hurry()
     return chores
 

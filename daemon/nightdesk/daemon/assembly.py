@@ -24,7 +24,7 @@ from nightdesk.runs.preflight import Preflight
 from nightdesk.runs.queue import RunQueue
 from nightdesk.runs.recovery import Recovery
 from nightdesk.runs.reminder_runs import ReminderRuns
-from nightdesk.runs.resources import Resources
+from nightdesk.runs.resources import ChangedFiles, Resources
 from nightdesk.runs.script_process import Scripts
 from nightdesk.runs.script_runs import ScriptRuns
 from nightdesk.runs.starting import Starting
@@ -65,8 +65,11 @@ class Assembly:
 
         guards = Guards(stores.home, stores.inbox)
         servers = McpServers(settings, catalog, stores.keys, self.sandbox)
-        self.kit = Toolkit(settings, catalog, stores.new_jobs, stores.notepads, stores.proposals, guards, servers)
-        resources = Resources(stores.home, stores.notepads, stores.events, guards)
+        self.kit = Toolkit(
+            settings, catalog, stores.new_jobs, stores.notepads, stores.proposals, guards, servers, stores.checkpoints
+        )
+        changed_files = ChangedFiles(stores.ledger, stores.checkpoints, stores.review)
+        resources = Resources(stores.home, stores.notepads, stores.events, guards, changed_files)
         self.kinds = kinds = self._kinds_of_run(resources)
         starting = Starting(stores.database, stores.ledger, stores.actions, stores.timetable, stores.alerts)
         ending = Ending(stores.database, stores.records, queue, kinds, resources, stores.keys)
@@ -105,7 +108,7 @@ class Assembly:
         settings, catalog, ledger = stores.settings, stores.catalog, stores.ledger
         delivery = Delivery(stores.inbox, stores.incidents, stores.alerts, stores.chains, stores.timetable)
         preflight = Preflight(settings, catalog, stores.keys, self.sandbox, resources)
-        scripts = Scripts(ledger, self.kit.guards)
+        scripts = Scripts(ledger, self.kit.guards, stores.checkpoints)
         outfitter = Outfitter(preflight, self.kit, stores.actions)
         books = Accounting(stores.database, ledger, stores.spending, stores.budgets)
         conversations = Conversations(

@@ -1,5 +1,6 @@
 """The parts that only the daemon has, each with a thread of its own: their start and their end."""
 
+import threading
 from contextlib import suppress
 
 from nightdesk.chat.settings import chat_settings
@@ -66,7 +67,9 @@ class Engine:
             stores.sources,
             system_alarm(),
         ).ticker
-        self._housekeeping = Housekeeping(settings, database, stores.changes, stores.events, stores.backups)
+        self._housekeeping = Housekeeping(
+            settings, database, stores.changes, stores.events, stores.backups, stores.room
+        )
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
         announcer = Announcer(database, stores.inbox, settings, notices.show, queue.is_catching_up)
         self._announcer = Ticker("announcer", announcer.tick, system_alarm())
@@ -81,6 +84,7 @@ class Engine:
         self._stores.catalog.scan()  # for what changed before the watcher listened
         self._stores.dreams.recover()
         self._assembly.recovery.recover()
+        threading.Thread(target=self._finish_file_work, daemon=True).start()
         self.listeners.start()
         for part in (
             self.runner.ticker,
@@ -104,6 +108,11 @@ class Engine:
             part.stop()
         if not self._life.damaged:
             self._housekeeping.back_up()
+
+    def _finish_file_work(self) -> None:
+        """What the last daemon left half done in the user's folders."""
+        self._stores.restorer.finish_cut_short()
+        self._stores.checkpoints.settle_left_open()
 
     def _follow_preferences(self) -> None:
         self._housekeeping.hurry()

@@ -14,6 +14,7 @@ from nightdesk.store.backups import Backups
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database, is_damage
 from nightdesk.system.clock import now
+from nightdesk.workspace.undo.room import Room
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +25,10 @@ _AFTER_FAILURE = 10 * MINUTE
 
 class Housekeeping:
     def __init__(
-        self, settings: Settings, database: Database, changes: Changes, events: Events, backups: Backups
+        self, settings: Settings, database: Database, changes: Changes, events: Events, backups: Backups, room: Room
     ) -> None:
         self._settings, self._database, self._changes = settings, database, changes
-        self._events, self._backups = events, backups
+        self._events, self._backups, self._room = events, backups, room
         self._copying = threading.Lock()
         self._due = now() + _AFTER_START
 
@@ -51,6 +52,7 @@ class Housekeeping:
             self._events.prune()
             for profile in self._settings.profiles():
                 MemoryFiles(profile.folder).prune_notes()
+            self._room.prune()
         except (Problem, OSError, sqlite3.DatabaseError) as error:
             log.warning("Nothing was cleaned up: %s", error)
             return isinstance(error, Problem)

@@ -32,6 +32,13 @@ from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.paths import Home
 from nightdesk.tools.actions import Actions
+from nightdesk.workspace.undo.checkpoints import Checkpoints
+from nightdesk.workspace.undo.records import UndoRecords
+from nightdesk.workspace.undo.restoring import Restorer
+from nightdesk.workspace.undo.review import Review
+from nightdesk.workspace.undo.room import Room
+from nightdesk.workspace.undo.store import UndoStore
+from nightdesk.workspace.undo.turns import Turns
 
 
 class Stores:
@@ -63,6 +70,13 @@ class Stores:
         self.events = Events(database, changes, self.keys)
         self.sources = Sources(database, changes, self.inbox)
 
+        self.undo_store = undo_store = UndoStore(home)
+        undo_records, turns = UndoRecords(undo_store), Turns()
+        self.room = Room(settings, undo_store, undo_records, turns)
+        self.checkpoints = Checkpoints(home, self.ledger, undo_store, undo_records, self.room, turns)
+        self.review = Review(undo_store, undo_records)
+        self.restorer = Restorer(undo_store, undo_records, self.checkpoints)
+
         self.catalog = catalog = Catalog(settings, database, changes)
         self.trash = Trash(home, database, catalog, changes)
         self.new_jobs = NewJobs(home, catalog, self.trash)
@@ -78,6 +92,7 @@ class Stores:
             self._put_in_order()
 
     def close(self) -> None:
+        self.undo_store.close()
         self.database.close()
 
     def _put_in_order(self) -> None:

@@ -23,6 +23,7 @@ _EXPIRED = f"""
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND output_file NOT NULL ORDER BY id DESC LIMIT 1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND {REPORT} ORDER BY id DESC LIMIT 1)
         AND (id <= ?3 OR finished_at < ?4)
+        AND NOT (changed_files AND finished_at >= ?6)
         AND NOT EXISTS (SELECT 1 FROM actions WHERE run = runs.id AND state = 'staged')
         AND NOT EXISTS (SELECT 1 FROM inbox WHERE run = runs.id AND (NOT read OR snoozed_until NOT NULL))
     ORDER BY id LIMIT ?5
@@ -31,10 +32,12 @@ _EXPIRED = f"""
 
 def prune_history(database: Database, settings: Settings, changes: Changes) -> None:
     """Raises Problem if config.toml is broken: the defaults may keep less than the user asked for."""
-    limits = settings.config.read().retention
-    cutoff = now() - limits.days * DAY
+    config = settings.config.read()
+    cutoff, undoable_since = now() - config.retention.days * DAY, now() - config.undo.days * DAY
     for uid, profile, job_id in database.read("SELECT uid, profile, id FROM jobs WHERE trash IS NULL"):
-        if _prune_runs(database, uid, settings.home.profile(profile).output / job_id, limits.runs, cutoff):
+        if _prune_runs(
+            database, uid, settings.home.profile(profile).output / job_id, config.retention.runs, cutoff, undoable_since
+        ):
             changes.publish(Changed(jobs={uid}, inbox=True))
     database.write("DELETE FROM folded_runs WHERE id < (SELECT max(id) FROM folded_runs) - ?", (_FOLDED_IDS_KEPT,))
     database.write("DELETE FROM proposals WHERE state != 'pending' AND created_at < ?", (cutoff,))
@@ -44,12 +47,12 @@ def prune_history(database: Database, settings: Settings, changes: Changes) -> N
     )
 
 
-def _prune_runs(database: Database, uid: int, folder: Path, kept: int, cutoff: Millis) -> bool:
+def _prune_runs(database: Database, uid: int, folder: Path, kept: int, cutoff: Millis, undoable_since: Millis) -> bool:
     """Returns whether any had expired. They go in batches, so that the clock never waits long."""
     surplus = database.read("SELECT id FROM runs WHERE job = ? ORDER BY id DESC LIMIT 1 OFFSET ?", (uid, kept))
     newest_surplus = surplus[0][0] if surplus else 0
     reached = 0
-    while expired := database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, _BATCH)):
+    while expired := database.read(_EXPIRED, (uid, reached, newest_surplus, cutoff, _BATCH, undoable_since)):
         reached = expired[-1][0]
         gone = [run for run, output_file in expired if not output_file or _deleted(folder / output_file)]
         with database.transaction(durable=False):

@@ -45,6 +45,10 @@ class Policy:
         asks = (category == MCP and not read_only) or (category == WRITE and self.mode is Mode.MANUAL)
         return Verdict.ASK if asks else Verdict.ALLOW
 
+    def allows_outright(self, category: str) -> bool:
+        """By a rule, and not just by default."""
+        return self.rules.get(category) == Verdict.ALLOW
+
     def frees(self, category: str) -> bool:
         return self.verdict(category) in (Verdict.ALLOW, Verdict.NOTIFY)
 

@@ -1,6 +1,7 @@
 """What a run changed in the user's files, and taking that back."""
 
 import enum
+from collections.abc import Sequence
 
 import msgspec
 
@@ -50,13 +51,13 @@ class GetFileDiffs(Request[list[str]], frozen=True):
 
 class UndoRun(Write[Restoration], frozen=True):
     run: int
-    paths: list[str] = []
+    paths: Sequence[str] = ()
     """Full paths. A folder stands for all in it, and none for the whole run."""
 
 
 class RedoRun(Write[Restoration], frozen=True):
     run: int
-    paths: list[str] = []
+    paths: Sequence[str] = ()
 
 
 class ApplyBranch(Write[Restoration], frozen=True):

@@ -65,6 +65,8 @@ class ActiveRun(Generic[Of]):
         """Its monitor's, which counts as seen only if it completes."""
         self.writes = Writes()
         self.notes: list[str] = []
+        self.losses: str | None = None
+        """What it destroyed, which the user must hear of."""
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kills: list[Callable[[], None]] = []

@@ -32,14 +32,19 @@ class Delivery:
             self._chains.pass_on(entry, run.id, outcome)
         if outcome.status is Status.COMPLETED or outcome.reason is Reason.UNCHANGED:
             self._incidents.recovered(entry.uid)
+        has_item = False
         if outcome.status in (Status.FAILED, Status.UNKNOWN):
-            self.report_failure(entry, run.id, outcome)
+            has_item = self.report_failure(entry, run.id, outcome)
         elif (
             outcome.status is Status.COMPLETED and not outcome.silent and (entry.job or Job()).deliver is Deliver.NOTIFY
         ):
             self._inbox.add(result_kind, entry.name, outcome.text, entry.uid, run.id)
+            has_item = True
+        if run.losses and not has_item:
+            self._inbox.add(ItemKind.NOTICE, f"{entry.name} deleted files", run.losses, entry.uid, run.id)
 
-    def report_failure(self, entry: Entry, run: int, outcome: Outcome) -> None:
+    def report_failure(self, entry: Entry, run: int, outcome: Outcome) -> bool:
+        """Returns whether it reached the inbox."""
         error = outcome.error or ""
         # A script that fails with nothing on stderr has usually printed the reason.
         cause = error if ": " in error else f"{error}\n{outcome.text.strip()[-500:]}".strip()
@@ -49,6 +54,8 @@ class Delivery:
             if times > 1:
                 title += f" again ({times:,} times)"
             self._inbox.add(ItemKind.FAILURE, title, f"{error}\n{outcome.text}", entry.uid, run, outcome.remedies)
+            return True
+        return False
 
     def _alert(self, run: ActiveRun[Entry], outcome: Outcome) -> None:
         if outcome.is_blocked:

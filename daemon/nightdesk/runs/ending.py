@@ -53,9 +53,10 @@ class Ending:
 
     def _fit_to_show(self, run: AnyRun, outcome: Outcome) -> Outcome:
         redact = self._keys.redactor().text
-        note = outcome.note if outcome.status is Status.WAITING else joined(outcome.note, *run.notes)
+        note = outcome.note if outcome.status is Status.WAITING else joined(run.losses, outcome.note, *run.notes)
         error = outcome.error and redact(outcome.error)
-        return replace(outcome, text=redact(outcome.text), error=error, note=note and redact(note))
+        silent = outcome.silent and not run.losses
+        return replace(outcome, text=redact(outcome.text), error=error, note=note and redact(note), silent=silent)
 
     def _record(self, run: AnyRun, outcome: Outcome, *, deliver: bool) -> None:
         with self._database.transaction():

@@ -46,6 +46,7 @@ class Outfitter:
             redactor=confinement.redactor,
             writes=run.writes,
             notes=run.notes,
+            is_stopped=lambda: run.stopped is not None,
             chat=chat,
             files_seen=dict(run.hold.files_seen) if run.hold else {},
         )

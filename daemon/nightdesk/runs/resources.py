@@ -1,5 +1,6 @@
 """What a run holds while it lasts. To add a resource, write its class here and list it in Resources."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from nightdesk.events.stored import Events, for_the_run
+from nightdesk.history.ledger import Ledger
 from nightdesk.history.notepad import Notepads
 from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
@@ -19,6 +21,10 @@ from nightdesk.store.room import once_there_is_room
 from nightdesk.system.files import remove_whole
 from nightdesk.system.paths import Home
 from nightdesk.workspace.guarded_files import Guards
+from nightdesk.workspace.undo.checkpoints import Checkpoints
+from nightdesk.workspace.undo.review import Review
+
+_SECONDS_TO_SETTLE = 10
 
 
 @dataclass
@@ -100,10 +106,34 @@ class GuardedFiles(Resource):
         self._guards.recover(run.id, run.subject.name)
 
 
+class ChangedFiles(Resource):
+    """Each call keeps its own checkpoint. One that was cut short still has its changes recorded."""
+
+    def __init__(self, ledger: Ledger, checkpoints: Checkpoints, review: Review) -> None:
+        self._ledger, self._checkpoints, self._review = ledger, checkpoints, review
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        if run.stopped or outcome.status is Status.UNKNOWN:
+            # On a drive that doesn't answer, it goes on after the run's end.
+            settling = threading.Thread(target=self._checkpoints.settle_left_open, args=(run.id,), daemon=True)
+            settling.start()
+            settling.join(_SECONDS_TO_SETTLE)
+        if outcome.status is not Status.WAITING:
+            run.losses = self._review.losses(self._ledger.get(run.id))
+
+
 class Resources:
-    def __init__(self, home: Home, notepads: Notepads, events: Events, guards: Guards) -> None:
+    def __init__(
+        self, home: Home, notepads: Notepads, events: Events, guards: Guards, changed_files: ChangedFiles
+    ) -> None:
         self._home = home
-        self._all = [NotepadChannel(notepads), EventsFile(home, events), TemporaryFolder(home), GuardedFiles(guards)]
+        self._all = [
+            NotepadChannel(notepads),
+            EventsFile(home, events),
+            TemporaryFolder(home),
+            GuardedFiles(guards),
+            changed_files,
+        ]
 
     def open(self, run: AnyRun, job: Job) -> Provisions:
         provisions = Provisions()

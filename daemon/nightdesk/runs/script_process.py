@@ -12,6 +12,7 @@ from nightdesk.history.ledger import Ledger
 from nightdesk.history.outcome import Outcome, joined
 from nightdesk.jobs.entry import Entry
 from nightdesk.jobs.scripts import script_command
+from nightdesk.profiles.policy import WRITE
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.problems import Fix, Remedy
 from nightdesk.protocol.runs import Status
@@ -27,6 +28,7 @@ from nightdesk.system.text import decode
 from nightdesk.workspace import script_trust
 from nightdesk.workspace.confinement import Confinement, Exit
 from nightdesk.workspace.guarded_files import Guards
+from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _GUARDED = "A job could have written this script, so it can't change git's hooks and config, AGENTS.md and their kin."
@@ -41,11 +43,13 @@ class Script:
     """A run could have written it, so it is held as the agent's shell is."""
     by_model: bool = False
     """It was last changed while a model was at work."""
+    undoable: Scope | None = None
+    """What to keep a copy of."""
 
 
 class Scripts:
-    def __init__(self, ledger: Ledger, guards: Guards) -> None:
-        self._ledger, self._guards = ledger, guards
+    def __init__(self, ledger: Ledger, guards: Guards, checkpoints: Checkpoints) -> None:
+        self._ledger, self._guards, self._checkpoints = ledger, guards, checkpoints
 
     def prepare(
         self, entry: Entry, job: Job, needs: Needs, confinement: Confinement
@@ -62,11 +66,15 @@ class Scripts:
             else:
                 return None
             if not job.sandbox:
-                return Script(command, confinement, Reach(needs.access.workdir))
+                named = Scope(tuple(map(real, needs.access.paths(writable=True))))
+                return Script(command, confinement, Reach(needs.access.workdir), undoable=named if job.undo else None)
             guarded = key in unaccepted
             reach = confinement.reach(needs.access.script_grants(), network=needs.access.network, guarded=guarded)
             by_model = guarded and self._ledger.model_ran_at(changed_at(unaccepted[key]))
-            return Script(command, confinement, dataclasses.replace(reach, tells_of_leftovers=True), guarded, by_model)
+            # An agent's own script or monitor is the user's work, and may run every minute.
+            undoable = Scope.of(reach) if job.undo or (job.keeps_undo and guarded) else None
+            reach = dataclasses.replace(reach, tells_of_leftovers=True)
+            return Script(command, confinement, reach, guarded, by_model, undoable)
 
         return prepared("script", job.command), prepared("monitor_script", job.monitor_command)
 
@@ -82,7 +90,11 @@ class Scripts:
         stdout = Capture(head, tail, script.confinement.redactor, echo=run.show, tap=tap)
         run.writes.may_be_any = True
         watched = script.reach.write if script.by_model else ()
-        with self._guards.during_call(run.id, run.subject.name, watched, run.notes):
+        may_destroy = script.confinement.access.policy.allows_outright(WRITE)
+        checkpoint = self._checkpoints.during_call(
+            run.id, script.undoable or Scope(), may_destroy=may_destroy, is_stopped=lambda: run.stopped is not None
+        )
+        with checkpoint, self._guards.during_call(run.id, run.subject.name, watched, run.notes):
             ended = script.confinement.run(script.command, script.reach, stdout)
         text = decode(stdout.data())
         return _failed(run, script, text, ended) if ended.code else _completed(text, ended.stderr)

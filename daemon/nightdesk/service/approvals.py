@@ -15,6 +15,7 @@ from nightdesk.tools.actions import OPEN, Actions, Effect
 from nightdesk.tools.registry import tool_named
 from nightdesk.tools.server_tool import MayHaveActed
 from nightdesk.tools.tool import Toolkit
+from nightdesk.workspace.undo.checkpoints import Scope
 
 
 @handles
@@ -70,9 +71,10 @@ def _grant(editor: JobEditor, profile: Profile, entry: Entry | None, action: Act
         raise Problem("This can't be granted to the job.", "Edit the job instead.")
     granted = {key: list(dict.fromkeys([*getattr(job, key), value])) for key, value in effect.grant.additions.items()}
     if entry:
-        editor.rewrite(entry, granted)
+        editor.rewrite(entry, {**granted, **dict.fromkeys(effect.grant.switches_off, "false")})
     else:
-        profile.file.change({("chat", key): values for key, values in granted.items()})
+        values = {**granted, **dict.fromkeys(effect.grant.switches_off, False)}
+        profile.file.change({("chat", key): value for key, value in values.items()})
 
 
 def _settle_staged(ledger: Ledger, actions: Actions, kit: Toolkit, action: Action, *, apply: bool) -> None:
@@ -86,7 +88,10 @@ def _settle_staged(ledger: Ledger, actions: Actions, kit: Toolkit, action: Actio
         entry = kit.catalog.find(action.job, action.profile)
         if entry.job is None:
             raise entry.error or Problem("The job is gone.")
-        tool_named(action.tool).apply(actions.effect(action.id), entry, entry.job, kit)
+        tool, effect = tool_named(action.tool), actions.effect(action.id)
+        scope = tool.scope_when_applied(effect, entry, kit) if entry.job.keeps_undo else Scope()
+        with kit.checkpoints.during_call(action.run, scope):
+            tool.apply(effect, entry, entry.job, kit)
     except (Problem, OSError) as error:
         if not isinstance(error, MayHaveActed):
             actions.move(action.id, ActionState.DONE, ActionState.STAGED)

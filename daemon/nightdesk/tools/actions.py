@@ -25,6 +25,8 @@ class Offer(msgspec.Struct, frozen=True):
 
     additions: dict[str, str]
     words: str
+    switches_off: tuple[str, ...] = ()
+    """Keys that it sets to false."""
 
 
 class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,6 +39,7 @@ class Effect(msgspec.Struct, frozen=True, omit_defaults=True):
     edits: list[dict[str, Any]] = []
     """The arguments of the file tools' calls. The result is not stored, since the file may hold a secret."""
     grant: Offer | None = None
+    without_undo: bool = False
 
 
 class Hold(msgspec.Struct, frozen=True):

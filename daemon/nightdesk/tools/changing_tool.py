@@ -18,6 +18,7 @@ from nightdesk.tools.path_tool import PathTool, WithPath
 from nightdesk.tools.tool import NotAllowed, ToolCall, Toolkit, ToolRun
 from nightdesk.workspace.file_access import FileAccess
 from nightdesk.workspace.text_files import TextFile
+from nightdesk.workspace.undo.checkpoints import Scope
 
 MAX_SHOWN_BYTES, MAX_SHOWN_LINES = 400_000, 4000
 
@@ -27,6 +28,12 @@ class ChangingTool(PathTool[WithPath]):
 
     def change(self, files: FileAccess, path: str, arguments: WithPath) -> str:
         raise NotImplementedError
+
+    def scope(self, call: ToolCall[WithPath], run: ToolRun) -> Scope:
+        return Scope.of_file(call.path) if call.path else Scope()
+
+    def scope_when_applied(self, effect: Effect, entry: Entry, kit: Toolkit) -> Scope:
+        return Scope.of_file(Path(effect.path)) if effect.path else Scope()
 
     def act(self, call: ToolCall[WithPath], run: ToolRun) -> str:
         if call.path:

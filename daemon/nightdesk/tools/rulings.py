@@ -1,23 +1,25 @@
 """Rules on each of a run's tool calls, those of its delegates and MCP servers included, and has it carried out."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from nightdesk.agent.messages import Intent, Ruling, Say, Suspend, ToolSpec
+from nightdesk.agent.messages import GoAhead, Intent, Ruling, Say, Suspend, ToolSpec
 from nightdesk.agent.prompt import bounded
-from nightdesk.profiles.policy import CATEGORIES, MCP, Verdict, tool_names
+from nightdesk.profiles.policy import CATEGORIES, MCP, WRITE, Verdict, tool_names
 from nightdesk.protocol.approvals import ActionState
 from nightdesk.protocol.job_keys import Mode, OnGated
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Role
 from nightdesk.store.room import once_there_is_room
-from nightdesk.tools.actions import Actions
+from nightdesk.tools.actions import Actions, Offer
 from nightdesk.tools.chat_side import Done
 from nightdesk.tools.registry import built_in_tools, spec_of, tool_named
 from nightdesk.tools.tool import NotAllowed, Tool, ToolCall, ToolRun
+from nightdesk.workspace.undo.room import NoCopy
 
 MOST_RECORDED = 200
 
@@ -94,6 +96,7 @@ class Rulings:
             if effect.path != (call.path and str(call.path)):
                 raise Problem("That path has come to mean another file since it was approved.")
             tool.check_still_as_shown(call, self.run, effect, action.detail)
+            call.without_undo = effect.without_undo
             return True
         return False
 
@@ -105,10 +108,37 @@ class Rulings:
         raise NotAllowed("it needs the user's approval, and nobody is there")
 
     def _carry_out(self, tool: Tool[Any], call: ToolCall[Any]) -> Ruling:
-        chat = self.run.chat
-        if chat and tool.brings_outside_text:
-            chat.note_untrusted()
-        result = tool.act(call, self.run)
+        run = self.run
+        if run.chat and tool.brings_outside_text:
+            run.chat.note_untrusted()
+        with ExitStack() as checkpoint:
+            try:
+                if run.job.keeps_undo and not call.without_undo:
+                    may_destroy = run.access.policy.allows_outright(WRITE)
+                    checkpoint.enter_context(
+                        run.kit.checkpoints.during_call(
+                            run.id, tool.scope(call, run), may_destroy=may_destroy, is_stopped=run.is_stopped
+                        )
+                    )
+            except NoCopy as lack:
+                return self._without_a_copy(tool, call, lack)
+            ruling = self._act(tool, call)
+            if isinstance(ruling, GoAhead):  # the worker has yet to make the call
+                checkpoint.enter_context(run.until_call_ends.pop_all())  # what the tool opened closes first
+                run.until_call_ends.enter_context(checkpoint.pop_all())
+            return ruling
+
+    def _without_a_copy(self, tool: Tool[Any], call: ToolCall[Any], lack: NoCopy) -> Ruling:
+        if str(lack) not in self.run.notes:
+            self.run.notes.append(str(lack))
+        if (text := tool.act_read_only(call, self.run)) is not None:
+            return Say(bounded(text, self.run.redactor))
+        call.without_undo, call.words = True, f"{call.words}, for good. {lack}"
+        call.offer = Offer({}, "change files with no undo", switches_off=("undo",))
+        return self._ask(tool, call)
+
+    def _act(self, tool: Tool[Any], call: ToolCall[Any]) -> Ruling:
+        chat, result = self.run.chat, tool.act(call, self.run)
         if isinstance(result, Done):
             if chat and result.untrusted:
                 chat.note_untrusted()

@@ -1,6 +1,7 @@
 """What a tool is. To add one, put a module of its name in builtin/, with a subclass of Tool."""
 
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +28,7 @@ from nightdesk.tools.mcp_servers import McpServers
 from nightdesk.workspace.access import Access
 from nightdesk.workspace.confinement import Confinement
 from nightdesk.workspace.guarded_files import Guards
+from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
 from nightdesk.workspace.writes import Writes
 
 Given = TypeVar("Given")
@@ -52,6 +54,7 @@ class Toolkit:
     proposals: Proposals
     guards: Guards
     servers: McpServers
+    checkpoints: Checkpoints
 
 
 @dataclass(repr=False)
@@ -71,6 +74,7 @@ class ToolRun:
     redactor: Redactor
     writes: Writes
     notes: list[str]
+    is_stopped: Callable[[], bool]
     chat: ChatSide | None = None
     files_seen: dict[str, str | None] = field(default_factory=dict)
     """The digest of each file as the model last read or wrote it, and None if it found none."""
@@ -98,6 +102,8 @@ class ToolCall(Generic[Given]):
     reach: Reach | None = None
     offer: Offer | None = None
     """What "always" would grant."""
+    without_undo: bool = False
+    """The user is asked, or has agreed, to let it go ahead with no copy kept."""
 
 
 class Tool(Generic[Given]):
@@ -131,7 +137,12 @@ class Tool(Generic[Given]):
 
     def effect(self, call: ToolCall[Given], run: ToolRun, state: ActionState) -> Effect:
         """What goes on record, to carry it out later just as it was shown."""
-        return Effect(msgspec.to_builtins(call.arguments), str(call.path) if call.path else None, grant=call.offer)
+        return Effect(
+            msgspec.to_builtins(call.arguments),
+            str(call.path) if call.path else None,
+            grant=call.offer,
+            without_undo=call.without_undo,
+        )
 
     def check_still_as_shown(self, call: ToolCall[Given], run: ToolRun, effect: Effect, shown: str) -> None:
         if shown != run.redactor.text(call.detail):
@@ -140,6 +151,14 @@ class Tool(Generic[Given]):
     def declined(self, call: ToolCall[Given], run: ToolRun) -> None:
         """The user said no."""
 
+    def scope(self, call: ToolCall[Given], run: ToolRun) -> Scope:
+        """What it may change of the user's files. A copy of that is kept first."""
+        return Scope()
+
+    def act_read_only(self, call: ToolCall[Given], run: ToolRun) -> str | None:
+        """Where no copy can be kept: its result, if it turns out to need no change."""
+        return None
+
     def act(self, call: ToolCall[Given], run: ToolRun) -> str | Done | Ruling:
         """Returns its result, or what the worker is to do for it. A Problem is a failed call."""
         raise NotImplementedError
@@ -147,6 +166,9 @@ class Tool(Generic[Given]):
     def apply(self, effect: Effect, entry: Entry, job: Job, kit: Toolkit) -> None:
         """Carries out a staged call, when the user applies the plan."""
         raise NotImplementedError
+
+    def scope_when_applied(self, effect: Effect, entry: Entry, kit: Toolkit) -> Scope:
+        return Scope()
 
     def parse(self, given: dict[str, Any]) -> Given:
         try:

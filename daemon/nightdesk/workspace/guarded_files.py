@@ -5,7 +5,6 @@ The sandbox keeps such files read-only, but it can't guard one that doesn't exis
 
 import json
 import os
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,10 +14,9 @@ from nightdesk.protocol.inbox import ItemKind
 from nightdesk.sandbox.grants import guarded_tops
 from nightdesk.sandbox.places import OBEYED
 from nightdesk.store.room import once_there_is_room
+from nightdesk.system.heartbeat import beating, last_alive
 from nightdesk.system.paths import Home
 from nightdesk.system.stalls import unless_stalled
-
-_HEARTBEAT_SECONDS = 0.25
 
 
 class Guards:
@@ -36,20 +34,19 @@ class Guards:
         if not absent:
             yield
             return
-        listing, ended = self._listing(run), threading.Event()
+        listing = self._listing(run)
         listing.write_text(json.dumps(absent))
-        threading.Thread(target=_beat, args=(listing, ended), daemon=True).start()
         try:
-            yield
+            with beating(listing):
+                yield
         finally:
-            ended.set()
             notes += self._set_aside(run, job_name, [path for path in absent if os.path.lexists(path)])
 
     def recover(self, run: int, job_name: str) -> None:
         """The call ended with the last daemon. What came after its last heartbeat is the user's."""
         listing = self._listing(run)
         with suppress(OSError, ValueError):
-            ended, absent = listing.stat().st_mtime + 2 * _HEARTBEAT_SECONDS, json.loads(listing.read_text())
+            ended, absent = last_alive(listing) or 0, json.loads(listing.read_text())
             appeared = unless_stalled(listing, lambda: list(filter(os.path.lexists, absent)))
             self._set_aside(run, job_name, [path for path in appeared if os.lstat(path).st_ctime <= ended])
 
@@ -71,12 +68,6 @@ class Guards:
         report = "\n".join(["These appeared during one of its calls, and tools or later runs would obey them:", *lines])
         once_there_is_room(lambda: self._inbox.add(ItemKind.NOTICE, f"Files of {job_name} were set aside", report))
         return [report]
-
-
-def _beat(listing: Path, ended: threading.Event) -> None:
-    while not ended.wait(_HEARTBEAT_SECONDS):
-        with suppress(OSError):
-            os.utime(listing)
 
 
 def _rename(path: Path, run: int) -> str:

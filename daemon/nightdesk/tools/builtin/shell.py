@@ -6,13 +6,19 @@ from dataclasses import replace
 from nightdesk.agent.prompt import RESULT_HEAD_BYTES, RESULT_TAIL_BYTES
 from nightdesk.profiles.policy import NET, READ, SHELL, WRITE, Verdict
 from nightdesk.protocol.problems import Problem
+from nightdesk.sandbox.grants import Grant
+from nightdesk.sandbox.reach import Reach
 from nightdesk.system.capture import Capture
 from nightdesk.system.processes import shell_command
 from nightdesk.system.text import decode
 from nightdesk.tools.actions import Offer
 from nightdesk.tools.tool import Arguments, Tool, ToolCall, ToolRun, on_one_line
+from nightdesk.workspace.undo.checkpoints import Scope
 
 _ENDS_IN_A_SEARCH = re.compile(r"""(^|[|;&\n])\s*(git\s+)?([ef]?grep|rg|pgrep)\s([^|;&\n'"]|'[^']*'|"[^"]*")*$""")
+
+
+_WAS_KEPT_FROM_WRITING = re.compile("read-?only|not permitted|access is denied", re.IGNORECASE)
 
 
 class ShellArguments(Arguments, frozen=True):
@@ -38,10 +44,30 @@ class ShellTool(Tool[ShellArguments]):
     def standing_approval(self, call: ToolCall[ShellArguments]) -> Offer:
         return Offer({"approved": f"shell {on_one_line(call.arguments.command)}"}, "run exactly this command")
 
+    def scope(self, call: ToolCall[ShellArguments], run: ToolRun) -> Scope:
+        call.reach = _reach(run, run.access.shell_grants())
+        return Scope.of(call.reach)
+
+    def act_read_only(self, call: ToolCall[ShellArguments], run: ToolRun) -> str | None:
+        if run.access.network:  # it may be run again once the user agrees, and must not send anything twice
+            return None
+        reach = _reach(run, [replace(grant, writable=False) for grant in run.access.shell_grants()])
+        try:
+            text = self._run(call.arguments.command, reach, run)
+        except Problem as failure:
+            if _WAS_KEPT_FROM_WRITING.search(str(failure)):
+                return None
+            raise
+        return (
+            None if _WAS_KEPT_FROM_WRITING.search(text) else f"{text}\n(The folders were read-only for this command.)"
+        )
+
     def act(self, call: ToolCall[ShellArguments], run: ToolRun) -> str:
-        command, stdout = call.arguments.command, Capture(RESULT_HEAD_BYTES, RESULT_TAIL_BYTES, run.redactor)
-        reach = run.sandboxed.reach(run.access.shell_grants(), network=run.access.network, scratch=run.scratch)
         run.writes.may_be_any = True
+        return self._run(call.arguments.command, call.reach or _reach(run, run.access.shell_grants()), run)
+
+    def _run(self, command: str, reach: Reach, run: ToolRun) -> str:
+        stdout = Capture(RESULT_HEAD_BYTES, RESULT_TAIL_BYTES, run.redactor)
         with run.kit.guards.during_call(run.id, run.subject.name, reach.write, run.notes):
             ended = run.sandboxed.run(shell_command(command), replace(reach, tells_of_leftovers=True), stdout)
         complaint = ended.overrun or ended.stderr
@@ -51,6 +77,10 @@ class ShellTool(Tool[ShellArguments]):
         if ended.code:
             raise Problem(f"Exit code {ended.code}\n{text}")
         return text or "(no output)"
+
+
+def _reach(run: ToolRun, grants: list[Grant]) -> Reach:
+    return run.sandboxed.reach(grants, network=run.access.network, scratch=run.scratch)
 
 
 TOOL = ShellTool()

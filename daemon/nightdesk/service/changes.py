@@ -1,0 +1,38 @@
+"""What runs changed in the user's files: seeing it, undoing it and redoing it."""
+
+from nightdesk.history.ledger import Ledger
+from nightdesk.models.known_keys import KnownKeys
+from nightdesk.protocol.changes import FileChange, GetFileDiffs, ListChanges, RedoRun, Restoration, UndoRun
+from nightdesk.protocol.daemon import Changed
+from nightdesk.service.handlers import handles
+from nightdesk.store.changes import Changes
+from nightdesk.system.capture import Redactor
+from nightdesk.workspace.undo.restoring import Restorer
+from nightdesk.workspace.undo.review import Review
+
+
+@handles
+def list_changes(request: ListChanges, ledger: Ledger, review: Review) -> list[FileChange]:
+    return review.changes(ledger.get(request.run))
+
+
+@handles
+def get_file_diffs(request: GetFileDiffs, ledger: Ledger, review: Review, known_keys: KnownKeys) -> list[str]:
+    diffs, redact = review.diffs(ledger.get(request.run), request.paths), Redactor(known_keys.values()).text
+    return [redact(diffs.get(path, "[The run did not change it.]")) for path in request.paths]
+
+
+@handles
+def undo_run(request: UndoRun, ledger: Ledger, restorer: Restorer, changes: Changes) -> Restoration:
+    run = ledger.get(request.run)
+    restoration = restorer.undo(run, request.paths)
+    changes.publish(Changed(jobs={ledger.job_of(run.id)}))
+    return restoration
+
+
+@handles
+def redo_run(request: RedoRun, ledger: Ledger, restorer: Restorer, changes: Changes) -> Restoration:
+    run = ledger.get(request.run)
+    restoration = restorer.redo(run, request.paths)
+    changes.publish(Changed(jobs={ledger.job_of(run.id)}))
+    return restoration

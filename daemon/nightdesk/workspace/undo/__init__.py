@@ -1,0 +1,1 @@
+"""Keeps what a run is about to change, tells what it did change, and takes that back."""

@@ -1,0 +1,185 @@
+"""Keeps a copy before each call that may change files, and records afterwards what the call did change."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from nightdesk.history.ledger import Ledger
+from nightdesk.protocol.problems import Problem
+from nightdesk.sandbox import places
+from nightdesk.sandbox.reach import Level, Reach
+from nightdesk.system.heartbeat import beating, last_alive
+from nightdesk.system.paths import Home
+from nightdesk.workspace.undo.copier import Copier
+from nightdesk.workspace.undo.index import Report, Sync
+from nightdesk.workspace.undo.openings import Openings
+from nightdesk.workspace.undo.reading import state_at
+from nightdesk.workspace.undo.records import Checkpoint, OpenCall, UndoRecords
+from nightdesk.workspace.undo.room import MEGABYTE, NoCopy, Room
+from nightdesk.workspace.undo.states import PathChange, same, shown
+from nightdesk.workspace.undo.store import UndoStore
+from nightdesk.workspace.undo.summary import summarize
+from nightdesk.workspace.undo.turns import Turns, overlap
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a call may change. Paths are real."""
+
+    trees: tuple[Path, ...] = ()
+    files: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()
+
+    @classmethod
+    def of(cls, *reaches: Reach) -> "Scope":
+        trees = tuple(path for reach in reaches for path in reach.write)
+        hidden = [path for reach in reaches for path in reach.hidden]
+        return cls(
+            trees, hidden=tuple(path for path in hidden if all(r.level_at(path) is not Level.WRITE for r in reaches))
+        )
+
+    @classmethod
+    def of_file(cls, path: Path) -> "Scope":
+        """With the folders that writing it would make."""
+        return cls(files=(path, *takewhile(lambda folder: not os.path.lexists(folder), path.parents)))
+
+
+class Checkpoints:
+    def __init__(
+        self, home: Home, ledger: Ledger, store: UndoStore, records: UndoRecords, room: Room, turns: Turns
+    ) -> None:
+        self._home, self._ledger, self._store = home, ledger, store
+        self._records, self._room, self._turns = records, room, turns
+
+    @contextmanager
+    def during_call(
+        self, run: int, scope: Scope, *, may_destroy: bool = False, is_stopped: Callable[[], bool] = lambda: False
+    ) -> Iterator[None]:
+        """Raises NoCopy before the call, and nothing after it: what can't be recorded then is recorded later."""
+
+        def check() -> None:
+            if is_stopped():
+                raise Problem("The run was stopped.")
+
+        own = places.real(self._home.scratch)
+        trees, files = (
+            [path for path in paths if not places.inside(path, own)] for paths in (scope.trees, scope.files)
+        )
+        if not (trees or files):
+            yield
+            return
+        with ExitStack() as stack:
+            with _as_no_copy():
+                stack.enter_context(self.turn_at([os.fsencode(path) for path in (*trees, *files)], check))
+                call = self._open(run, Scope(tuple(trees), tuple(files), scope.hidden), check, may_destroy=may_destroy)
+                stack.callback(self._settle_or_leave_open, call)
+                stack.enter_context(beating(self._heartbeat(call)))
+            yield
+
+    @contextmanager
+    def turn_at(self, paths: list[bytes], check: Callable[[], None]) -> Iterator[None]:
+        """A call that was left open there is settled first, while the stored folders still show its start."""
+        while True:
+            with self._turns.take(paths, check):
+                left_open = [call for call in self._records.open_calls() if overlap(call.checkpoint.paths, paths)]
+                if not left_open:
+                    yield
+                    return
+            for call in left_open:
+                self._settle_late(call, check)
+
+    def settle_left_open(self, run: int | None = None) -> None:
+        """Those of one run, or of all. It waits for one that is still going on."""
+        for call in self._records.open_calls():
+            if run in (None, call.run):
+                with _logged(call):
+                    self._settle_late(call, lambda: None)
+
+    def _open(self, run: int, scope: Scope, check: Callable[[], None], *, may_destroy: bool) -> OpenCall:
+        secret = (*places.credential_stores(), *places.session_places())
+        for path in (*scope.trees, *scope.files):
+            if any(places.inside(path, store) for store in secret):
+                raise NoCopy(f"{shown(os.fsencode(path))} holds keys or logins, which are never copied")
+        left_out = {os.fsencode(path) for path in (*secret, *scope.hidden, places.real(self._home.root))}
+        trees = [os.fsencode(path) for path in dict.fromkeys(scope.trees)]
+        with Copier(self._store, self._room, run, check, must_keep=True) as copier, closing(Openings()) as openings:
+            paths = {}
+            for name in (*trees, *map(os.fsencode, scope.files)):
+                if os.path.isfile(name) and os.path.getsize(name) > copier.cap:
+                    raise NoCopy(f"{shown(name)} is larger than {copier.cap // MEGABYTE:,} MB")
+                paths[name] = state_at(name, openings, copier.take)
+            Sync(self._store, copier, openings, None).run(trees, left_out)
+            checkpoint = Checkpoint(paths, trees, left_out)
+            return self._records.open_call(self._ledger.get(run), checkpoint, may_destroy=may_destroy)
+
+    def _settle_or_leave_open(self, call: OpenCall) -> None:
+        with _logged(call):
+            self._settle(call, None)
+
+    def _settle_late(self, call: OpenCall, check: Callable[[], None]) -> None:
+        with self._turns.take(call.checkpoint.paths, check):
+            if call.id in [each.id for each in self._records.open_calls()]:
+                self._settle(call, last_alive(self._heartbeat(call)))
+
+    def _settle(self, call: OpenCall, ended_at: float | None) -> None:
+        """What changed after `ended_at` is not the call's."""
+        before, found = call.checkpoint, list[PathChange]()
+
+        def is_its_own(change: PathChange) -> bool:
+            return ended_at is None or not _changed_after(change, ended_at)
+
+        report = Report(
+            lambda change: change.path not in before.paths and is_its_own(change),
+            partial(self._records.add, call.recording),
+        )
+
+        with (
+            Copier(self._store, self._room, call.run, lambda: None, must_keep=False) as copier,
+            closing(Openings()) as openings,
+        ):
+            for path, state in before.paths.items():
+                if not same(state, after := state_at(path, openings, copier.take)):
+                    found.append(PathChange(path, state, after))
+            Sync(self._store, copier, openings, report).run(before.trees, set(before.left_out))
+            self._records.add(call.recording, [change for change in found if is_its_own(change)])
+            self._ledger.note_changed_files(call.run, len(summarize(self._records.changes(call.recording))))
+            self._records.close_call(call)
+        self._heartbeat(call).unlink(missing_ok=True)
+
+    def _heartbeat(self, call: OpenCall) -> Path:
+        return self._home.undo / f"call-{call.id}"
+
+
+def _changed_after(change: PathChange, moment: float) -> bool:
+    try:
+        found = os.lstat(change.path)
+    except OSError:
+        return False
+    return max(found.st_ctime, found.st_mtime if os.name == "nt" else 0) > moment
+
+
+@contextmanager
+def _as_no_copy() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" at {shown(os.fsencode(error.filename))}" if error.filename else ""
+        raise NoCopy(f"{(error.strerror or str(error)).lower()}{where}") from error
+    except sqlite3.DatabaseError as error:
+        raise NoCopy(f"its store failed ({error})") from error
+
+
+@contextmanager
+def _logged(call: OpenCall) -> Iterator[None]:
+    try:
+        yield
+    except (Problem, OSError, sqlite3.DatabaseError) as error:
+        log.error("The changes of run %d can't be recorded yet: %s", call.run, error)
