@@ -98,7 +98,7 @@ class Driver:
         self.spin()
 
     def click_link(self, words):
-                def look():
+        def look():
             views = [view for view in self.front().findChildren(QTextBrowser) if view.isVisible()]
             return [view for view in views if view.document().find(words).charFormat().isAnchor()]
 

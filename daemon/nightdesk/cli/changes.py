@@ -13,7 +13,7 @@ from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import BranchState, FindRun, ListRuns, Run, Trigger
 from nightdesk.protocol.wording import counted_files, file_name, files_changed
 
-_DIFFS_AT_ONCE = 50
+_DIFFS_AT_ONCE = 2000
 _RUNS_SEARCHED = 1000
 _TARGET = argument("target", metavar="RUN", help="a run's number, or a job for its latest run")
 _PATHS = argument("paths", metavar="PATH", nargs="*", help="only these files and folders")
