@@ -260,6 +260,14 @@ def change_screens(ui, shoot, model):
     ui.find("Open Settings")
     shoot("changes-chat")
 
+    model.script = [Call("shell", command="rm tidy.sh"), Say("I removed the script.")]
+    ui.window.edit_job("tidy-my-notes")
+    ui.click("Test now")
+    ui.sees("I removed")
+    shoot("changes-test-run")
+    ui.click("Cancel")
+    shoot("changes-job")
+
     commit(notes)
     model.script = [Call("edit_file", path="todo.md", old="dentist", new="doctor"), Say("I put the name right.")]
     run_and_open(lab.create("Proofread", name="Proofread", workdir=str(notes), worktree="true"))
@@ -277,14 +285,16 @@ def change_screens(ui, shoot, model):
 
 def trouble_screens(ui, shoot, model):
     lab = ui.lab
-    model.script = [*(Call("read_file", path=f"missing-{n}-{'x' * 90}.md") for n in range(6)), Say("I found nothing.")]
-    lab.run(lab.create("Read", name="Read the minutes"))
+    model.script = [Say("I found nothing.")]
+    warnings = "seq -f 'warning: page %g has no text' 9 >&2; echo Minutes"
+    lab.run(lab.create("Read", name="Read the minutes", command=warnings))
     ui.nav("Inbox")
     ui.page.open_item(lab.inbox()[0].id)
     ui.sees("I found nothing")
     shoot("note")
     ui.click("Whole note")
     shoot("note-whole")
+    ui.click("Close")
     model.script = [Refuse(401, "Incorrect API key")]
     lab.run("read-the-minutes")
     ui.page.open_item(lab.inbox()[0].id)

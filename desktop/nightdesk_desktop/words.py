@@ -80,6 +80,7 @@ def for_tooltip(text: str) -> str:
 
 def preview(markdown: str) -> str:
     """The start of a result, without Markdown's most common marks."""
+    markdown = re.sub(r"\[([^\[\]\n]+)\]\([^()\n]*\)", r"\1", markdown)
     return re.sub(r"(?m)^\s*(#+|[-*]( \[.\])?) |\*\*|`", "", markdown)
 
 

@@ -54,6 +54,15 @@ def test_a_result_is_compared_copied_saved_and_shown_in_its_folder(ui, lab, open
     ui.sees(" same\n-1\n+2")
 
 
+def test_a_long_note_is_cut_and_opens_in_full(ui, lab):
+    lab.script("seq -f 'warning %g' 9 >&2; echo Done")
+    ui.nav("Inbox")
+    ui.click_row(ui.page.list, 0)
+    ui.sees("warning 3…")
+    ui.click("Whole note")
+    ui.sees("warning 9")
+
+
 def test_snooze_and_done_are_kept_across_restarts(ui, lab):
     for name in ("Later", "Finished"):
         lab.run(lab.create("Hi", name=name, kind="reminder"))

@@ -68,7 +68,7 @@ class ChangesDialog(Dialog):
     def _refresh(self) -> None:
         changes = self.changes
         self._title.setText(files_changed(changes.run.changed_files))
-        self._summary.setText("Working…" if changes.busy else change_words.summary(changes.run, changes.files))
+        self._summary.setText(change_words.summary(changes))
         for button, offered in (
             (self._undo, changes.can_undo),
             (self._redo, changes.can_redo),

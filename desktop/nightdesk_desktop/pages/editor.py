@@ -1,7 +1,6 @@
 """Making and changing a job. Neither unsaved edits nor a change on disk is ever lost silently."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
@@ -26,9 +25,9 @@ from nightdesk.protocol.request import Request
 from nightdesk.protocol.runs import CancelRun, Run
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
-from nightdesk_desktop.dialogs.changes import show_changes
 from nightdesk_desktop.dialogs.provider import ProviderDialog
 from nightdesk_desktop.dialogs.question import ask
+from nightdesk_desktop.dialogs.run_details import open_details_from
 from nightdesk_desktop.pages.editor_form import TEXT, JobForm
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
@@ -75,7 +74,7 @@ class EditorPage(Page):
         self.conflict, self.problem, self.access = Banner(), Banner(), Banner()
         self.test_view = RunView(self.link)
         self._test_card = card(self.test_view)
-        self._test_card.setFixedHeight(250)
+        self.test_view.view.setFixedHeight(120)
         self._save = Button("Save", self.save, role="primary")
         self._test = Button("Test now", self._try, "play")
         self._scroll = scrolling(column(self._about, self._holder, STRETCH))
@@ -83,7 +82,7 @@ class EditorPage(Page):
         footer = column(self.conflict, self.problem, self._test_card, self.access)
         footer.setContentsMargins(MARGIN, 8, MARGIN, 16)
         self.test_view.review.connect(navigation.show_approvals)
-        self.test_view.changes.opened.connect(partial(show_changes, self))
+        open_details_from(self.test_view)
         self.lay_out(header, self._scroll, footer)
         self._checker = QTimer(self, singleShot=True, interval=_CHECK_AFTER_MS)
         self.refresh_on(self._checker.timeout, self.mirror.settings_changed)

@@ -23,7 +23,7 @@ from nightdesk.protocol.runs import GetRun, RunJob
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
-from nightdesk_desktop.dialogs.changes import show_changes
+from nightdesk_desktop.dialogs.run_details import open_details_from
 from nightdesk_desktop.pages.navigation import Navigation
 from nightdesk_desktop.pages.page import Page
 from nightdesk_desktop.pages.remedies import buttons_for
@@ -129,7 +129,7 @@ class InboxPage(Page):
         self._stack.addWidget(frame(column(self.empty), "card"))
         self._mark_all = Button("Mark all as read", lambda: self.link.ask(MarkInbox(None)), "check")
         self.run_view.review.connect(navigation.show_approvals)
-        self.run_view.changes.opened.connect(partial(show_changes, self))
+        open_details_from(self.run_view)
         self.lay_out(row(Label("Inbox", "title"), STRETCH, self._mark_all), self._stack)
         self.setFocusProxy(self.list)
         self.refresh_on(self.mirror.inbox_changed)

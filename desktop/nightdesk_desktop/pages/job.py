@@ -25,8 +25,8 @@ from nightdesk.protocol.runs import ListRuns, Run, RunJob, Status
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
-from nightdesk_desktop.dialogs.changes import show_changes
 from nightdesk_desktop.dialogs.notepad import NotepadDialog
+from nightdesk_desktop.dialogs.run_details import open_details_from
 from nightdesk_desktop.dialogs.text import show_text
 from nightdesk_desktop.pages.job_actions import JobActions
 from nightdesk_desktop.pages.navigation import Navigation
@@ -107,19 +107,19 @@ class JobPage(Page):
         history.setFixedWidth(244)
         self._run_remedy = Button("")
         self._run_remedy.hide()
-        self._stack.addWidget(frame(row(history, card(self.run_view), gap=12)))
+        self._stack.addWidget(frame(row(history, card(row(self._run_remedy, STRETCH), self.run_view), gap=12)))
         self._stack.addWidget(frame(column(self._empty), "card"))
         body = column(
             self.problem,
             self._facts,
-            row(Label("History", "heading"), STRETCH, self._run_remedy, self._notepad, self._why),
+            row(Label("History", "heading"), STRETCH, self._notepad, self._why),
             self._answer,
             self._stack,
             gap=12,
             grow=self._stack,
         )
         self.run_view.review.connect(navigation.show_approvals)
-        self.run_view.changes.opened.connect(partial(show_changes, self))
+        open_details_from(self.run_view)
         self.lay_out(row(back, self._title, WIDE_GAP, *self._buttons, more, grow=self._title), body)
         self.setFocusProxy(self.history)
         self.mirror.jobs_changed.connect(self._on_jobs_changed)

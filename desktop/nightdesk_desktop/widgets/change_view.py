@@ -37,6 +37,7 @@ class ChangeView(QWidget):
     def show_files(self, files: Sequence[FileChange]) -> None:
         before, self._files = self._files, files
         self._offer_actions()
+        self._place.setText(change_words.fate(files[0]) if len(files) == 1 else "")
         if files and [file.path for file in files] == [file.path for file in before]:
             return
         self._link.drop(self)
@@ -45,7 +46,6 @@ class ChangeView(QWidget):
             self._show_one(files[0])
             return
         self._title.setText(f"{counted_files(len(files))} chosen" if files else "No file is chosen")
-        self._place.setText("")
         names = [change_words.title(file) for file in files[:_MOST_NAMED]]
         if len(files) > _MOST_NAMED:
             names.append(f"and {len(files) - _MOST_NAMED:,} more")
@@ -53,7 +53,6 @@ class ChangeView(QWidget):
 
     def _show_one(self, file: FileChange) -> None:
         self._title.setText(change_words.title(file))
-        self._place.setText(f"{change_words.VERBS[file.change].capitalize()} in {change_words.place(file)}")
         self.diff.show_text("", Style.PROSE)
         self._link.ask(
             GetFileDiffs(self._changes.run.id, [file.path]),

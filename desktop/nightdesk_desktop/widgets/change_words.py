@@ -3,12 +3,12 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from nightdesk.protocol.changes import ChangeKind, FileChange
-from nightdesk.protocol.runs import BranchState, Run
+from nightdesk.protocol.runs import BranchState
 from nightdesk.protocol.wording import file_name, visible
 from nightdesk_desktop import words
+from nightdesk_desktop.connection.run_changes import RunChanges
 
 VERBS = {
     ChangeKind.ADDED: "new",
@@ -17,7 +17,7 @@ VERBS = {
     ChangeKind.DELETED: "deleted",
 }
 _BRANCHES = {
-    BranchState.OPEN: "Not in your folder yet: on the branch {}",
+    BranchState.OPEN: "Waiting for you on the branch {}",
     BranchState.APPLIED: "Applied from the branch {}",
     BranchState.DISCARDED: "Discarded, with the branch {}",
 }
@@ -25,8 +25,13 @@ _FILE_HEADER = re.compile(r"\A(?:[^@ +\-\[].*\n)*--- .*\n\+\+\+ .*\n")
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)\S* @@")
 
 
-def summary(run: Run, files: Sequence[FileChange]) -> str:
+def summary(changes: RunChanges) -> str:
     """Like "2 new, 1 deleted"."""
+    run, files = changes.run, changes.files
+    if changes.busy:
+        return "Working…"
+    if changes.feedback and not files:
+        return changes.feedback.text
     if run.branch_state:
         return _BRANCHES[run.branch_state].format(run.branch)
     undone = len([file for file in files if file.undone])
@@ -45,6 +50,11 @@ def title(file: FileChange) -> str:
 
 def place(file: FileChange) -> str:
     return file_name(words.short_path(_shared_folder(file)))
+
+
+def fate(file: FileChange) -> str:
+    text = f"{VERBS[file.change].capitalize()} in {place(file)}"
+    return f"{text}, and now undone" if file.undone else text
 
 
 def readable(diff: str) -> str:

@@ -1,7 +1,6 @@
 """The "3 files changed" of a result, with the way to see them and to take them back."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QFrame
 
 from nightdesk.protocol.runs import Run
@@ -10,7 +9,7 @@ from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.run_changes import RunChanges
 from nightdesk_desktop.theme import GAP
 from nightdesk_desktop.widgets import change_words
-from nightdesk_desktop.widgets.basics import Button, Elided, Glyph, column, row
+from nightdesk_desktop.widgets.basics import Button, Elided, Glyph, Label, column, row
 from nightdesk_desktop.widgets.ui_action import UiAction
 
 
@@ -22,8 +21,8 @@ class ChangesBar(QFrame):
         super().__init__()
         self._link = link
         self._changes: RunChanges | None = None
-        self.setProperty("role", "info")
-        self._title, self._summary, self._shortcut = Elided(role="strong"), Elided(role="hint"), Button("")
+        self.setProperty("role", "card")
+        self._title, self._summary, self._shortcut = Elided(role="strong"), Label(role="hint", wrap=True), Button("")
         text = column(self._title, self._summary, gap=0)
         layout = row(Glyph("edit", "accent"), 2, text, Button("See changes", self._open), self._shortcut, grow=text)
         layout.setContentsMargins(12, GAP, GAP, GAP)
@@ -47,15 +46,17 @@ class ChangesBar(QFrame):
             self._refresh()
             self.show()
 
-    def showEvent(self, event: QShowEvent) -> None:
-        if self._changes:
+    def event(self, event: QEvent) -> bool:
+        # While the user was away, they may have undone the run from a terminal.
+        if event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate) and self._changes:
             self._changes.reload()
+        return super().event(event)
 
     def _refresh(self) -> None:
         assert self._changes
         changes = self._changes
         self._title.setText(files_changed(changes.run.changed_files))
-        self._summary.setText("Working…" if changes.busy else change_words.summary(changes.run, changes.files))
+        self._summary.setText(change_words.summary(changes))
         self._shortcut.setEnabled(not changes.busy)
         if changes.can_apply:
             self._shortcut.become(UiAction("Apply", "check", changes.apply))

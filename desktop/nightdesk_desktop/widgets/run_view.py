@@ -35,7 +35,7 @@ from nightdesk_desktop.widgets.notices import Banner
 from nightdesk_desktop.widgets.text_view import PART_CHARACTERS, Style, TextView
 from nightdesk_desktop.widgets.ui_action import UiAction
 
-_RESULT, _PLAIN, _COMPARE, _TRANSCRIPT, _NOTE = range(5)
+_RESULT, _PLAIN, _COMPARE, _TRANSCRIPT = range(4)
 _BANNER_LINES, _BANNER_CHARACTERS = 4, 500
 _FOLLOW_MS = 60
 
@@ -43,6 +43,7 @@ _FOLLOW_MS = 60
 class RunView(QWidget):
     review = Signal()
     """The user wants to see what the run asked for."""
+    note_opened = Signal(str)
 
     def __init__(self, link: Link) -> None:
         super().__init__()
@@ -53,7 +54,7 @@ class RunView(QWidget):
         self._draft: Draft | None = None
         self.view.browser.file_clicked.connect(self._open_link)
         self._tabs = QButtonGroup(self)
-        for number, title in enumerate(("Result", "Plain", "Compare", "Transcript", "Whole note")):
+        for number, title in enumerate(("Result", "Plain", "Compare", "Transcript")):
             tab = Button(title, self._load, role="tab")
             tab.setCheckable(True)
             self._tabs.addButton(tab, number)
@@ -83,8 +84,7 @@ class RunView(QWidget):
             "  ·  ".join(filter(None, (wording.outcome(run).capitalize(), wording.took(run), run.model, spent)))
         )
         self.facts.setHidden(kind is Kind.REMINDER and run.status is Status.COMPLETED and not run.late)
-        self.note.say(None if run.reason else _start_of(run.note))
-        self._tabs.button(_NOTE).setVisible(_start_of(run.note) != run.note)
+        self._show_note(None if run.reason else run.note)
         if run.model:
             self._link.load(ListActions(run.id), self._offer_review, self.note)
         self._stop.setVisible(going)
@@ -115,12 +115,18 @@ class RunView(QWidget):
         self._next_chunk.stop()
         self._link.drop(self)
 
+    def _show_note(self, note: str | None, *actions: UiAction) -> None:
+        start = _start_of(note)
+        if start != note:
+            actions += (UiAction("Whole note", "", lambda: self.note_opened.emit(note)),)
+        self.note.say(start, *actions)
+
     def _offer_review(self, actions: list[Asked]) -> None:
         if self.run and any(
             a.state in (ActionState.PENDING, ActionState.STAGED) or (a.state is ActionState.REFUSED and a.offer)
             for a in actions
         ):
-            self.note.say(_start_of(self.run.note) or "It has made a plan.", UiAction("Review", "", self.review.emit))
+            self._show_note(self.run.note or "It has made a plan.", UiAction("Review", "", self.review.emit))
 
     def _load(self) -> None:
         assert self.run
@@ -136,8 +142,6 @@ class RunView(QWidget):
             self._decoder.reset()
             show("Waiting for output…", Style.PROSE)
             self._follow()
-        elif tab == _NOTE:
-            show(run.note or "", Style.CODE)
         elif tab == _COMPARE:
             self._link.ask(
                 GetDifference(run.id),
