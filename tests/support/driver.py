@@ -53,7 +53,7 @@ class Driver:
             return ""
         labels = [label.text() for label in self.front().findChildren(QLabel) if label.isVisible()]
         views = [view.toPlainText() for view in self.front().findChildren(QTextBrowser) if view.isVisible()]
-        return "\n".join(labels + views)
+        return "\n".join(labels + views).replace("\N{NO-BREAK SPACE}", " ")
 
     def sees(self, words):
         self.until(lambda: words in self.text())

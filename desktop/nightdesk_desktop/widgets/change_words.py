@@ -38,7 +38,7 @@ def summary(changes: RunChanges) -> str:
     if files and undone == len(files):
         return "All undone"
     kinds = Counter(file.change for file in files)
-    counts = ", ".join(f"{kinds[kind]:,} {verb}" for kind, verb in VERBS.items() if kinds[kind])
+    counts = ", ".join(f"{kinds[kind]:,}\N{NO-BREAK SPACE}{verb}" for kind, verb in VERBS.items() if kinds[kind])
     return f"{counts}  ·  {undone:,} undone" if undone else counts
 
 
