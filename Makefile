@@ -29,7 +29,7 @@ docs:
 
 bench:
 	@scripts/setup test
-	for part in $(or $(ARGS),compare daemon commands app); do $(BIN)/python -m benchmarks.$$part || exit; done
+	for part in $(or $(ARGS),compare daemon commands app undo); do $(BIN)/python -m benchmarks.$$part || exit; done
 
 soak:
 	@scripts/setup test

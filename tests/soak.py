@@ -4,6 +4,7 @@ import random
 import shutil
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from contextlib import suppress
@@ -11,13 +12,16 @@ from pathlib import Path
 
 import psutil
 
+from nightdesk.protocol.changes import RedoRun, UndoRun
 from nightdesk.protocol.daemon import EditPreferences, GetStatus, PauseAll
 from nightdesk.protocol.inbox import InboxFilter, ListInbox
 from nightdesk.protocol.jobs import ListJobs
-from nightdesk.protocol.runs import GetOutput, ListRuns
+from nightdesk.protocol.problems import Problem
+from nightdesk.protocol.runs import AwaitRun, GetOutput, ListRuns
 from nightdesk.schedules.zones import to_millis
 from tests.support.lab import Lab, is_alive
 from tests.support.model_server import Call, ModelServer, Say
+from tests.support.trees import picture
 
 SCRIPTS = {
     "quick": ("echo x >> {name}; echo done", {}),
@@ -25,6 +29,8 @@ SCRIPTS = {
     "free": ("echo x >> {name}; setsid sleep 60 & sleep 0.3; echo done", {"sandbox": "false"}),
 }
 COPIES = 4
+# Each run leaves the folder different, and takes long enough to be killed in the middle.
+CHURN = "rm -rf old; mv new old; mkdir new; for n in $(seq 150); do echo $$ $n $(date +%N) > new/$n; done; echo done"
 
 
 def survivors(lab):
@@ -39,7 +45,7 @@ def survivors(lab):
 
 
 def soak(lab, model, kills, seed):
-    rng, faults = random.Random(seed), Counter(doubled=0, lost=0, stuck=0, orphans=0)
+    rng, faults = random.Random(seed), Counter(doubled=0, lost=0, stuck=0, orphans=0, not_undone=0)
     daemon = lab.start()
     lab.call(EditPreferences(keep_runs=1_000_000))
     lab.use_model(model)
@@ -52,7 +58,14 @@ def soak(lab, model, kills, seed):
             jobs[lab.create(name=name, command=command.format(name=name), schedule="every 1s", **settings)] = 1000
     first = {job.id: to_millis(job.next_run_at) for job in lab.call(ListJobs())}
 
+    (folder := lab.user_home / "churned" / "new").mkdir(parents=True)
+    (folder / "precious").write_text("The user's own")
+    churn = lab.create(name="churn", command=CHURN, workdir=str(folder.parent), undo="true")
+    original = picture(folder.parent)
+
     for _ in range(kills):
+        changing = threading.Thread(target=_change_and_undo, args=(lab, churn))
+        changing.start()
         time.sleep(rng.choice([rng.uniform(0, 0.1), rng.uniform(0, 1.5), rng.uniform(0, 3)]))
         daemon.kill()
         deadline = time.monotonic() + 10
@@ -62,7 +75,12 @@ def soak(lab, model, kills, seed):
             print("Orphan:", process.cmdline())
             process.kill()
         faults["orphans"] += len(left)
+        changing.join()
         daemon = lab.start()
+        _undo_the_last_run(lab, churn)
+        if picture(folder.parent) != original:
+            faults["not_undone"] += 1
+            original = picture(folder.parent)
 
     paused = time.time() * 1000
     lab.call(PauseAll())
@@ -73,6 +91,21 @@ def soak(lab, model, kills, seed):
     for job, step in jobs.items():
         _check(lab, job, step, first[job], paused, faults, totals)
     return faults, totals
+
+
+def _change_and_undo(lab, job):
+    """Until the daemon is killed: in a run, an undo or a redo."""
+    with suppress(Problem):
+        while True:
+            run = lab.run(job)[0].id
+            for request in (UndoRun(run), RedoRun(run), UndoRun(run)):
+                lab.call(request)
+
+
+def _undo_the_last_run(lab, job):
+    for run in lab.call(ListRuns(job, limit=1)):
+        if lab.call(AwaitRun(run.id)).changed_files:
+            lab.call(UndoRun(run.id))
 
 
 def _check(lab, job, step, first, paused, faults, totals):

@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent.parent
-GUARDS = ["tests/sandbox/test_contract.py", "tests/sandbox/test_confinement.py", "tests/tools/test_trust.py"]
+GUARDS = [
+    "tests/sandbox/test_contract.py",
+    "tests/sandbox/test_confinement.py",
+    "tests/tools/test_trust.py",
+    "tests/workspace/undo/test_round_trip.py",
+]
 NOBODY = "65534"
 
 

@@ -26,6 +26,7 @@ from nightdesk.system.processes import shell_command
 from nightdesk.system.supervisor import LEFT_RUNNING
 from nightdesk.system.text import decode
 from nightdesk.workspace import script_trust
+from nightdesk.workspace.access import access_of
 from nightdesk.workspace.confinement import Confinement, Exit
 from nightdesk.workspace.guarded_files import Guards
 from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
@@ -66,7 +67,7 @@ class Scripts:
             else:
                 return None
             if not job.sandbox:
-                named = Scope(tuple(map(real, needs.access.paths(writable=True))))
+                named = Scope(tuple(map(real, access_of(job, entry.folder, entry.profile).paths(writable=True))))
                 return Script(command, confinement, Reach(needs.access.workdir), undoable=named if job.undo else None)
             guarded = key in unaccepted
             reach = confinement.reach(needs.access.script_grants(), network=needs.access.network, guarded=guarded)

@@ -216,3 +216,15 @@ def test_a_file_that_is_only_in_the_cloud_is_not_read_and_not_lost_in_a_move(ben
     assert b"in the cloud" not in bench.stores.undo_store.path.read_bytes()
     assert bench.undo(run) == ["a", "b"]
     assert (bench.folder / "b").exists()
+
+
+def test_no_credential_store_is_copied(bench):
+    bench.folder = bench.lab.user_home
+    bench.sh("mkdir .ssh .aws; echo the-secret-key | tee .ssh/id_ed25519 > .aws/credentials; echo ordinary-text > a")
+    bench.run("true")
+    bench.folder /= ".aws"
+    with pytest.raises(NoCopy, match="keys or logins"):
+        bench.run("true")
+    copies = bench.stores.undo_store.path.read_bytes()
+    assert b"ordinary-text" in copies
+    assert b"the-secret-key" not in copies

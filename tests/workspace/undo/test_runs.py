@@ -1,6 +1,5 @@
 """Undo as jobs, chats, plans and MCP servers get it, with a real daemon and sandbox."""
 
-import sys
 import time
 
 import pytest
@@ -13,6 +12,7 @@ from nightdesk.protocol.runs import AwaitRun, CancelRun, RunJob
 from tests.support.keys import files_holding
 from tests.support.lab import commit, eventually, is_alive
 from tests.support.model_server import Call, Say
+from tests.support.tools import add_stdio
 from tests.support.trees import picture
 
 
@@ -135,17 +135,11 @@ def test_a_change_that_cannot_be_copied_asks_and_reading_goes_on(bot, model, not
     assert bot.script("touch x", undo="true")[0].reason == "blocked_config"
 
 
-def test_no_credential_store_is_copied_and_no_job_reads_the_copies(bot, model):
-    config = bot.user_home / ".config"
-    (config / "gcloud").mkdir(parents=True)
-    (config / "gcloud" / "credentials.db").write_text("the-secret-token")
-    (config / "tool").mkdir()
-    (config / "tool" / "state").write_text("an-ordinary-file")
-    run, _ = bot.script(f"rm {config}/tool/state; ! cat {bot.home.undo}/*", write=[str(config)], undo="true")
-    assert (run.status, run.changed_files) == ("completed", 1)
-    assert files_holding(bot.home.undo, "an-ordinary-file")
-    assert "keys or logins" in bot.script("true", write=[str(config / "gcloud")], undo="true")[0].error
-    assert not files_holding(bot.home.undo, "the-secret-token")
+def test_no_job_reads_the_copies(bot, notes):
+    bot.script("rm todo.md", undo="true")
+    assert files_holding(bot.home.undo, "- milk")
+    run, text = bot.script(f"cat {bot.home.undo}/*", read=[str(bot.user_home)])
+    assert (run.status, text) == ("failed", "")
 
 
 def test_an_applied_plan_and_a_chats_change_can_be_undone(bot, model, notes):
@@ -167,19 +161,15 @@ def test_an_applied_plan_and_a_chats_change_can_be_undone(bot, model, notes):
 
 def test_what_a_stdio_server_and_a_delegate_change_can_be_undone(bot, model, notes):
     before = picture(notes)
-    (bot.profile.scripts / "server.py").write_text(
-        "import os\nfrom mcp.server.fastmcp import FastMCP\nserver = FastMCP('files')\n"
-        "@server.tool()\ndef remove(path: str) -> str:\n    os.remove(path)\n    return 'gone'\nserver.run()\n"
-    )
-    bot.cli("mcp", "add", "files", "--command", f"{sys.executable} server.py", "--write", notes)
+    add_stdio(bot, "--write", notes)
     model.script = [
-        Call("files_remove", path=str(notes / "todo.md")),
+        Call("shop_order", path=str(notes / "todo.md")),
         Call("delegate", task="Remove the plan"),
         Call("shell", command="rm projects/plan.md"),
         Say("Removed"),
         Say("Done"),
     ]
-    run, _ = bot.run(bot.create("Tidy up", mcp=["files"], policy=["mcp=allow"], delegate="true"))
-    assert listed(bot, run) == {"todo.md": "deleted", "plan.md": "deleted"}
+    run, _ = bot.run(bot.create("Tidy up", mcp=["shop"], policy=["mcp=allow"], delegate="true"))
+    assert listed(bot, run) == {"todo.md": "modified", "plan.md": "deleted"}
     undo(bot, run)
     assert picture(notes) == before

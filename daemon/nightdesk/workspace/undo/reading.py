@@ -1,5 +1,6 @@
 """Reads what is at one path, without following a link."""
 
+import errno
 import hashlib
 import os
 import stat
@@ -23,8 +24,8 @@ def state_at(path: bytes, openings: Openings, take: TakeChunk | None = None) -> 
         found = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    except OSError:
-        if os.path.realpath(folder) == folder:
+    except OSError as error:
+        if error.errno != errno.ELOOP and os.path.realpath(folder) == folder:
             raise
         return None
     if os.path.realpath(folder) != folder:
