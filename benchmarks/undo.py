@@ -10,12 +10,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.common import report, temporary_lab, vocabulary
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.stores import Stores
 from nightdesk.protocol.changes import UndoRun
 from nightdesk.protocol.daemon import GetStatus
 from nightdesk.protocol.runs import Trigger
 from nightdesk.system.clock import now
-from nightdesk.workspace.undo.checkpoints import Scope
+from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
 from tests.support.lab import Lab
 
 FILES_PER_FOLDER = 50
@@ -52,13 +53,14 @@ def beside_git(lab: Lab) -> None:
 
     lab.home.create()
     with closing(Stores(lab.home, owner=True)) as stores:
+        checkpoints = assemble(stores).get(Checkpoints)
         job = stores.catalog.draft_of(stores.settings.profile(None)).uid
 
         def checkpoint() -> float:
             """Up to the moment when the call may go ahead."""
             run, started = stores.ledger.claim(job, Trigger.TEST, now()), time.perf_counter()
             assert run
-            with stores.checkpoints.during_call(run, Scope((folder,))):
+            with checkpoints.during_call(run, Scope((folder,))):
                 return 1000 * (time.perf_counter() - started)
 
         rounds = []

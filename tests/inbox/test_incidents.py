@@ -33,7 +33,7 @@ def test_a_repeat_notifies_at_most_hourly_and_an_acknowledged_one_never(sim):
     sim.ask(CreateJob({"name": "job", "kind": "reminder"}, "Hi"))
     stores = sim.stores
     entry = stores.catalog.find("job", None)
-    delivery = Delivery(stores.inbox, stores.incidents, stores.alerts, stores.chains, stores.timetable)
+    delivery = sim.parts.get(Delivery)
 
     def fail(error, minutes_later):
         sim.set_clock(now() + minutes_later * MINUTE)

@@ -110,8 +110,9 @@ def test_the_profiles_budget_holds_across_parallel_runs(live, model):
 
 def tab_of(sim, entry):
     stores = sim.stores
-    books = Accounting(stores.database, stores.ledger, stores.spending, stores.budgets)
-    return Tab(books, stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, entry.job, NOTHING)
+    return Tab(
+        sim.parts.get(Accounting), stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, entry.job, NOTHING
+    )
 
 
 def test_unpriced_remote_tokens_have_a_budget_of_their_own_which_a_new_month_resets(sim):

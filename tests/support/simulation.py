@@ -3,31 +3,25 @@
 import time
 from datetime import datetime
 
-from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.housekeeping import Housekeeping
 from nightdesk.daemon.stores import Stores
 from nightdesk.history.outcome import Outcome
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.runs import Status
 from nightdesk.runs.queue import RunQueue
+from nightdesk.runs.recovery import Recovery
 from nightdesk.runs.starting import Starting
 from nightdesk.schedules.zones import to_millis
+from nightdesk.service.dispatch import handle
 from nightdesk.system.alarm import CheckingAlarm
 from nightdesk.system.clock import now
 from nightdesk.system.paths import DREAM_ID
 from nightdesk.triggers.clock import Clock
-from nightdesk.triggers.jumps import Jumps
 
 
 def instant(text):
     return to_millis(datetime.fromisoformat(text))
-
-
-def housekeeping_of(stores):
-    """Due at once."""
-    chores = Housekeeping(stores.settings, stores.database, stores.changes, stores.events, stores.backups, stores.room)
-    chores.hurry()
-    return chores
 
 
 class InstantQueue(RunQueue):
@@ -64,20 +58,9 @@ class Simulation:
         if at:
             self.set_clock(at)
         self.stores = stores = Stores(self.lab.home, owner=True)
-        self.assembly = Assembly(stores)
-        self._service = self.assembly.service()
-        self.assembly.recovery.recover()
-        jumps = Jumps(stores.database, stores.catalog, stores.changes)
-        self.clock = Clock(
-            stores.database,
-            stores.catalog,
-            stores.timetable,
-            stores.ledger,
-            InstantQueue(stores),
-            jumps,
-            lambda _: None,
-            CheckingAlarm(),
-        )
+        self.parts = assemble(stores)
+        self.parts.get(Recovery).recover()
+        self.clock = self.parts.call(Clock, queue=InstantQueue(stores), warm=lambda _: None, alarm=CheckingAlarm())
         self.tick()
 
     def stop(self):
@@ -101,10 +84,13 @@ class Simulation:
         self.jump(max(now(), end))
 
     def ask(self, request):
-        return self._service.handle(request)
+        return handle(self.parts, request)
 
     def housekeeping(self):
-        return housekeeping_of(self.stores)
+        """Due at once."""
+        chores = self.parts.get(Housekeeping)
+        chores.hurry()
+        return chores
 
     def rows(self, job=None):
         """Oldest first."""

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from nightdesk.agent.messages import Intent, Paused, Suspend
-from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.stores import Stores
 from nightdesk.models.spending import NOTHING
 from nightdesk.protocol.approvals import ActionState
@@ -14,6 +14,7 @@ from nightdesk.protocol.daemon import GetStatus
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import AwaitRun, FollowOutput, GetOutput, RunJob, Trigger
 from nightdesk.runs.active_run import ActiveRun
+from nightdesk.runs.kinds import Kinds
 from nightdesk.system.clock import now
 from nightdesk.tools.actions import Hold
 from tests.support.keys import KEY, files_holding
@@ -184,7 +185,7 @@ def resumed(stores, job):
     entry = stores.catalog.find(job, "default")
     run = ActiveRun(stores.ledger.claim(entry.uid, Trigger.MANUAL, now()), entry, Trigger.MANUAL)
     run.hold = Hold(Paused([], []), NOTHING, 0, None)
-    kind, definition = Assembly(stores).kinds.look_up(run)
+    kind, definition = assemble(stores).get(Kinds).look_up(run)
     rulings = kind.plan(run, definition).tools
 
     def rule(tool, **arguments):

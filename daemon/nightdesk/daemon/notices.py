@@ -6,12 +6,11 @@ import subprocess
 from contextlib import suppress
 
 from nightdesk.daemon.lifetime import Lifetime
-from nightdesk.inbox.announcer import SNOOZE
+from nightdesk.inbox.announcer import DELIVERY_FAILED, SNOOZE
 from nightdesk.inbox.items import Inbox
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.problems import Problem
 from nightdesk.schedules.durations import parse_duration
-from nightdesk.service.doctor import DELIVERY_FAILED
 from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.clock import now

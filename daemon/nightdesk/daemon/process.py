@@ -8,10 +8,11 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from nightdesk import __version__
-from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.engine import Engine
 from nightdesk.daemon.lifetime import FROM_LOGIN, Lifetime
 from nightdesk.daemon.server import Server
@@ -21,8 +22,8 @@ from nightdesk.protocol.client import Client, NotRunning
 from nightdesk.protocol.daemon import GetStatus, Owner
 from nightdesk.protocol.problems import Problem
 from nightdesk.runs.runner import Runner
-from nightdesk.service.dispatch import explained
-from nightdesk.service.life import Life
+from nightdesk.sandbox.reach import Sandbox
+from nightdesk.service.dispatch import explained, handle, load_all_handlers
 from nightdesk.system.heap import share_one_heap
 from nightdesk.system.installation import once_replaced
 from nightdesk.system.lock import OwnerLock
@@ -30,7 +31,6 @@ from nightdesk.system.logs import start_logging
 from nightdesk.system.paths import HOME_VARIABLE, Home
 from nightdesk.system.processes import become, module_command
 from nightdesk.system.user_path import user_path
-from nightdesk.triggers.listeners import Listeners
 
 log = logging.getLogger("nightdesk.daemon")
 
@@ -52,16 +52,17 @@ def run_daemon(home: Home, owner: Owner, on_ready: Callable[[], None]) -> bool:
             handler.setFormatter(stores.keys)
         if stores.settings.config_or_defaults().keep_running:
             life.owner = Owner.INDEPENDENT
-        assembly = Assembly(stores)
-        engine = Engine(assembly, life)
+        parts = assemble(stores)
+        engine = Engine(stores, parts, life)
         engine.start()
-        server = Server(home, assembly.service({Life: life, Listeners: engine.listeners}).handle, stores.changes, life)
+        server = Server(home, partial(handle, parts), stores.changes, life)
     log.info("Nightdesk %s started: process %d, owner %s", __version__, os.getpid(), life.owner)
-    gc.freeze()
     on_ready()
+    load_all_handlers()  # now, while the installed files are still those of this version
+    gc.freeze()
     life.expect_app()
     with suppress(Problem):
-        assembly.sandbox.check()  # now, so that the first script doesn't wait for it
+        parts.get(Sandbox).check()  # now, so that the first script doesn't wait for it
     threading.Thread(target=stores.keys.values, daemon=True).start()
 
     patience = life.wait()

@@ -22,7 +22,7 @@ from nightdesk.protocol.daemon import Hello, ReportWindow, Stop, Subscribe
 from nightdesk.protocol.problems import Code, Problem
 from nightdesk.protocol.request import Request
 from nightdesk.protocol.transport import LocalListener, Transport
-from nightdesk.service.dispatch import REQUESTS
+from nightdesk.service.dispatch import request_types
 from nightdesk.store.changes import Changes, Listener
 from nightdesk.system.cancellation import Cancellation, Cancelled
 from nightdesk.system.files import once_free, write_whole
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 _LONGEST_SOCKET_PATH = 100
 _SPARE_PREFIX = "nightdesk-"
 _MOST_BYTES_BEFORE_HELLO = 1000
-_METHODS: dict[str, Any] = {shape.__name__: shape for shape in (*REQUESTS, Hello, Subscribe, wire.Cancel)}
+_METHODS: dict[str, Any] = {shape.__name__: shape for shape in (*request_types(), wire.Cancel)}
 
 
 class Server:

@@ -2,26 +2,17 @@
 
 from collections.abc import Callable
 
-from nightdesk.chat.chats import Chats
-from nightdesk.dreams.log import Dreams
 from nightdesk.events.chains import Chains
 from nightdesk.events.returns import EventReturns
 from nightdesk.events.sources import Sources
 from nightdesk.events.stored import Events
 from nightdesk.history.ledger import Ledger
-from nightdesk.history.monitors import Monitors
-from nightdesk.history.notepad import Notepads
-from nightdesk.inbox.incidents import Incidents
 from nightdesk.inbox.items import Inbox
 from nightdesk.inbox.job_alerts import JobAlerts
 from nightdesk.jobs.catalog import Catalog
 from nightdesk.jobs.guide import prepare_profile
-from nightdesk.jobs.new_jobs import NewJobs
 from nightdesk.jobs.trash import Trash
-from nightdesk.memory.proposals import Proposals
-from nightdesk.models.budgets import Budgets
 from nightdesk.models.known_keys import KnownKeys
-from nightdesk.models.spending import Spending
 from nightdesk.profiles.settings import Settings
 from nightdesk.runs.records import RunRecords
 from nightdesk.runs.restoring import write_off_the_gap
@@ -32,17 +23,11 @@ from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.paths import Home
 from nightdesk.tools.actions import Actions
-from nightdesk.workspace.undo.checkpoints import Checkpoints
-from nightdesk.workspace.undo.records import UndoRecords
-from nightdesk.workspace.undo.restoring import Restorer
-from nightdesk.workspace.undo.review import Review
-from nightdesk.workspace.undo.room import Room
 from nightdesk.workspace.undo.store import UndoStore
-from nightdesk.workspace.undo.turns import Turns
 
 
 class Stores:
-    """Only this package knows them all. Each other part is given the ones that it needs."""
+    """Those that every request needs, or that must hear of each change to the jobs."""
 
     def __init__(
         self, home: Home, *, owner: bool, check: bool = False, on_damage: Callable[[], None] = lambda: None
@@ -58,33 +43,19 @@ class Stores:
         self.keys = KnownKeys(settings)
 
         self.ledger = Ledger(home, database, changes)
-        self.monitors = Monitors(database)
-        self.notepads = Notepads(home, database, changes)
         self.actions = Actions(database, changes)
-        self.spending = Spending(database)
         self.inbox = Inbox(database, changes)
-        self.incidents = Incidents(database, changes)
-        self.proposals = Proposals(database, changes)
-        self.dreams = Dreams(home, database, self.proposals)
-        self.chats = Chats(database)
         self.events = Events(database, changes, self.keys)
         self.sources = Sources(database, changes, self.inbox)
 
-        self.undo_store = undo_store = UndoStore(home)
-        undo_records, turns = UndoRecords(undo_store), Turns()
-        self.room = Room(settings, undo_store, undo_records, turns)
-        self.checkpoints = Checkpoints(home, self.ledger, undo_store, undo_records, self.room, turns)
-        self.review = Review(undo_store, undo_records)
-        self.restorer = Restorer(undo_store, undo_records, self.checkpoints)
+        self.undo_store = UndoStore(home)
 
         self.catalog = catalog = Catalog(settings, database, changes)
         self.trash = Trash(home, database, catalog, changes)
-        self.new_jobs = NewJobs(home, catalog, self.trash)
         self.moves = ProfileMoves(home, database, catalog)
         self.timetable = Timetable(database, catalog, self.ledger, changes)
         self.alerts = JobAlerts(database, catalog, self.inbox, self.ledger)
         self.chains = Chains(catalog, self.events, self.alerts)
-        self.budgets = Budgets(database, self.spending, catalog, self.inbox)
         self.records = RunRecords(
             self.ledger, self.actions, EventReturns(self.events, self.sources, self.inbox), self.trash
         )

@@ -13,6 +13,8 @@ from nightdesk.system.clock import local_zone, now
 from nightdesk.system.notifications import Notice
 
 SNOOZE = "10m"
+DELIVERY_FAILED = "delivery_failed"
+"""The fact that the last notification could not be shown."""
 _GATHER = 300
 _LONGEST_GATHER = 10 * SECOND
 _MOST_SHOWN_SINGLY = 2

@@ -4,14 +4,17 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from nightdesk.jobs.definition import make_job
-from nightdesk.jobs.front_matter import LineError, Setting, change_setting, read_settings
 from nightdesk.protocol.job_fields import FIELDS, Typed, as_typed, convert
 from nightdesk.protocol.job_keys import Job
 from nightdesk.protocol.problems import Problem
 from nightdesk.system.files import MAX_TEXT_BYTES, too_large
 from nightdesk.system.paths import JOB_FILE
+
+if TYPE_CHECKING:
+    from nightdesk.jobs.front_matter import Setting
 
 _OPENING = re.compile(r"\ufeff?\s*---[ \t]*\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
@@ -61,6 +64,8 @@ class CronMd:
         return _at_line(self._first_line + (setting.line if setting else self.front.count("\n")), error)
 
     def changed(self, changes: Mapping[str, Typed], body: str | None = None) -> "CronMd":
+        from nightdesk.jobs.front_matter import change_setting
+
         newline = "\r\n" if self.opening.endswith("\r\n") else "\n"
         front = self.front
         expected = {name: setting.value for name, setting in self._settings.items()}
@@ -90,7 +95,10 @@ class CronMd:
         return self.opening.count("\n") + 1
 
     @cached_property
-    def _settings(self) -> dict[str, Setting]:
+    def _settings(self) -> dict[str, "Setting"]:
+        # Loaded late: most starts find every job already parsed in the database.
+        from nightdesk.jobs.front_matter import LineError, read_settings
+
         try:
             return read_settings(self.front)
         except LineError as error:

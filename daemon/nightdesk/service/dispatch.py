@@ -1,42 +1,63 @@
 """Takes a request to its handler."""
 
-import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pkgutil import iter_modules
-from typing import Any, cast, get_args
+from typing import cast
 
-from nightdesk.protocol.client import NotRunning
 from nightdesk.protocol.problems import Code, Fix, Problem, Remedy, from_os_error
 from nightdesk.protocol.request import Answer, Request
 from nightdesk.service.handlers import HANDLERS
+from nightdesk.service.parts import Parts
 from nightdesk.store.database import is_damage
 
-# Importing a module registers its handlers.
-for _module in iter_modules([os.path.dirname(__file__)]):
-    import_module(f"{__package__}.{_module.name}")
-REQUESTS = tuple(HANDLERS)
+# For each topic of protocol/, the modules here with its handlers. A command loads no more of them than it needs.
+_HANDLED_IN = {
+    "approvals": ("approvals",),
+    "changes": ("changes",),
+    "chat": ("chat",),
+    "daemon": ("status", "preferences", "runs"),
+    "events": ("events",),
+    "health": ("why", "health"),
+    "importing": ("importing",),
+    "inbox": ("inbox",),
+    "jobs": ("listing", "editing", "agenda", "agents", "drafts", "phrases"),
+    "memory": ("memory",),
+    "profiles": ("agents", "profiles", "profile_life"),
+    "providers": ("providers", "discovery"),
+    "runs": ("runs",),
+    "usage": ("agents",),
+}
 
 
-class Service:
-    def __init__(self, parts: Mapping[Any, object]) -> None:
-        """`parts` has each part under the type that handlers ask for."""
-        self._parts = parts
+def request_types() -> list[type]:
+    topics = [import_module(f"nightdesk.protocol.{topic}") for topic in _HANDLED_IN]
+    shapes = [
+        shape
+        for topic in topics
+        for shape in vars(topic).values()
+        if isinstance(shape, type) and shape.__module__ == topic.__name__
+    ]
+    return [shape for shape in shapes if issubclass(shape, Request)]
 
-    def handle(self, request: Request[Answer]) -> Answer:
-        handler = HANDLERS[type(request)]
-        wanted = {name: kind for name, kind in handler.__annotations__.items() if name not in ("request", "return")}
-        with explained():
-            return cast(Answer, handler(request, **{name: self._part(kind) for name, kind in wanted.items()}))
 
-    def _part(self, kind: Any) -> object:
-        if optional := get_args(kind):
-            return self._parts.get(optional[0])
-        if kind not in self._parts:
-            raise NotRunning
-        return self._parts[kind]
+def load_all_handlers() -> None:
+    for modules in _HANDLED_IN.values():
+        for module in modules:
+            import_module(f"{__package__}.{module}")
+
+
+def handle(parts: Parts, request: Request[Answer]) -> Answer:
+    with explained():
+        return cast(Answer, parts.call(handler_of(type(request)), request=request))
+
+
+def handler_of(shape: type) -> Callable[..., object]:
+    for module in _HANDLED_IN[shape.__module__.rpartition(".")[2]]:
+        if shape not in HANDLERS:
+            import_module(f"{__package__}.{module}")  # which registers its handlers
+    return HANDLERS[shape]
 
 
 @contextmanager

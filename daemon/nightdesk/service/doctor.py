@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterator
 
+from nightdesk.inbox.announcer import DELIVERY_FAILED
 from nightdesk.jobs.catalog import Catalog
 from nightdesk.profiles.settings import Settings
 from nightdesk.protocol.health import Finding
@@ -14,7 +15,6 @@ from nightdesk.store.database import Database
 from nightdesk.system.paths import JOB_FILE, visible_folders
 
 LOW_DISK_BYTES = 500_000_000
-DELIVERY_FAILED = "delivery_failed"
 
 
 class Doctor:

@@ -7,14 +7,17 @@ from contextlib import closing
 
 import pytest
 
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.stores import Stores
 from nightdesk.history.outcome import Outcome
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Status, Trigger
 from nightdesk.schedules.durations import DAY
 from nightdesk.system.clock import now
-from nightdesk.workspace.undo.checkpoints import Scope
-from nightdesk.workspace.undo.room import NoCopy
+from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
+from nightdesk.workspace.undo.restoring import Restorer
+from nightdesk.workspace.undo.review import Review
+from nightdesk.workspace.undo.room import NoCopy, Room
 from tests.support.lab import commit
 from tests.support.trees import commands, grow, picture
 
@@ -23,6 +26,9 @@ class Bench:
     def __init__(self, lab, stores):
         self.lab, self.stores, self.folder = lab, stores, lab.user_home / "folder"
         self.folder.mkdir()
+        self.checkpoints, self.review, self.restorer, self.room = map(
+            assemble(stores).get, (Checkpoints, Review, Restorer, Room)
+        )
 
     def sh(self, script):
         subprocess.run(["sh", "-c", script], cwd=self.folder, capture_output=True, check=False)
@@ -32,16 +38,16 @@ class Bench:
         run = ledger.claim(self.stores.catalog.draft_of(self.stores.settings.profile(None)).uid, Trigger.TEST, now())
         for number, script in enumerate(calls):
             self.sh(between if number else "")
-            with self.stores.checkpoints.during_call(run, Scope((self.folder,))):
+            with self.checkpoints.during_call(run, Scope((self.folder,))):
                 self.sh(script)
         ledger.finish(run, Outcome(Status.COMPLETED))
         return ledger.get(run)
 
     def listed(self, run):
-        return {os.path.relpath(each.path, self.folder): each.change for each in self.stores.review.changes(run)}
+        return {os.path.relpath(each.path, self.folder): each.change for each in self.review.changes(run)}
 
     def undo(self, run, *names):
-        left = self.stores.restorer.undo(run, [str(self.folder / name) for name in names]).left_alone
+        left = self.restorer.undo(run, [str(self.folder / name) for name in names]).left_alone
         return [os.path.relpath(each.path, self.folder) for each in left]
 
     def limit(self, **limits):
@@ -68,7 +74,7 @@ def test_random_runs_are_undone_and_redone_to_the_byte(bench, seed):
         assert bench.undo(run) == []
         assert picture(bench.folder) == before
     for run, after in zip(runs, pictures[1:], strict=True):
-        assert bench.stores.restorer.redo(run, []).left_alone == []
+        assert bench.restorer.redo(run, []).left_alone == []
         assert picture(bench.folder) == after
 
 
@@ -98,9 +104,9 @@ def test_an_undo_that_was_cut_short_is_finished(bench, monkeypatch, seed):
         for name in ("unlink", "rmdir", "mkdir", "replace"):
             crashing.setattr(os, name, until_the_crash(getattr(os, name)))
         bench.undo(run)
-    bench.stores.restorer.finish_cut_short()
+    bench.restorer.finish_cut_short()
     assert picture(bench.folder) == before
-    assert all(change.undone for change in bench.stores.review.changes(run))
+    assert all(change.undone for change in bench.review.changes(run))
 
 
 def test_the_list_shows_moves_empty_folders_and_a_repository_as_one(bench):
@@ -114,7 +120,7 @@ def test_the_list_shows_moves_empty_folders_and_a_repository_as_one(bench):
         "empty": "deleted",
         "new/a": "moved",
     }
-    assert bench.stores.review.losses(run) is None
+    assert bench.review.losses(run) is None
 
 
 def test_chosen_files_go_back_and_one_that_changed_since_is_named(bench):
@@ -202,7 +208,7 @@ def test_copies_go_after_their_days(bench, time_machine):
     run = bench.run("rm a")
     for days, is_kept in ((29, True), (2, False)):
         time_machine.move_to((now() + days * DAY) / 1000)
-        bench.stores.room.prune()
+        bench.room.prune()
         assert (bench.stores.undo_store.path.stat().st_size > 1_000_000) == is_kept
     with pytest.raises(Problem, match="no longer kept"):
         bench.listed(run)
