@@ -16,7 +16,8 @@ from nightdesk.protocol.changes import UndoRun
 from nightdesk.protocol.daemon import GetStatus
 from nightdesk.protocol.runs import Trigger
 from nightdesk.system.clock import now
-from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
+from nightdesk.workspace.undo.calls import Caller, Scope
+from nightdesk.workspace.undo.checkpoints import Checkpoints
 from tests.support.lab import Lab
 
 FILES_PER_FOLDER = 50
@@ -60,7 +61,7 @@ def beside_git(lab: Lab) -> None:
             """Up to the moment when the call may go ahead."""
             run, started = stores.ledger.claim(job, Trigger.TEST, now()), time.perf_counter()
             assert run
-            with checkpoints.during_call(run, Scope((folder,))):
+            with checkpoints.during_call(Caller(run), Scope((folder,))):
                 return 1000 * (time.perf_counter() - started)
 
         rounds = []

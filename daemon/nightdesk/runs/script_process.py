@@ -3,7 +3,8 @@
 import dataclasses
 import signal
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,6 +21,7 @@ from nightdesk.runs.active_run import ActiveRun
 from nightdesk.runs.needs import Needs
 from nightdesk.sandbox.places import OBEYED, real
 from nightdesk.sandbox.reach import Reach
+from nightdesk.schedules.durations import SECOND
 from nightdesk.system.capture import Capture
 from nightdesk.system.clock import changed_at
 from nightdesk.system.processes import shell_command
@@ -29,7 +31,8 @@ from nightdesk.workspace import script_trust
 from nightdesk.workspace.access import access_of
 from nightdesk.workspace.confinement import Confinement, Exit
 from nightdesk.workspace.guarded_files import Guards
-from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
+from nightdesk.workspace.undo.calls import Caller, Scope
+from nightdesk.workspace.undo.checkpoints import Checkpoints
 
 HEAD_BYTES, TAIL_BYTES = 4 * 2**20, 2**20
 _GUARDED = "A job could have written this script, so it can't change git's hooks and config, AGENTS.md and their kin."
@@ -40,12 +43,12 @@ class Script:
     command: list[str]
     confinement: Confinement
     reach: Reach
+    scope: Scope = field(default_factory=Scope)
+    keeps_undo: bool = False
     guarded: bool = False
     """A run could have written it, so it is held as the agent's shell is."""
     by_model: bool = False
     """It was last changed while a model was at work."""
-    undoable: Scope | None = None
-    """What to keep a copy of."""
 
 
 class Scripts:
@@ -68,14 +71,14 @@ class Scripts:
                 return None
             if not job.sandbox:
                 named = Scope(tuple(map(real, access_of(job, entry.folder, entry.profile).paths(writable=True))))
-                return Script(command, confinement, Reach(needs.access.workdir), undoable=named if job.undo else None)
+                return Script(command, confinement, Reach(needs.access.workdir), named, bool(job.undo))
             guarded = key in unaccepted
             reach = confinement.reach(needs.access.script_grants(), network=needs.access.network, guarded=guarded)
             by_model = guarded and self._ledger.model_ran_at(changed_at(unaccepted[key]))
             # An agent's own script or monitor is the user's work, and may run every minute.
-            undoable = Scope.of(reach) if job.undo or (job.keeps_undo and guarded) else None
+            keeps_undo = job.undo or (job.keeps_undo and guarded)
             reach = dataclasses.replace(reach, tells_of_leftovers=True)
-            return Script(command, confinement, reach, guarded, by_model, undoable)
+            return Script(command, confinement, reach, Scope.of(reach), keeps_undo, guarded, by_model)
 
         return prepared("script", job.command), prepared("monitor_script", job.monitor_command)
 
@@ -92,9 +95,11 @@ class Scripts:
         run.writes.may_be_any = True
         watched = script.reach.write if script.by_model else ()
         may_destroy = script.confinement.access.policy.allows_outright(WRITE)
-        checkpoint = self._checkpoints.during_call(
-            run.id, script.undoable or Scope(), may_destroy=may_destroy, is_stopped=lambda: run.stopped is not None
-        )
+        caller = Caller(run.id, may_destroy, lambda: run.stopped is not None, run.notes)
+        if script.keeps_undo:
+            checkpoint: AbstractContextManager[None] = self._checkpoints.during_call(caller, script.scope)
+        else:
+            checkpoint = self._checkpoints.without_copy(caller, script.scope, patience=run.time_left() / SECOND / 4)
         with checkpoint, self._guards.during_call(run.id, run.subject.name, watched, run.notes):
             ended = script.confinement.run(script.command, script.reach, stdout)
         text = decode(stdout.data())

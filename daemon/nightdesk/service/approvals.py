@@ -15,7 +15,7 @@ from nightdesk.tools.actions import OPEN, Actions, Effect
 from nightdesk.tools.registry import tool_named
 from nightdesk.tools.server_tool import MayHaveActed
 from nightdesk.tools.tool import Toolkit
-from nightdesk.workspace.undo.checkpoints import Scope
+from nightdesk.workspace.undo.calls import Caller, Scope
 
 
 @handles
@@ -90,7 +90,7 @@ def _settle_staged(ledger: Ledger, actions: Actions, kit: Toolkit, action: Actio
             raise entry.error or Problem("The job is gone.")
         tool, effect = tool_named(action.tool), actions.effect(action.id)
         scope = tool.scope_when_applied(effect, entry, kit) if entry.job.keeps_undo else Scope()
-        with kit.checkpoints.during_call(action.run, scope):
+        with kit.checkpoints.during_call(Caller(action.run), scope):
             tool.apply(effect, entry, entry.job, kit)
     except (Problem, OSError) as error:
         if not isinstance(error, MayHaveActed):

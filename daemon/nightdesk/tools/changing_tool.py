@@ -18,7 +18,7 @@ from nightdesk.tools.path_tool import PathTool, WithPath
 from nightdesk.tools.tool import NotAllowed, ToolCall, Toolkit, ToolRun
 from nightdesk.workspace.file_access import FileAccess
 from nightdesk.workspace.text_files import TextFile
-from nightdesk.workspace.undo.checkpoints import Scope
+from nightdesk.workspace.undo.calls import Scope
 
 MAX_SHOWN_BYTES, MAX_SHOWN_LINES = 400_000, 4000
 

@@ -19,6 +19,7 @@ from nightdesk.tools.actions import Actions, Offer
 from nightdesk.tools.chat_side import Done
 from nightdesk.tools.registry import built_in_tools, spec_of, tool_named
 from nightdesk.tools.tool import NotAllowed, Tool, ToolCall, ToolRun
+from nightdesk.workspace.undo.calls import Caller
 from nightdesk.workspace.undo.room import NoCopy
 
 MOST_RECORDED = 200
@@ -112,14 +113,11 @@ class Rulings:
         if run.chat and tool.brings_outside_text:
             run.chat.note_untrusted()
         with ExitStack() as checkpoint:
+            caller = Caller(run.id, run.access.policy.allows_outright(WRITE), run.is_stopped, run.notes)
+            keeps_a_copy = run.job.keeps_undo and not call.without_undo
+            around = run.kit.checkpoints.during_call if keeps_a_copy else run.kit.checkpoints.without_copy
             try:
-                if run.job.keeps_undo and not call.without_undo:
-                    may_destroy = run.access.policy.allows_outright(WRITE)
-                    checkpoint.enter_context(
-                        run.kit.checkpoints.during_call(
-                            run.id, tool.scope(call, run), may_destroy=may_destroy, is_stopped=run.is_stopped
-                        )
-                    )
+                checkpoint.enter_context(around(caller, tool.scope(call, run)))
             except NoCopy as lack:
                 return self._without_a_copy(tool, call, lack)
             ruling = self._act(tool, call)

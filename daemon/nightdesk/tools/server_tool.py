@@ -12,7 +12,7 @@ from nightdesk.protocol.problems import Problem
 from nightdesk.system.processes import ask_child
 from nightdesk.tools.actions import Effect
 from nightdesk.tools.tool import Tool, ToolCall, Toolkit, ToolRun
-from nightdesk.workspace.undo.checkpoints import Scope
+from nightdesk.workspace.undo.calls import Scope
 
 _APPLY_SECONDS = 300
 ServerArguments = dict[str, Any]

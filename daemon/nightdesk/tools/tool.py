@@ -28,7 +28,8 @@ from nightdesk.tools.mcp_servers import McpServers
 from nightdesk.workspace.access import Access
 from nightdesk.workspace.confinement import Confinement
 from nightdesk.workspace.guarded_files import Guards
-from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
+from nightdesk.workspace.undo.calls import Scope
+from nightdesk.workspace.undo.checkpoints import Checkpoints
 from nightdesk.workspace.writes import Writes
 
 Given = TypeVar("Given")

@@ -14,7 +14,8 @@ from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import Status, Trigger
 from nightdesk.schedules.durations import DAY
 from nightdesk.system.clock import now
-from nightdesk.workspace.undo.checkpoints import Checkpoints, Scope
+from nightdesk.workspace.undo.calls import Caller, Scope
+from nightdesk.workspace.undo.checkpoints import Checkpoints
 from nightdesk.workspace.undo.restoring import Restorer
 from nightdesk.workspace.undo.review import Review
 from nightdesk.workspace.undo.room import NoCopy, Room
@@ -38,7 +39,7 @@ class Bench:
         run = ledger.claim(self.stores.catalog.draft_of(self.stores.settings.profile(None)).uid, Trigger.TEST, now())
         for number, script in enumerate(calls):
             self.sh(between if number else "")
-            with self.checkpoints.during_call(run, Scope((self.folder,))):
+            with self.checkpoints.during_call(Caller(run), Scope((self.folder,))):
                 self.sh(script)
         ledger.finish(run, Outcome(Status.COMPLETED))
         return ledger.get(run)

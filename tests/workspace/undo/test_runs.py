@@ -106,6 +106,15 @@ def test_two_runs_in_one_folder_do_not_take_each_others_changes(bot, notes):
     assert [listed(bot, bot.call(AwaitRun(run.id))) for run in runs] == [{"a": "added"}, {"b": "added"}]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_does_not_take_the_changes_of_a_script_with_no_undo(bot, notes, order):
+    kept = bot.create(command="sleep 0.5; touch a; sleep 0.5", undo="true")
+    for job in [kept, bot.create(command="sleep 0.5; touch b; sleep 0.5")][::order]:
+        bot.call(RunJob(job))
+        time.sleep(0.2)
+    assert listed(bot, bot.finished(kept)) == {"a": "added"}
+
+
 def test_a_script_has_undo_only_if_it_asks(bot, notes):
     assert bot.script("touch a")[0].changed_files == 0
     assert bot.script("touch b", undo="true", sandbox="false")[0].changed_files == 1

@@ -13,7 +13,7 @@ from nightdesk.system.processes import shell_command
 from nightdesk.system.text import decode
 from nightdesk.tools.actions import Offer
 from nightdesk.tools.tool import Arguments, Tool, ToolCall, ToolRun, on_one_line
-from nightdesk.workspace.undo.checkpoints import Scope
+from nightdesk.workspace.undo.calls import Scope
 
 _ENDS_IN_A_SEARCH = re.compile(r"""(^|[|;&\n])\s*(git\s+)?([ef]?grep|rg|pgrep)\s([^|;&\n'"]|'[^']*'|"[^"]*")*$""")
 

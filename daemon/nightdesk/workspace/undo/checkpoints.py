@@ -4,18 +4,16 @@ import logging
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from itertools import takewhile
 from pathlib import Path
 
 from nightdesk.history.ledger import Ledger
 from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox import places
-from nightdesk.sandbox.reach import Level, Reach
 from nightdesk.system.heartbeat import beating, last_alive
 from nightdesk.system.paths import Home
+from nightdesk.workspace.undo.calls import Caller, Scope
 from nightdesk.workspace.undo.copier import Copier
 from nightdesk.workspace.undo.index import Report, Sync
 from nightdesk.workspace.undo.openings import Openings
@@ -25,31 +23,12 @@ from nightdesk.workspace.undo.room import MEGABYTE, NoCopy, Room
 from nightdesk.workspace.undo.states import PathChange, same, shown
 from nightdesk.workspace.undo.store import UndoStore
 from nightdesk.workspace.undo.summary import summarize
-from nightdesk.workspace.undo.turns import Turns, overlap
+from nightdesk.workspace.undo.turns import COURTESY_SECONDS, Sight, Turn, Turns
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Scope:
-    """What a call may change. Paths are real."""
-
-    trees: tuple[Path, ...] = ()
-    files: tuple[Path, ...] = ()
-    hidden: tuple[Path, ...] = ()
-
-    @classmethod
-    def of(cls, *reaches: Reach) -> "Scope":
-        trees = tuple(path for reach in reaches for path in reach.write)
-        hidden = [path for reach in reaches for path in reach.hidden]
-        return cls(
-            trees, hidden=tuple(path for path in hidden if all(r.level_at(path) is not Level.WRITE for r in reaches))
-        )
-
-    @classmethod
-    def of_file(cls, path: Path) -> "Scope":
-        """With the folders that writing it would make."""
-        return cls(files=(path, *takewhile(lambda folder: not os.path.lexists(folder), path.parents)))
+_SHARED = "A job with no undo ran in its folders at the same time, so its list of changes may hold some of that job's."
 
 
 class Checkpoints:
@@ -58,38 +37,37 @@ class Checkpoints:
     ) -> None:
         self._home, self._ledger, self._store = home, ledger, store
         self._records, self._room, self._turns = records, room, turns
+        self._scratch = places.real(home.scratch)
 
     @contextmanager
-    def during_call(
-        self, run: int, scope: Scope, *, may_destroy: bool = False, is_stopped: Callable[[], bool] = lambda: False
-    ) -> Iterator[None]:
+    def during_call(self, caller: Caller, scope: Scope) -> Iterator[None]:
         """Raises NoCopy before the call, and nothing after it: what can't be recorded then is recorded later."""
-
-        def check() -> None:
-            if is_stopped():
-                raise Problem("The run was stopped.")
-
-        own = places.real(self._home.scratch)
-        trees, files = (
-            [path for path in paths if not places.inside(path, own)] for paths in (scope.trees, scope.files)
-        )
-        if not (trees or files):
+        scope = scope.outside(self._scratch)
+        if not scope.paths:
             yield
             return
+        turn = Turn(scope.paths, Sight.TREES if scope.trees else Sight.FILES)
         with ExitStack() as stack:
             with _as_no_copy():
-                stack.enter_context(self.turn_at([os.fsencode(path) for path in (*trees, *files)], check))
-                call = self._open(run, Scope(tuple(trees), tuple(files), scope.hidden), check, may_destroy=may_destroy)
+                stack.enter_context(self.in_turn(turn, caller.check))
+                call = self._open(caller, scope)
+                stack.callback(_note_if_shared, turn, caller)
                 stack.callback(self._settle_or_leave_open, call)
                 stack.enter_context(beating(self._heartbeat(call)))
             yield
 
+    def without_copy(
+        self, caller: Caller, scope: Scope, patience: float = COURTESY_SECONDS
+    ) -> AbstractContextManager[None]:
+        """For a call that has no undo. It keeps out of the way of those that have."""
+        return self._turns.take(Turn(scope.outside(self._scratch).paths, Sight.NOTHING, patience), caller.check)
+
     @contextmanager
-    def turn_at(self, paths: list[bytes], check: Callable[[], None]) -> Iterator[None]:
+    def in_turn(self, turn: Turn, check: Callable[[], None]) -> Iterator[None]:
         """A call that was left open there is settled first, while the stored folders still show its start."""
         while True:
-            with self._turns.take(paths, check):
-                left_open = [call for call in self._records.open_calls() if overlap(call.checkpoint.paths, paths)]
+            with self._turns.take(turn, check):
+                left_open = [call for call in self._records.open_calls() if turn.overlaps(Turn(call.checkpoint.paths))]
                 if not left_open:
                     yield
                     return
@@ -103,14 +81,17 @@ class Checkpoints:
                 with _logged(call):
                     self._settle_late(call, lambda: None)
 
-    def _open(self, run: int, scope: Scope, check: Callable[[], None], *, may_destroy: bool) -> OpenCall:
+    def _open(self, caller: Caller, scope: Scope) -> OpenCall:
         secret = (*places.credential_stores(), *places.session_places())
         for path in (*scope.trees, *scope.files):
             if any(places.inside(path, store) for store in secret):
                 raise NoCopy(f"{shown(os.fsencode(path))} holds keys or logins, which are never copied")
         left_out = {os.fsencode(path) for path in (*secret, *scope.hidden, places.real(self._home.root))}
         trees = [os.fsencode(path) for path in dict.fromkeys(scope.trees)]
-        with Copier(self._store, self._room, run, check, must_keep=True) as copier, closing(Openings()) as openings:
+        with (
+            Copier(self._store, self._room, caller.run, caller.check, must_keep=True) as copier,
+            closing(Openings()) as openings,
+        ):
             paths = {}
             for name in (*trees, *map(os.fsencode, scope.files)):
                 if os.path.isfile(name) and os.path.getsize(name) > copier.cap:
@@ -118,14 +99,14 @@ class Checkpoints:
                 paths[name] = state_at(name, openings, copier.take)
             Sync(self._store, copier, openings, None).run(trees, left_out)
             checkpoint = Checkpoint(paths, trees, left_out)
-            return self._records.open_call(self._ledger.get(run), checkpoint, may_destroy=may_destroy)
+            return self._records.open_call(self._ledger.get(caller.run), checkpoint, may_destroy=caller.may_destroy)
 
     def _settle_or_leave_open(self, call: OpenCall) -> None:
         with _logged(call):
             self._settle(call, None)
 
     def _settle_late(self, call: OpenCall, check: Callable[[], None]) -> None:
-        with self._turns.take(call.checkpoint.paths, check):
+        with self._turns.take(Turn(call.checkpoint.paths), check):
             if call.id in [each.id for each in self._records.open_calls()]:
                 self._settle(call, last_alive(self._heartbeat(call)))
 
@@ -183,3 +164,8 @@ def _logged(call: OpenCall) -> Iterator[None]:
         yield
     except (Problem, OSError, sqlite3.DatabaseError) as error:
         log.error("The changes of run %d can't be recorded yet: %s", call.run, error)
+
+
+def _note_if_shared(turn: Turn, caller: Caller) -> None:
+    if turn.was_shared and _SHARED not in caller.notes:
+        caller.notes.append(_SHARED)

@@ -23,6 +23,7 @@ from nightdesk.workspace.undo.states import PathChange, ancestors, shown
 from nightdesk.workspace.undo.steps import FileStep, Stepper
 from nightdesk.workspace.undo.store import UndoStore
 from nightdesk.workspace.undo.summary import Item, summarize
+from nightdesk.workspace.undo.turns import Turn
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ class Restorer:
         paths += [
             path for call in self._records.open_calls() if call.recording == recording for path in call.checkpoint.paths
         ]
-        with self._checkpoints.turn_at(paths, check):
+        with self._checkpoints.in_turn(Turn(paths), check):
             ((begun,),) = self._store.execute("SELECT restoring FROM recordings WHERE id = ?", recording)
             finished = Restoration([], [])
             if begun:
