@@ -2,6 +2,7 @@
 
 from msgspec.structs import asdict
 
+from nightdesk.cli.branches import remark_on_branch
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
 from nightdesk.cli.remedies import followed_by_commands
@@ -17,7 +18,7 @@ from nightdesk.protocol.inbox import (
     MarkInbox,
     SnoozeItem,
 )
-from nightdesk.protocol.runs import GetOutput
+from nightdesk.protocol.runs import GetOutput, GetRun
 
 
 @command(
@@ -56,6 +57,8 @@ def show(session: Session, options: Options) -> None:
     session.show(
         asdict(item) | {"text": text}, lambda _: f"{item.title}, {moment(item.created_at)}\n\n{_with_note(text, item)}"
     )
+    if item.run:
+        remark_on_branch(session.call(GetRun(item.run)))
 
 
 def _with_note(text: str, item: InboxItem) -> str:

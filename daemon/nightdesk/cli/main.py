@@ -31,6 +31,8 @@ COMMANDS = {
     "cancel": ("runs", "Stop a run"),
     "runs": ("runs", "List runs, newest first"),
     "output": ("runs", "Print a run's result"),
+    "apply": ("branches", "Merge a run's branch into your checkout"),
+    "discard": ("branches", "Delete a run's branch"),
     "inbox": ("inbox", "List results and alerts"),
     "approvals": ("approvals", "Answer what runs ask for, and apply their plans"),
     "events": ("events", "Show event sources and recent events, and replay one"),

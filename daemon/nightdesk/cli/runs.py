@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec.structs import asdict, replace
 
 from nightdesk.cli import console
+from nightdesk.cli.branches import remark_on_branch
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
 from nightdesk.cli.remedies import followed_by_commands
@@ -70,6 +71,7 @@ def cancel(session: Session, options: Options) -> None:
     """Stop a run, with every process that it started."""
     run = session.call(CancelRun(options.target, session.profile))
     session.show(run, lambda run: f"Run {run.id} of {run.job}: {outcome(run)}.")
+    remark_on_branch(run)
 
 
 @command(
@@ -91,7 +93,7 @@ def list_runs(session: Session, options: Options) -> None:
                 took(run),
                 run.tokens and f"{run.tokens:,}",
                 money(run),
-                run.error or run.note,
+                run.error or run.note or _branch_words(run),
             )
             for run in runs
         ]
@@ -134,6 +136,11 @@ def output(session: Session, options: Options) -> None:
         console.remark(without_output(run))
     if run.note and run.reason is not Reason.MISSED:
         console.remark(run.note)
+    remark_on_branch(run)
+
+
+def _branch_words(run: Run) -> str | None:
+    return run.branch and f"{run.branch} ({run.branch_state})"
 
 
 def _output_of(session: Session, run: Run) -> Output:
@@ -181,6 +188,7 @@ def _remark_on(session: Session, run: Run) -> None:
     if run.reason is Reason.OVERLAP:
         cause = "It is already running."
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
+    remark_on_branch(run)
     if run.reason is Reason.UNCHANGED:
         console.remark(f"{without_output(run)} To run it all the same, add --force.")
     if run.status is Status.WAITING or _was_refused_something(session, run):

@@ -29,6 +29,7 @@ from nightdesk.runs.script_process import Scripts
 from nightdesk.runs.script_runs import ScriptRuns
 from nightdesk.runs.starting import Starting
 from nightdesk.runs.warming import Warming
+from nightdesk.runs.worktrees import Worktrees
 from nightdesk.sandbox.choice import system_sandbox
 from nightdesk.service.chat_jobs import ChatJobs
 from nightdesk.service.dispatch import Service
@@ -66,7 +67,8 @@ class Assembly:
         guards = Guards(stores.home, stores.inbox)
         servers = McpServers(settings, catalog, stores.keys, self.sandbox)
         self.kit = Toolkit(settings, catalog, stores.new_jobs, stores.notepads, stores.proposals, guards, servers)
-        resources = Resources(stores.home, stores.notepads, stores.events, guards)
+        worktrees = Worktrees(stores.home, stores.branches, self.sandbox)
+        resources = Resources(stores.home, stores.notepads, stores.events, guards, worktrees)
         self.kinds = kinds = self._kinds_of_run(resources)
         starting = Starting(stores.database, stores.ledger, stores.actions, stores.timetable, stores.alerts)
         ending = Ending(stores.database, stores.records, queue, kinds, resources, stores.keys)

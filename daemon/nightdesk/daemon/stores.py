@@ -32,6 +32,7 @@ from nightdesk.store.changes import Changes
 from nightdesk.store.database import Database
 from nightdesk.system.paths import Home
 from nightdesk.tools.actions import Actions
+from nightdesk.workspace.worktrees.branches import Branches
 
 
 class Stores:
@@ -51,6 +52,7 @@ class Stores:
         self.keys = KnownKeys(settings)
 
         self.ledger = Ledger(home, database, changes)
+        self.branches = Branches(home, database, self.ledger)
         self.monitors = Monitors(database)
         self.notepads = Notepads(home, database, changes)
         self.actions = Actions(database, changes)

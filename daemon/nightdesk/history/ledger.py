@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from nightdesk.history.outcome import Outcome
 from nightdesk.protocol.daemon import Changed
 from nightdesk.protocol.problems import Fix, not_found
-from nightdesk.protocol.runs import SOURCES, Reason, Run, Spent, Status, Step, Totals, Trigger
+from nightdesk.protocol.runs import SOURCES, BranchState, Reason, Run, Spent, Status, Step, Totals, Trigger
 from nightdesk.schedules.durations import Millis
 from nightdesk.schedules.schedule import Span
 from nightdesk.store.changes import Changes
@@ -58,6 +58,15 @@ class Ledger:
     def note_changed_files(self, run: int, count: int) -> None:
         self._write("UPDATE runs SET changed_files = ? WHERE id = ?", (count, run))
 
+    def note_branch(self, run: int, name: str, files: int) -> None:
+        self._write(
+            "UPDATE runs SET branch = ?, branch_files = ?, branch_state = 'open' WHERE id = ?", (name, files, run)
+        )
+
+    def settle_branch(self, run: int, state: BranchState) -> None:
+        with self._database.transaction():
+            self._write("UPDATE runs SET branch_state = ? WHERE id = ?", (state, run))
+
     def start(self, run: int, model: str | None, *, late: bool) -> None:
         self._write(
             "UPDATE runs SET status = 'running', note = NULL, remedies = '[]', "
@@ -83,6 +92,7 @@ class Ledger:
         """Returns the row that holds the outcome: an earlier one if a skip was folded into it. Both ids find it."""
         if outcome.reason:
             query = "SELECT job, scheduled_at FROM runs WHERE id = ? AND trigger = 'schedule' AND tokens IS NULL"
+            query += " AND branch IS NULL"
             for job, slot in self._database.read(query, (run,)):
                 if earlier := self._fold(job, Span(1, slot, slot), outcome, besides=run):
                     self._database.write("DELETE FROM runs WHERE id = ?", (run,))

@@ -22,7 +22,7 @@ _EXPIRED = f"""
         AND id < (SELECT max(id) FROM runs WHERE job = ?1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND output_file NOT NULL ORDER BY id DESC LIMIT 1)
         AND id IS NOT (SELECT id FROM runs WHERE job = ?1 AND {REPORT} ORDER BY id DESC LIMIT 1)
-        AND (id <= ?3 OR finished_at < ?4)
+        AND (id <= ?3 OR finished_at < ?4) AND branch_state IS NOT 'open'
         AND NOT EXISTS (SELECT 1 FROM actions WHERE run = runs.id AND state = 'staged')
         AND NOT EXISTS (SELECT 1 FROM inbox WHERE run = runs.id AND (NOT read OR snoozed_until NOT NULL))
     ORDER BY id LIMIT ?5

@@ -65,6 +65,8 @@ class ActiveRun(Generic[Of]):
         """Its monitor's, which counts as seen only if it completes."""
         self.writes = Writes()
         self.notes: list[str] = []
+        self.left_work: str | None = None
+        """Says where its work waits for the user. Such a run is never silent."""
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kills: list[Callable[[], None]] = []

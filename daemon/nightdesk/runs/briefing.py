@@ -26,6 +26,10 @@ from nightdesk.tools.tool import ToolRun
 NOTES_CHARACTERS = 4_000
 PROJECT_FILES = ("AGENTS.md", "CLAUDE.md", ".cursorrules")
 GUIDANCE_CHARACTERS, REPORT_CHARACTERS, ALL_REPORTS_CHARACTERS, DATA_CHARACTERS = 20_000, 8_000, 32_000, 33_000
+_ON_A_BRANCH = (
+    "You are in a private checkout of {}, on a new branch, which the user will review. Stay on it. Commit your work; "
+    "what you leave is committed for you. Installed dependencies are read-only. Name files by relative paths."
+)
 
 
 def instructions(run: ToolRun, needs: Needs, notes: list[str]) -> str:
@@ -49,6 +53,8 @@ def instructions(run: ToolRun, needs: Needs, notes: list[str]) -> str:
         ):
             guidance[f"The folder's {name}"] = _cut(text, GUIDANCE_CHARACTERS, name, notes)
             break
+    if access.stand_in:
+        guidance["Your branch"] = _ON_A_BRANCH.format(access.stand_in.original)
     guidance["What you remember"] = _cut(files.read(MEMORY), limit_of(MEMORY), MEMORY, notes)
     guidance["Recent notes"] = files.recent_notes(NOTES_CHARACTERS)
     return prompt.instructions(

@@ -42,6 +42,8 @@ class Ending:
         if outcome.status is Status.WAITING:
             outcome = run.stopped or outcome
         self._resources.close(run, outcome)
+        if run.left_work and outcome.silent:
+            outcome = replace(outcome, silent=False, text=run.left_work)
         outcome = self._fit_to_show(run, outcome)
         try:
             outcome = self._kinds.of(run).keep(run, outcome)

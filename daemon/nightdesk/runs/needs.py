@@ -18,7 +18,7 @@ from nightdesk.workspace.access import Access, check_access, server_grants
 
 NEEDS_KEYS = {
     "kind", "script", "monitor_script", "workdir", "read", "write", "sandbox", "mode", "policy",
-    "skills", "mcp", "context_from", "watch",
+    "skills", "mcp", "context_from", "watch", "worktree", "dry_run",
 }  # fmt: skip
 
 

@@ -42,7 +42,7 @@ class Preflight:
     def confine(self, run: AnyRun, job: Job, needs: Needs) -> Confinement:
         """It opens the run's resources."""
         secrets = {name: self._keys.secret(name) for name in job.secrets}
-        provisions = self._resources.open(run, job)
+        provisions = self._resources.open(run, job, needs)
         return Confinement(
             sandbox=self._sandbox if job.sandbox else Unconfined(),
             home=self._settings.home,

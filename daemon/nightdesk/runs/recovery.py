@@ -13,6 +13,7 @@ from nightdesk.runs.queue import RunQueue
 from nightdesk.runs.resources import Resources, temporary_folder
 from nightdesk.system.files import remove_whole
 from nightdesk.tools.actions import Actions
+from nightdesk.workspace.worktrees.checkout import checkout_folder
 
 CUT_SHORT = "Nightdesk ended unexpectedly during this run, so it is not known how far the run got. It was not repeated."
 
@@ -43,6 +44,7 @@ class Recovery:
                 self._queue.add(run)
         home = self._settings.home
         in_use = {temporary_folder(home, run.id) for run in self._queue.active()}
+        in_use |= {checkout_folder(home, run.id) for run in self._queue.active()}
         for leftover in set(home.scratch.glob("*")) - in_use:
             remove_whole(leftover)
 

@@ -11,9 +11,11 @@ from nightdesk.history.notepad import Notepads
 from nightdesk.history.outcome import Outcome
 from nightdesk.jobs.entry import Entry
 from nightdesk.protocol.job_keys import Job, Kind
-from nightdesk.protocol.runs import Status, Trigger
+from nightdesk.protocol.runs import Reason, Status, Trigger
 from nightdesk.runs.active_run import AnyRun
 from nightdesk.runs.failures import own_fault
+from nightdesk.runs.needs import Needs
+from nightdesk.runs.worktrees import Worktrees
 from nightdesk.sandbox.grants import Grant
 from nightdesk.store.room import once_there_is_room
 from nightdesk.system.files import remove_whole
@@ -25,6 +27,8 @@ from nightdesk.workspace.guarded_files import Guards
 class Provisions:
     """What the resources add to the run's sandbox."""
 
+    needs: Needs
+    """A worktree moves its access."""
     grants: list[Grant] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)
 
@@ -90,6 +94,23 @@ class TemporaryFolder(Resource):
             remove_whole(temporary_folder(self._home, run.id))
 
 
+class Worktree(Resource):
+    """It lasts while the run is held. A run that a crash cut short is closed like any other."""
+
+    def __init__(self, worktrees: Worktrees) -> None:
+        self._worktrees = worktrees
+
+    def open(self, run: AnyRun, job: Job, provisions: Provisions) -> None:
+        if job.worktree:
+            provisions.env |= self._worktrees.enter(run, job, provisions.needs)
+
+    def close(self, run: AnyRun, outcome: Outcome) -> None:
+        if outcome.reason is Reason.UNCHANGED:  # only its monitor has run
+            self._worktrees.drop(run)
+        elif outcome.status is not Status.WAITING:
+            self._worktrees.leave(run)
+
+
 class GuardedFiles(Resource):
     """Each call guards itself, so only a crash leaves something to do."""
 
@@ -101,12 +122,13 @@ class GuardedFiles(Resource):
 
 
 class Resources:
-    def __init__(self, home: Home, notepads: Notepads, events: Events, guards: Guards) -> None:
+    def __init__(self, home: Home, notepads: Notepads, events: Events, guards: Guards, worktrees: Worktrees) -> None:
         self._home = home
         self._all = [NotepadChannel(notepads), EventsFile(home, events), TemporaryFolder(home), GuardedFiles(guards)]
+        self._all.append(Worktree(worktrees))
 
-    def open(self, run: AnyRun, job: Job) -> Provisions:
-        provisions = Provisions()
+    def open(self, run: AnyRun, job: Job, needs: Needs) -> Provisions:
+        provisions = Provisions(needs)
         run.save(lambda: self._home.scratch.mkdir(exist_ok=True))
         for resource in self._all:
             run.save(partial(resource.open, run, job, provisions))

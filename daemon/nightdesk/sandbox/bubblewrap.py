@@ -149,15 +149,17 @@ def _mounts(reach: Reach) -> Iterator[str]:
     if len(home.parts) > 1 and home != Path("/tmp") and not any(inside(home, folder) for folder in shown):
         layers[home] = "--tmpfs"
     emptied = []
-    for path, how in sorted(layers.items(), key=lambda layer: len(layer[0].parts)):
+    for path, (how, source) in sorted(_with_sources(layers, reach).items(), key=lambda layer: len(layer[0].parts)):
         if how != "--tmpfs":
-            yield from (how, str(path), str(path))
-        elif path.is_dir() or path == home:
+            yield from (how, str(source), str(path))
+        elif source.is_dir() or path == home:
             emptied.append(str(path))
             yield from (how, str(path))
         else:
             yield from ("--ro-bind", "/dev/null", str(path))
     visible = [*map(Path, _PROGRAMS)]
+    if reach.stand_in:
+        visible.append(reach.stand_in.original)
     for name, target in sorted(set(reach.links)):
         if reach.level_at(name) in (None, Level.HIDDEN) and not any(inside(name, folder) for folder in visible):
             visible.append(name)
@@ -165,6 +167,21 @@ def _mounts(reach: Reach) -> Iterator[str]:
     # Otherwise a write outside the grants would seem to work, and vanish.
     for folder in (*emptied, "/dev", "/"):
         yield from ("--remount-ro", folder)
+
+
+def _with_sources(layers: dict[Path, str], reach: Reach) -> dict[Path, tuple[str, Path]]:
+    """A stand-in also shows at the original's path, which a virtual environment has written into its files."""
+    stand_in = reach.stand_in
+    if stand_in is None:
+        return {path: (how, path) for path, how in layers.items()}
+    sources = dict(stand_in.borrowed)
+    mounts = {}
+    for path, how in layers.items():
+        if not inside(path, stand_in.original):
+            mounts[path] = how, sources.get(path, path)
+        if inside(path, stand_in.folder):
+            mounts[stand_in.original / path.relative_to(stand_in.folder)] = mounts[path]
+    return mounts
 
 
 @cache

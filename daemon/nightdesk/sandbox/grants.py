@@ -109,11 +109,18 @@ def guarded_tops(folder: Path) -> list[str]:
     return [str(folder), *(sub for sub in below if os.path.exists(f"{sub}/.git"))]
 
 
+def guarded_names(top: str) -> tuple[str, ...]:
+    """A linked worktree's git folder is granted by itself, and has files of its own that git obeys."""
+    if os.path.basename(os.path.dirname(top)) == "worktrees" and os.path.isfile(f"{top}/commondir"):
+        return (*places.OBEYED, "commondir", "gitdir", "config.worktree", "modules")
+    return places.OBEYED
+
+
 def _guarded_files_in(folder: Path) -> list[str]:
     tops = guarded_tops(folder)
     # In a worktree .git is a file that names the folder with the hooks.
     pointers = filter(os.path.isfile, (f"{top}/.git" for top in tops))
-    return [*filter(os.path.exists, (f"{top}/{name}" for top in tops for name in places.OBEYED)), *pointers]
+    return [*filter(os.path.exists, (f"{top}/{name}" for top in tops for name in guarded_names(top))), *pointers]
 
 
 def _link_target(grant: Grant, exposed: Exposed) -> Path:

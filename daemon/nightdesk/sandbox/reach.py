@@ -21,6 +21,17 @@ class Level(enum.StrEnum):
 
 
 @dataclass(frozen=True)
+class StandIn:
+    """A private checkout that takes the place of the user's. Only a sandbox that has mounts can show it there."""
+
+    folder: Path
+    original: Path
+    borrowed: tuple[tuple[Path, Path], ...]
+    """(place, source) for the user's files that show, read-only, in or beside the checkout."""
+    is_mounted: bool = True
+
+
+@dataclass(frozen=True)
 class Reach:
     """Paths are real: no links. Where two overlap, the deeper one decides; at the same path, the stricter."""
 
@@ -37,6 +48,7 @@ class Reach:
     memory_mb: int = 4096
     tells_of_leftovers: bool = False
     """Says on stderr if the command's end cut short processes that it had started."""
+    stand_in: StandIn | None = None
 
     def layers(self) -> list[tuple[Path, Level]]:
         """Shallowest first, so that each may override those before it."""

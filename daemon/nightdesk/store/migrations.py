@@ -204,6 +204,13 @@ MIGRATIONS = (
     ALTER TABLE runs ADD branch_files INTEGER NOT NULL DEFAULT 0;   -- on its branch
     ALTER TABLE runs ADD branch TEXT;
     ALTER TABLE runs ADD branch_state TEXT;
+    CREATE TABLE branches (
+        run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+        repository TEXT NOT NULL,  -- the top of the user's checkout
+        base TEXT NOT NULL,
+        tip TEXT NOT NULL,
+        changes TEXT NOT NULL      -- FileChanges, as JSON
+    );
     ALTER TABLE events ADD failures INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE runs ADD remedies TEXT NOT NULL DEFAULT '[]';   -- Remedies, as JSON
     ALTER TABLE inbox ADD remedies TEXT NOT NULL DEFAULT '[]';

@@ -17,9 +17,12 @@ from nightdesk.protocol.profiles import McpServer
 from nightdesk.sandbox import places
 from nightdesk.sandbox.grants import Grant, check_grant
 from nightdesk.sandbox.places import inside
+from nightdesk.sandbox.reach import StandIn
 from nightdesk.schedules.words import listed
 from nightdesk.system.paths import Home
-from nightdesk.system.stalls import resolved_for_others
+from nightdesk.system.stalls import resolved_for_others, unless_stalled
+from nightdesk.workspace.worktrees.linked import linked_git_folder, linked_grants
+from nightdesk.workspace.worktrees.repository import repository_around, top_of
 
 _ASKED = {READ: "each read", WRITE: "each change", SHELL: "each command", NET: "the network"}
 
@@ -33,6 +36,14 @@ class Access:
     dry_run: bool
     network: bool
     """For scripts and the shell."""
+    stand_in: StandIn | None = None
+    """The private checkout, once a run with a worktree has it."""
+
+    def located(self, path: Path) -> Path:
+        """With a worktree, a path in the user's checkout means the same file in the run's."""
+        if self.stand_in and inside(target := places.real(path), self.stand_in.original):
+            return self.stand_in.folder / target.relative_to(self.stand_in.original)
+        return path
 
     def shell_grants(self) -> list[Grant]:
         """The shell's mounts follow the policy, so that it is no way round it."""
@@ -91,7 +102,24 @@ def check_access(job: Job, folder: Path, profile: Profile, home: Home) -> Access
         grants.append(grant)
     if job.workdir != "." and not os.path.isdir(access.workdir):
         raise Problem(f"{access.workdir} is not a folder.", "Create it, or choose another.", field="workdir")
-    return replace(access, grants=tuple(grants))
+    if job.worktree:
+        _check_repository(job, access.workdir, profile, home)
+    elif grants and job.workdir != ".":
+        for grant in linked_grants(grants[0]):
+            check_grant(grant, home, profile.folder)
+            grants.append(grant)
+    return replace(access, grants=tuple(grants) if job.sandbox else access.grants)
+
+
+def _check_repository(job: Job, workdir: Path, profile: Profile, home: Home) -> None:
+    if job.dry_run:
+        raise Problem("A dry run can't work on a branch.", "Choose one: both wait for you to apply.", field="worktree")
+    repository = repository_around(workdir)
+    # Apply writes there.
+    check_grant(Grant(repository.top, True, "workdir"), home, profile.folder)
+    if inside(places.real(home.root), repository.top):
+        raise Problem(f"The repository {repository.top} holds Nightdesk's own data.", field="workdir")
+    repository.head()
 
 
 def server_grants(server: McpServer) -> list[Grant]:
@@ -115,9 +143,13 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
     if job.kind is Kind.REMINDER:
         return "Touches no files and uses no network."
     if not job.sandbox:
-        return "Runs without the sandbox: it can read, change and send anything that you can."
+        start = " It starts in a private checkout, on a new branch." if job.worktree else ""
+        return f"Runs without the sandbox: it can read, change and send anything that you can.{start}"
     access = access_of(job, folder, profile)
     names = {folder: "its own folder", profile.folder.workspace: "its workspace"}
+    checkout, git_words = _git_words(job, access.workdir)
+    if checkout:
+        names[access.workdir] = checkout
     may = [
         f"{verb} {listed([names.get(path) or _short(path) for path in paths])}"
         for verb, writable in (("read and change", True), ("read", False))
@@ -150,7 +182,21 @@ def describe_access(job: Job, folder: Path, profile: Profile) -> str:
         more += " Its changes wait as a plan for you."
     sent = " What it reads is sent to the model." if job.kind is Kind.AGENT else ""
     hidden = _hidden_words(job, [grant.path for grant in access.shell_grants()])
-    return f"May {'; '.join(may) or 'use no files'}.{hidden} It sees none of your other files{offline}.{more}{sent}"
+    allowed = "; ".join(may) or "use no files"
+    return f"May {allowed}.{git_words}{hidden} It sees none of your other files{offline}.{more}{sent}"
+
+
+def _git_words(job: Job, workdir: Path) -> tuple[str | None, str]:
+    """Another name for the workdir, and a sentence."""
+    found = None
+    with suppress(OSError):
+        found = unless_stalled(workdir, lambda: top_of(workdir) if job.worktree else linked_git_folder(workdir))
+    if job.worktree:
+        name = f"a private checkout of {_short(found or workdir)}"
+        return name, " Its work waits on a new branch, and your checkout changes only when you apply that."
+    if found and job.workdir != ".":
+        return None, f" As a linked worktree, its folder takes in the git data in {_short(found.parent.parent)}."
+    return None, ""
 
 
 def _hidden_words(job: Job, granted: list[Path]) -> str:

@@ -11,7 +11,7 @@ from nightdesk.profiles.settings import Limits
 from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.grants import Exposed, Grant, reach_of
 from nightdesk.sandbox.places import own_code
-from nightdesk.sandbox.reach import Level, Reach, Sandbox
+from nightdesk.sandbox.reach import Level, Reach, Sandbox, StandIn
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.paths import Home
 from nightdesk.system.text import decode
@@ -53,7 +53,7 @@ class Confinement:
         reach = reach_of(
             self.access.workdir if grants else OWN_PROGRAMS,
             [*grants, *self.always],
-            self.exposed,
+            self._exposed,
             self.home,
             network=network,
             guarded=guarded,
@@ -64,12 +64,17 @@ class Confinement:
         hidden = [path for path in shown if path not in named and os.path.exists(path)]
         limits = self.limits
         return replace(
-            reach,
+            _with_stand_in(reach, self.access.stand_in),
             hidden=(*reach.hidden, *hidden),
             scratch=scratch,
             processes=limits.processes,
             memory_mb=limits.memory_mb,
         )
+
+    def _exposed(self) -> Sequence[Path]:
+        """Where the sandbox has no mounts, a run can put a link in the place of its checkout."""
+        stand_in = self.access.stand_in
+        return [*self.exposed(), stand_in.folder.parent] if stand_in else self.exposed()
 
     def run(self, command: Sequence[str], reach: Reach, stdout: Capture, stdin: bytes = b"") -> Exit:
         stderr = Capture(_STDERR_HEAD_BYTES, _STDERR_TAIL_BYTES, self.redactor)
@@ -77,3 +82,9 @@ class Confinement:
         with self.stoppable(lambda: self.sandbox.kill(process)):
             code = collect(process, stdout, stderr)
         return Exit(code, decode(stderr.data()).strip(), overrun(process))
+
+
+def _with_stand_in(reach: Reach, stand_in: StandIn | None) -> Reach:
+    if stand_in is None or not stand_in.is_mounted or reach.level_at(stand_in.folder) in (None, Level.HIDDEN):
+        return reach
+    return replace(reach, read=(*reach.read, *(place for place, _ in stand_in.borrowed)), stand_in=stand_in)

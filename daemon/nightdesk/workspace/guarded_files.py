@@ -12,8 +12,7 @@ from pathlib import Path
 
 from nightdesk.inbox.items import Inbox
 from nightdesk.protocol.inbox import ItemKind
-from nightdesk.sandbox.grants import guarded_tops
-from nightdesk.sandbox.places import OBEYED
+from nightdesk.sandbox.grants import guarded_names, guarded_tops
 from nightdesk.store.room import once_there_is_room
 from nightdesk.system.paths import Home
 from nightdesk.system.stalls import unless_stalled
@@ -31,7 +30,7 @@ class Guards:
     def during_call(self, run: int, job_name: str, writable: Iterable[Path], notes: list[str]) -> Iterator[None]:
         """If anything is set aside, the inbox says so, and so do the run's `notes`."""
         tops = [top for folder in writable for top in guarded_tops(folder)]
-        guarded = (f"{top}/{name}" for top in tops for name in (".git", *OBEYED))
+        guarded = (f"{top}/{name}" for top in tops for name in (".git", *guarded_names(top)))
         absent = [path for path in guarded if not os.path.lexists(path)]
         if not absent:
             yield
