@@ -49,7 +49,7 @@ def test_every_template_really_works(live, model):
         run, outputs[job["id"]] = live.run(job["id"])
         assert run.status == "completed", run.error
         assert job["next_run_at"], run.error
-    assert len(outputs) == 8
+    assert len(outputs) == 9
     assert "./today.md" in model.seen[0].raw
     for limit, expected in (("0", "% full"), ("101", "")):
         live.cli("edit", "disk-watchdog", "--env", f"LIMIT={limit}")

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from nightdesk.daemon.assembly import Assembly
 from nightdesk.daemon.stores import Stores
 from nightdesk.history.retention import prune_history
 from nightdesk.protocol.changes import ApplyBranch, DiscardBranch
@@ -14,6 +15,7 @@ from nightdesk.protocol.inbox import MarkInbox
 from nightdesk.protocol.jobs import EditJob, ShowJob
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import AwaitRun, GetRun, RunJob
+from nightdesk.tools.chat_side import JobChange
 from nightdesk.workspace.worktrees import merging
 from nightdesk.workspace.worktrees.repository import repository_at
 from tests.support.lab import eventually, is_alive
@@ -53,7 +55,10 @@ def test_an_agent_commits_on_a_branch_and_leaves_the_users_checkout_as_it_was(bo
     (repo / "draft.txt").write_text("untracked\n")
     before = contents(repo)
     model.script = [
-        Call("shell", command="cat b.txt; ls; echo fixed >> a.txt; git commit -qam Fix; git branch -qD main"),
+        Call(
+            "shell",
+            command="cat b.txt; ls; echo fixed >> a.txt; git commit -qam Fix; git update-ref -d refs/heads/main",
+        ),
         Call("write_file", path="new.txt", content="left over\n"),
         Say("[SILENT]"),
     ]
@@ -149,8 +154,9 @@ def test_apply_on_another_branch_brings_only_the_runs_changes(live, repo):
     assert not (repo / "feature.txt").exists()
 
 
-def test_a_conflict_changes_nothing_and_says_so(live, repo):
-    run, _ = work(live, repo, "echo run > b.txt; echo new > new.txt")
+@pytest.mark.parametrize("change", ["echo run > b.txt", "rm b.txt", r"printf '\0' > b.txt", "ln -sf a.txt b.txt"])
+def test_a_conflict_changes_nothing_and_says_so(live, repo, change):
+    run, _ = work(live, repo, f"{change}; echo new > new.txt")
     commit_files(repo, {"b.txt": "mine\n"})
     before = contents(repo)
     printed = live.cli("apply", run.id, code=1).stdout
@@ -377,6 +383,14 @@ def test_a_git_file_that_a_run_wrote_opens_no_other_repository(live, repo):
     assert live.script("git log", workdir=str(folder))[0].status == "failed"
     with pytest.raises(Problem, match="does not name this folder"):
         work(live, folder, "git log", name="second")
+
+
+def test_a_chat_asks_before_it_takes_a_job_off_its_branch(live, repo):
+    job = live.create(command="true", workdir=str(repo), worktree="true")
+    stop(live)
+    with closing(Stores(live.home, owner=True)) as stores:
+        jobs, profile = Assembly(stores)._chat_jobs, stores.settings.profile("default")
+        assert jobs.question(profile, JobChange(job, {"worktree": "false"}, None))
 
 
 def test_a_folder_that_cant_have_a_branch_is_refused_when_saving(live, repo):

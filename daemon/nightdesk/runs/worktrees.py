@@ -15,11 +15,11 @@ from nightdesk.sandbox.unconfined import Unconfined
 from nightdesk.schedules.words import listed
 from nightdesk.system.files import remove_whole
 from nightdesk.system.paths import Home
+from nightdesk.workspace.worktree_access import access_in, variables_in
 from nightdesk.workspace.worktrees.branches import Branches, branch_name
 from nightdesk.workspace.worktrees.checkout import Checkout, checkout_folder, load_checkout, make_checkout
 from nightdesk.workspace.worktrees.handover import Handover
 from nightdesk.workspace.worktrees.repository import repository_around, repository_at
-from nightdesk.workspace.worktrees.view import access_in, variables_in
 
 log = logging.getLogger(__name__)
 

@@ -45,6 +45,12 @@ class Access:
             return self.stand_in.folder / target.relative_to(self.stand_in.original)
         return path
 
+    def lasting_name(self, path: Path) -> Path:
+        """The reverse, for what outlasts the checkout."""
+        if self.stand_in and inside(path, self.stand_in.folder):
+            return self.stand_in.original / path.relative_to(self.stand_in.folder)
+        return path
+
     def shell_grants(self) -> list[Grant]:
         """The shell's mounts follow the policy, so that it is no way round it."""
         writable = self.policy.frees(WRITE) and not self.dry_run

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nightdesk.profiles.settings import Limits
+from nightdesk.protocol.problems import Problem
 from nightdesk.sandbox.caps import overrun
 from nightdesk.sandbox.grants import Exposed, Grant, reach_of
-from nightdesk.sandbox.places import own_code
+from nightdesk.sandbox.places import own_code, real
 from nightdesk.sandbox.reach import Level, Reach, Sandbox, StandIn
 from nightdesk.system.capture import Capture, Redactor, collect
 from nightdesk.system.paths import Home
@@ -87,4 +88,7 @@ class Confinement:
 def _with_stand_in(reach: Reach, stand_in: StandIn | None) -> Reach:
     if stand_in is None or not stand_in.is_mounted or reach.level_at(stand_in.folder) in (None, Level.HIDDEN):
         return reach
+    for _, source in stand_in.borrowed:
+        if real(source) != source:
+            raise Problem(f"{source} has become a link since the run began.", "Run the job again.")
     return replace(reach, read=(*reach.read, *(place for place, _ in stand_in.borrowed)), stand_in=stand_in)

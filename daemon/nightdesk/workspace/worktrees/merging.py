@@ -101,7 +101,7 @@ def _filtered(repository: Repository, names: list[str]) -> list[str]:
 def _is_taken(top: Path, name: str, deleted: set[Path]) -> bool:
     """Git itself would write over an ignored file."""
     path = top / name
-    for place in (top / part for part in (*reversed(Path(name).parents), name)):
+    for place in (top / part for part in (*reversed(Path(name).parents), Path(name))):
         if place.is_symlink() or (place.exists() and not place.is_dir()):
             return place not in deleted
     return any(Path(folder, file) not in deleted for folder, _, files in os.walk(path) for file in files)

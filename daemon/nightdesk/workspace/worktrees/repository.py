@@ -83,7 +83,7 @@ def _git_folder(top: Path) -> Path:
 
 def _turned_off(config: dict[str, str]) -> dict[str, str]:
     """The user's own filters too: a run's .gitattributes can name one, and its program may be a file in the tree."""
-    settings = {}
+    settings: dict[str, str] = {}
     for section in {key.rpartition(".")[0] for key in config}:
         if section.startswith("filter."):
             settings |= {f"{section}.{step}": "" for step in ("clean", "smudge", "process")}
