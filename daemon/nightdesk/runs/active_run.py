@@ -67,6 +67,8 @@ class ActiveRun(Generic[Of]):
         self.notes: list[str] = []
         self.losses: str | None = None
         """What it destroyed, which the user must hear of."""
+        self.left_work: str | None = None
+        """Says where its work waits for the user. Such a run is never silent."""
         self.stopped: Outcome | None = None
         """Why it was ended from outside."""
         self._kills: list[Callable[[], None]] = []

@@ -9,16 +9,21 @@ from nightdesk.store.changes import Changes
 from nightdesk.system.capture import Redactor
 from nightdesk.workspace.undo.restoring import Restorer
 from nightdesk.workspace.undo.review import Review
+from nightdesk.workspace.worktrees.branches import Branches
 
 
 @handles
-def list_changes(request: ListChanges, ledger: Ledger, review: Review) -> list[FileChange]:
-    return review.changes(ledger.get(request.run))
+def list_changes(request: ListChanges, ledger: Ledger, review: Review, branches: Branches) -> list[FileChange]:
+    run = ledger.get(request.run)
+    return [*branches.changes(run.id), *review.changes(run)]
 
 
 @handles
-def get_file_diffs(request: GetFileDiffs, ledger: Ledger, review: Review, known_keys: KnownKeys) -> list[str]:
-    diffs, redact = review.diffs(ledger.get(request.run), request.paths), Redactor(known_keys.values()).text
+def get_file_diffs(
+    request: GetFileDiffs, ledger: Ledger, review: Review, branches: Branches, known_keys: KnownKeys
+) -> list[str]:
+    run, redact = ledger.get(request.run), Redactor(known_keys.values()).text
+    diffs = branches.diffs(run.id, request.paths) | review.diffs(run, request.paths)
     return [redact(diffs.get(path, "[The run did not change it.]")) for path in request.paths]
 
 

@@ -15,7 +15,7 @@ from nightdesk.store.database import is_damage
 # For each topic of protocol/, the modules here with its handlers. A command loads no more of them than it needs.
 _HANDLED_IN = {
     "approvals": ("approvals",),
-    "changes": ("changes",),
+    "changes": ("changes", "branches"),
     "chat": ("chat",),
     "daemon": ("status", "preferences", "runs"),
     "events": ("events",),

@@ -35,7 +35,7 @@ class Turn:
         return not (self.paths.isdisjoint(other._around) and self._around.isdisjoint(other.paths))
 
     def waits_for(self, earlier: "Turn") -> bool:
-        """Most scripts have no undo and write nothing, so a long one neither holds a call up nor is held up for long."""
+        """Most scripts have no undo and write nothing, so neither waits long for the other."""
         if self.could_be_mixed_up_with(earlier):
             return time.monotonic() < min(earlier.since + COURTESY_SECONDS, self.since + self.patience)
         return Sight.NOTHING not in (self.sight, earlier.sight) and self.overlaps(earlier)
