@@ -6,11 +6,12 @@ from contextlib import suppress
 from msgspec.structs import asdict
 
 from nightdesk.cli import console
+from nightdesk.cli.branches import remark_on_branch
 from nightdesk.cli.command import Options, WrongUsage, argument, command, switch
 from nightdesk.cli.session import Session
 from nightdesk.protocol.changes import FileChange, GetFileDiffs, ListChanges, RedoRun, Restoration, UndoRun
 from nightdesk.protocol.problems import Problem
-from nightdesk.protocol.runs import BranchState, FindRun, ListRuns, Run, Trigger
+from nightdesk.protocol.runs import FindRun, ListRuns, Run, Trigger
 from nightdesk.protocol.wording import counted_files, file_name, files_changed
 
 _DIFFS_AT_ONCE = 2000
@@ -34,6 +35,7 @@ def changes(session: Session, options: Options) -> None:
         session.show(found, lambda _: "\n".join(map(_line, found)))
     if not session.as_json:
         console.remark(_next_steps(run, found))
+        remark_on_branch(run)
 
 
 @command("undo", _TARGET, _PATHS, examples=["undo 12", "undo 12 notes/todo.md"])
@@ -58,8 +60,7 @@ def changes_hint(run: Run) -> str | None:
     """For wherever a result is shown."""
     if not run.changed_files:
         return None
-    place = f" on the branch {run.branch}" if run.branch else ""
-    return f"{files_changed(run.changed_files)}{place}. {see_changes(run.id)}"
+    return f"{files_changed(run.changed_files)}. {see_changes(run.id)}"
 
 
 def see_changes(run: int) -> str:
@@ -103,11 +104,6 @@ def _next_steps(run: Run, found: list[FileChange]) -> str:
     if not found:
         return f"Run {run.id} has no changes on record."
     lines = [f"{files_changed(len(found))} in run {run.id}."]
-    if run.branch_state is BranchState.OPEN:
-        lines.append(f"Its work waits on the branch {run.branch}.")
-        lines += [f"Apply it with: nightdesk apply {run.id}", f"Discard it with: nightdesk discard {run.id}"]
-    elif run.branch_state:
-        lines.append(f"Its branch {run.branch} was {run.branch_state}.")
     if any(not change.undone and not change.on_branch for change in found):
         lines.append(f"Undo it with: nightdesk undo {run.id}")
     if any(change.undone for change in found):

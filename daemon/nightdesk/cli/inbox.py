@@ -2,6 +2,7 @@
 
 from msgspec.structs import asdict
 
+from nightdesk.cli.branches import remark_on_branch
 from nightdesk.cli.changes import changes_hint
 from nightdesk.cli.command import Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.console import moment
@@ -59,6 +60,8 @@ def show(session: Session, options: Options) -> None:
     if run and (hint := changes_hint(run)):
         shown = f"{shown.rstrip()}\n\n{hint}"
     session.show(asdict(item) | {"text": text, "changed_files": run.changed_files if run else 0}, lambda _: shown)
+    if run:
+        remark_on_branch(run)
 
 
 def _with_note(text: str, item: InboxItem) -> str:

@@ -34,6 +34,8 @@ COMMANDS = {
     "changes": ("changes", "List the files that a run changed"),
     "undo": ("changes", "Put files back as they were before a run"),
     "redo": ("changes", "Make a run's changes again after an undo"),
+    "apply": ("branches", "Merge a run's branch into your checkout"),
+    "discard": ("branches", "Delete a run's branch"),
     "inbox": ("inbox", "List results and alerts"),
     "approvals": ("approvals", "Answer what runs ask for, and apply their plans"),
     "events": ("events", "Show event sources and recent events, and replay one"),

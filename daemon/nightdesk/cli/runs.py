@@ -8,6 +8,7 @@ from contextlib import suppress
 from msgspec.structs import asdict, replace
 
 from nightdesk.cli import console
+from nightdesk.cli.branches import remark_on_branch
 from nightdesk.cli.changes import changes_hint
 from nightdesk.cli.command import JOB, Options, WrongUsage, argument, command, positive, switch
 from nightdesk.cli.jobs import naming_a_broken_file
@@ -71,6 +72,7 @@ def cancel(session: Session, options: Options) -> None:
     """Stop a run, with every process that it started."""
     run = session.call(CancelRun(options.target, session.profile))
     session.show(run, lambda run: f"Run {run.id} of {run.job}: {outcome(run)}.")
+    remark_on_branch(run)
 
 
 @command(
@@ -92,7 +94,7 @@ def list_runs(session: Session, options: Options) -> None:
                 took(run),
                 run.tokens and f"{run.tokens:,}",
                 money(run),
-                " ".join(filter(None, (run.error or run.note, changes_hint(run)))),
+                " ".join(filter(None, (run.error or run.note or _branch_words(run), changes_hint(run)))),
             )
             for run in runs
         ]
@@ -137,6 +139,11 @@ def output(session: Session, options: Options) -> None:
         console.remark(run.note)
     if hint := changes_hint(run):
         console.remark(hint)
+    remark_on_branch(run)
+
+
+def _branch_words(run: Run) -> str | None:
+    return run.branch and f"{run.branch} ({run.branch_state})"
 
 
 def _output_of(session: Session, run: Run) -> Output:
@@ -186,6 +193,7 @@ def _remark_on(session: Session, run: Run) -> None:
     console.remark(" ".join(filter(None, (f"Run {run.id}: {outcome(run)}{spent}.", cause, run.note))))
     if hint := changes_hint(run):
         console.remark(hint)
+    remark_on_branch(run)
     if run.reason is Reason.UNCHANGED:
         console.remark(f"{without_output(run)} To run it all the same, add --force.")
     if run.status is Status.WAITING or _was_refused_something(session, run):
