@@ -16,6 +16,7 @@ from tests.support.model_server import Call, Say
 @pytest.fixture
 def notes(ui, lab, model):
     lab.use_model(model)
+    ui.until(ui.app.mirror.has_model)
     return untidy_notes(lab)
 
 

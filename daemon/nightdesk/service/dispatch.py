@@ -23,6 +23,7 @@ _HANDLED_IN = {
     "importing": ("importing",),
     "inbox": ("inbox",),
     "jobs": ("listing", "editing", "agenda", "agents", "drafts", "phrases"),
+    "links": ("links",),
     "memory": ("memory",),
     "profiles": ("agents", "profiles", "profile_life"),
     "providers": ("providers", "discovery"),

@@ -19,7 +19,7 @@ from nightdesk.protocol.inbox import (
 )
 from nightdesk.protocol.job_keys import Kind
 from nightdesk.protocol.jobs import JobInfo
-from nightdesk.protocol.runs import GetRun, RunJob
+from nightdesk.protocol.runs import GetRun, Run, RunJob
 from nightdesk_desktop import words
 from nightdesk_desktop.connection.link import Link
 from nightdesk_desktop.connection.mirror import Mirror
@@ -204,14 +204,21 @@ class InboxPage(Page):
         self.link.drop((self, "run"))
         self.link.drop((self, "actions"))
         if item.run and item.kind not in (ItemKind.ALERT, ItemKind.NOTICE):
-            job = self.mirror.job(item.profile, item.job)
-            kind = Kind.REMINDER if item.kind is ItemKind.REMINDER else job.kind if job else Kind.SCRIPT
-            self.link.load(GetRun(item.run), lambda run: self.run_view.show_run(run, kind), (self, "run"))
+            self.link.load(GetRun(item.run), partial(self._show_run, item), (self, "run"))
         if item.kind in (ItemKind.ALERT, ItemKind.NOTICE) and item.run:
             self.link.load(ListActions(item.run), partial(self._offer_review, item), (self, "actions"))
             self.link.load(GetRun(item.run), self.run_view.changes.show_run, (self, "run"))
         if not item.read:
             self.link.ask(MarkInbox([item.id]))
+
+    def _show_run(self, item: InboxItem, run: Run) -> None:
+        if item.kind is ItemKind.REMINDER:
+            kind = Kind.REMINDER
+        elif job := self.mirror.job(item.profile, item.job):
+            kind = job.kind
+        else:
+            kind = Kind.AGENT if run.model else Kind.SCRIPT
+        self.run_view.show_run(run, kind)
 
     def _offer_remedies(self) -> None:
         if (item := self.item) is None:
