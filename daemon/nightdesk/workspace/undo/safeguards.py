@@ -46,6 +46,8 @@ def keep_repositories_whole(steps: list[FileStep], since_ns: int) -> None:
 
 
 def _has_other_news(repository: bytes, own: set[bytes], since_ns: int) -> bool:
+    if os.path.islink(repository):
+        return False
     for folder, subfolders, names in os.walk(repository):
         if folder == repository and b"objects" in subfolders:
             subfolders.remove(b"objects")
