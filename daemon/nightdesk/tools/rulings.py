@@ -127,11 +127,11 @@ class Rulings:
             return ruling
 
     def _without_a_copy(self, tool: Tool[Any], call: ToolCall[Any], lack: NoCopy) -> Ruling:
-        if str(lack) not in self.run.notes:
-            self.run.notes.append(str(lack))
         if (text := tool.act_read_only(call, self.run)) is not None:
+            if (note := f"Its commands could only read. {lack}") not in self.run.notes:
+                self.run.notes.append(note)
             return Say(bounded(text, self.run.redactor))
-        call.without_undo, call.words = True, f"{call.words}, for good. {lack}"
+        call.without_undo, call.words = True, f"{call.words}, with no way back. {lack}".removesuffix(".")
         call.offer = Offer({}, "change files with no undo", switches_off=("undo",))
         return self._ask(tool, call)
 

@@ -23,8 +23,10 @@ class Copier:
         self._store.in_use[self] = self._met
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         del self._store.in_use[self]
+        if failure is NoCopy and self._met:
+            self._room.sweep()  # half a copy is of no use, and the disk may be nearly full
 
     def take(self, digest: bytes, data: bytes) -> None:
         if digest in self._met or self.ran_out:

@@ -77,14 +77,16 @@ class Room:
                 "DELETE FROM folders WHERE path = ?",
                 [(path,) for (path,) in folders if not any(is_within(path, root) for root in needed)],
             )
-            self._sweep()
+            self.sweep()
 
-    def _sweep(self) -> None:
-        wanted = {digest for content in self._named_contents() for digest in digests(content)}
-        wanted.update(*list(self._store.in_use.values()))
-        unwanted = [row for row in self._store.execute("SELECT digest, blob FROM chunks") if row[0] not in wanted]
-        self._store.each("DELETE FROM chunks WHERE digest = ?", [(digest,) for digest, _ in unwanted])
-        self._store.each("DELETE FROM blobs WHERE id = ?", [(blob,) for _, blob in unwanted])
+    def sweep(self) -> None:
+        """Deletes the chunks that nothing names."""
+        with self._store.transaction():
+            wanted = {digest for content in self._named_contents() for digest in digests(content)}
+            wanted.update(*list(self._store.in_use.values()))
+            unwanted = [row for row in self._store.execute("SELECT digest, blob FROM chunks") if row[0] not in wanted]
+            self._store.each("DELETE FROM chunks WHERE digest = ?", [(digest,) for digest, _ in unwanted])
+            self._store.each("DELETE FROM blobs WHERE id = ?", [(blob,) for _, blob in unwanted])
 
     def _named_contents(self) -> Iterator[bytes]:
         with self._store.transaction() as connection:
