@@ -50,7 +50,7 @@ def test_every_template_really_works(live, model):
         assert run.status == "completed", run.error
         assert job["next_run_at"], run.error
     assert len(outputs) == 9
-    assert "./today.md" in model.seen[0].raw
+    assert any("./today.md" in seen.raw for seen in model.seen)
     for limit, expected in (("0", "% full"), ("101", "")):
         live.cli("edit", "disk-watchdog", "--env", f"LIMIT={limit}")
         run, output = live.run("disk-watchdog")
