@@ -433,3 +433,26 @@ def test_the_template_needs_only_a_folder(bot, model, repo):
     job = bot.json("create", "--template", "fix-failing-test", "--workdir", repo)["id"]
     model.script = [Call("shell", command="echo fixed > b.txt"), Say("Fixed.")]
     assert "nightdesk discard" in bot.cli("run", job, "--wait").stderr
+
+
+def test_a_job_that_a_run_makes_works_on_a_branch_too(bot, model, repo):
+    bot.cli("profile", "edit", "default", "--allow-agent-scheduling")
+    model.script = [Call("create_job", name="child", schedule="in 5h", text="More."), Say("Done.")]
+    bot.run(bot.create("Work.", workdir=str(repo), worktree="true"))
+    assert "worktree" in bot.json("show", "child")["settings"]
+
+
+def test_a_path_in_the_users_checkout_means_the_runs_also_in_an_approval(bot, model, repo):
+    model.script = [Call("write_file", path=str(repo / "new.txt"), content="run"), Say("Done.")]
+    asking = {"policy": ["write_file=ask"], "approved": [f"fs.write {repo}/new.txt"]}
+    run, _ = bot.run(bot.create("Work.", workdir=str(repo), worktree="true", **asking))
+    assert git(repo, "show", f"{run.branch}:new.txt") == "run"
+    assert not (repo / "new.txt").exists()
+
+
+def test_a_branch_is_announced_when_the_daemon_stops_its_run(live, repo):
+    live.call(RunJob(live.create(command="touch new.txt; sleep 60", workdir=str(repo), worktree="true")))
+    eventually(lambda: list(live.home.scratch.glob("worktree-*/files/shop/new.txt")))
+    stop(live)
+    (item,) = live.json("inbox")
+    assert "nightdesk/job-" in item["summary"]

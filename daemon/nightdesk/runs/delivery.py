@@ -42,6 +42,8 @@ class Delivery:
             has_item = True
         if run.losses and not has_item:
             self._inbox.add(ItemKind.NOTICE, f"{entry.name} deleted files", run.losses, entry.uid, run.id)
+        elif run.left_work and (outcome.interrupted or outcome.status is Status.SKIPPED):
+            self._inbox.add(ItemKind.NOTICE, f"{entry.name} was stopped", run.left_work, entry.uid, run.id)
 
     def report_failure(self, entry: Entry, run: int, outcome: Outcome) -> bool:
         """Returns whether it reached the inbox."""

@@ -42,9 +42,7 @@ class Ending:
         if outcome.status is Status.WAITING:
             outcome = run.stopped or outcome
         self._resources.close(run, outcome)
-        if run.left_work and outcome.silent:
-            outcome = replace(outcome, silent=False, text=run.left_work)
-        outcome = self._fit_to_show(run, outcome)
+        outcome = self._fit_to_show(run, _with_what_must_be_told(run, outcome))
         try:
             outcome = self._kinds.of(run).keep(run, outcome)
             _until_stored(run, partial(self._record, run, outcome, deliver=True))
@@ -55,10 +53,9 @@ class Ending:
 
     def _fit_to_show(self, run: AnyRun, outcome: Outcome) -> Outcome:
         redact = self._keys.redactor().text
-        note = outcome.note if outcome.status is Status.WAITING else joined(run.losses, outcome.note, *run.notes)
+        note = outcome.note if outcome.status is Status.WAITING else joined(outcome.note, *run.notes)
         error = outcome.error and redact(outcome.error)
-        silent = outcome.silent and not run.losses
-        return replace(outcome, text=redact(outcome.text), error=error, note=note and redact(note), silent=silent)
+        return replace(outcome, text=redact(outcome.text), error=error, note=note and redact(note))
 
     def _record(self, run: AnyRun, outcome: Outcome, *, deliver: bool) -> None:
         with self._database.transaction():
@@ -71,6 +68,12 @@ class Ending:
                 self._database.after_commit(partial(self._queue.release, run))
             if deliver:
                 self._kinds.of(run).deliver(run, outcome)
+
+
+def _with_what_must_be_told(run: AnyRun, outcome: Outcome) -> Outcome:
+    if outcome.silent and (news := joined(run.losses, run.left_work)):
+        return replace(outcome, silent=False, text=news)
+    return replace(outcome, note=joined(run.losses, outcome.note))
 
 
 def _until_stored(run: AnyRun, store: Callable[[], None]) -> None:

@@ -35,7 +35,8 @@ class PathTool(Tool[WithPath]):
         if inside(named, SCRATCH):
             call.verdict, call.reach = Verdict.ALLOW, run.sandboxed.reach([], scratch=run.scratch)
             return
-        path = call.path = real(named)
+        path = call.path = real(run.access.located(named))
+        call.lasting_path = run.access.lasting_name(path)
         call.words, call.detail = f"{self._verb.capitalize()} {path}", ""
         if writing and places.is_obeyed(path):
             raise NotAllowed("tools and later runs obey that file, so only the user changes it")
@@ -47,8 +48,8 @@ class PathTool(Tool[WithPath]):
             self._ask_for_more(call, run, path, grants)
 
     def standing_approval(self, call: ToolCall[WithPath]) -> Offer:
-        approved = f"{self.category} {on_one_line(str(call.path))}"
-        return Offer({"approved": approved}, f"{self._verb} {call.path} without asking")
+        approved = f"{self.category} {on_one_line(str(call.lasting_path))}"
+        return Offer({"approved": approved}, f"{self._verb} {call.lasting_path} without asking")
 
     def files(self, call: ToolCall[WithPath], run: ToolRun) -> tuple[FileAccess, str]:
         """The way to the call's file, and its path there."""

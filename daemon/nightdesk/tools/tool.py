@@ -100,6 +100,8 @@ class ToolCall(Generic[Given]):
     detail: str
     """The exact command, change or arguments."""
     path: Path | None = None
+    lasting_path: Path | None = None
+    """How a later run knows the file. It differs in a private checkout."""
     reach: Reach | None = None
     offer: Offer | None = None
     """What "always" would grant."""

@@ -54,7 +54,7 @@ def test_a_careless_silent_model_is_heard_of_and_undone(bot, model, notes):
         "empty": "deleted",
     }
     assert (run.changed_files, run.silent) == (5, False)
-    assert "plan.md, todo.md" in bot.inbox()[0].note
+    assert "plan.md, todo.md" in bot.inbox()[0].summary
     assert bot.call(GetFileDiffs(run.id, [str(notes / "todo.md")]))[0].endswith("-- milk\n-- bread")
     undo(bot, run)
     assert picture(notes) == before
@@ -148,7 +148,8 @@ def test_no_job_reads_the_copies(bot, notes):
     bot.script("rm todo.md", undo="true")
     assert files_holding(bot.home.undo, "- milk")
     run, text = bot.script(f"cat {bot.home.undo}/*", read=[str(bot.user_home)])
-    assert (run.status, text) == ("failed", "")
+    assert run.status == "failed"
+    assert "No such file" in text
 
 
 def test_an_applied_plan_and_a_chats_change_can_be_undone(bot, model, notes):
