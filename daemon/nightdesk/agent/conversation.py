@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 from msgspec.structs import replace
@@ -174,7 +175,7 @@ class Conversation:
         if self._meter.spent.model not in (None, self._choice.name):
             notes.append(f"{self._choice.name} was unavailable, so {self._meter.spent.model} answered.")
         if failures:
-            last = f"The last, {failures[-1].tool}: {failures[-1].text[:200]}"
+            last = f"The last, {failures[-1].tool}: {shorten(failures[-1].text, 200, placeholder='…')}"
             notes.append(f"{len(failures)} of {len(self._results)} tool calls failed. {last}")
         return " ".join(notes) or None
 

@@ -235,3 +235,12 @@ def test_no_credential_store_is_copied(bench):
     copies = bench.stores.undo_store.path.read_bytes()
     assert b"ordinary-text" in copies
     assert b"the-secret-key" not in copies
+
+
+def test_an_undo_while_the_folder_is_away_says_so_and_works_once_it_is_back(bench):
+    run = bench.run("touch new")
+    away = bench.folder.rename(bench.folder.with_name("away"))
+    assert bench.undo(run) == ["new"]
+    away.rename(bench.folder)
+    assert bench.undo(run) == []
+    assert picture(bench.folder) == {}

@@ -11,7 +11,8 @@ from nightdesk.workspace.undo.reading import state_at
 from nightdesk.workspace.undo.states import PathState, ancestors, same
 from nightdesk.workspace.undo.store import UndoStore
 
-CHANGED_SINCE = "It has changed since."
+_CHANGED_SINCE = "It has changed since."
+_NO_FOLDER = "Its folder is gone."
 
 
 @dataclass(eq=False)
@@ -40,10 +41,15 @@ class Stepper:
         for folder in sorted(folders.union(*map(ancestors, folders))):
             if os.path.realpath(folder) == folder and os.path.isdir(folder):
                 self._openings.open(folder, *((os.R_OK, os.W_OK, os.X_OK) if folder in folders else (os.X_OK,)))
+        own = {step.path for step in steps}
         for step in steps:
             try:
                 step.found = state_at(step.path, self._openings)
-                self._judge(step)
+                # On a drive that is away, a file is not gone just because it can't be found.
+                if step.found is None and not os.path.isdir(next(f for f in ancestors(step.path) if f not in own)):
+                    step.obstacle = _NO_FOLDER
+                else:
+                    self._judge(step)
             except OSError as error:
                 step.obstacle = f"It can't be read: {error.strerror}."
 
@@ -63,7 +69,7 @@ class Stepper:
         if same(found, target) or (becomes_a_folder and _is_folder(found) and not self._resumed):
             step.is_done = True
         elif not (same(found, source) or half_done):
-            step.obstacle = CHANGED_SINCE
+            step.obstacle = _CHANGED_SINCE
         elif (
             target
             and not target.is_folder
@@ -79,7 +85,7 @@ class Stepper:
         if step.found is None or (step.target and step.target.is_folder == step.found.is_folder):
             return
         if not _is_still(step):
-            step.obstacle = CHANGED_SINCE
+            step.obstacle = _CHANGED_SINCE
             return
         if step.found.is_folder:
             self._openings.open(step.path, os.R_OK)
@@ -97,7 +103,7 @@ class Stepper:
         if step.target is None:
             step.is_done = True
         elif not _has_real_folder(step.path):
-            step.obstacle = "Its folder is gone."
+            step.obstacle = _NO_FOLDER
         elif step.target.is_folder:
             if step.found is None:
                 os.mkdir(step.path, 0o700)
@@ -114,7 +120,7 @@ class Stepper:
                 os.replace(draft, step.path)
                 step.is_done = True
             else:
-                step.obstacle = CHANGED_SINCE
+                step.obstacle = _CHANGED_SINCE
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft)
