@@ -15,7 +15,7 @@ def in_mount_namespace(lab, session, *mounts):
 
 def test_a_short_soak(lab, model):
     faults, totals = soak(lab, model, kills=8, seed=1)
-    assert faults == {"doubled": 0, "lost": 0, "stuck": 0, "orphans": 0}
+    assert faults == {"doubled": 0, "lost": 0, "stuck": 0, "orphans": 0, "not_undone": 0}
     assert totals["completed"]
     assert totals["unknown"]
     assert not totals["failed"]

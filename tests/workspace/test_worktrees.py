@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from nightdesk.daemon.assembly import Assembly
+from nightdesk.daemon.assembly import assemble
 from nightdesk.daemon.stores import Stores
 from nightdesk.history.retention import prune_history
 from nightdesk.protocol.changes import ApplyBranch, DiscardBranch
@@ -15,8 +15,10 @@ from nightdesk.protocol.inbox import MarkInbox
 from nightdesk.protocol.jobs import EditJob, ShowJob
 from nightdesk.protocol.problems import Problem
 from nightdesk.protocol.runs import AwaitRun, GetRun, RunJob
+from nightdesk.service.chat_jobs import ChatJobs
 from nightdesk.tools.chat_side import JobChange
 from nightdesk.workspace.worktrees import merging
+from nightdesk.workspace.worktrees.branches import Branches
 from nightdesk.workspace.worktrees.repository import repository_at
 from tests.support.lab import eventually, is_alive
 from tests.support.model_server import Call, Say
@@ -106,9 +108,9 @@ def test_changes_and_diffs_name_the_users_paths(live, repo):
     run, _ = work(live, repo, r"git mv a.txt z.txt; rm b.txt; echo more >> lib/c.txt; printf '\0\1' > 'im*ge é'")
     stop(live)
     with closing(Stores(live.home, owner=True)) as stores:
-        changes = stores.branches.changes(run.id)
-        diffs = stores.branches.diffs(run.id, [*(change.path for change in changes), "/elsewhere"])
-        assert stores.branches.changes(run.id + 1) == []
+        changes = assemble(stores).get(Branches).changes(run.id)
+        diffs = assemble(stores).get(Branches).diffs(run.id, [*(change.path for change in changes), "/elsewhere"])
+        assert assemble(stores).get(Branches).changes(run.id + 1) == []
     assert [(change.path, change.change, change.old_path) for change in changes] == [
         (f"{repo}/b.txt", "deleted", None),
         (f"{repo}/im*ge é", "added", None),
@@ -266,7 +268,7 @@ def test_nothing_that_a_run_wrote_is_executed_by_nightdesks_git_calls(live, repo
     live.call(DiscardBranch(third.id))
     stop(live)
     with closing(Stores(live.home, owner=True)) as stores:
-        assert "+second" in stores.branches.diffs(second.id, [f"{repo}/b.txt"])[f"{repo}/b.txt"]
+        assert "+second" in assemble(stores).get(Branches).diffs(second.id, [f"{repo}/b.txt"])[f"{repo}/b.txt"]
     assert not marker.exists()
     git(repo, "branch", "control")
     assert marker.exists()
@@ -389,7 +391,7 @@ def test_a_chat_asks_before_it_takes_a_job_off_its_branch(live, repo):
     job = live.create(command="true", workdir=str(repo), worktree="true")
     stop(live)
     with closing(Stores(live.home, owner=True)) as stores:
-        jobs, profile = Assembly(stores)._chat_jobs, stores.settings.profile("default")
+        jobs, profile = assemble(stores).get(ChatJobs), stores.settings.profile("default")
         assert jobs.question(profile, JobChange(job, {"worktree": "false"}, None))
 
 

@@ -32,6 +32,8 @@ class Runner:
 
     def close(self, patience: float | None) -> None:
         """Gives running jobs `patience` seconds."""
+        if patience is None:
+            self._start_what_fits()  # a run that was asked for a moment ago counts as running
         running = self._queue.close()
         deadline = None if patience is None else time.monotonic() + patience
         for run in running:
