@@ -61,6 +61,7 @@ class Simulation:
         self.parts = assemble(stores)
         self.parts.get(Recovery).recover()
         self.clock = self.parts.call(Clock, queue=InstantQueue(stores), warm=lambda _: None, alarm=CheckingAlarm())
+        self.clock.arm()
         self.tick()
 
     def stop(self):

@@ -48,8 +48,8 @@ class Engine:
         self._listeners = parts.get(Listeners)
         self._clock = parts.call(
             Clock, warm=self._warming.for_job, alarm=system_alarm(), on_failure=notices.clock_failed
-        ).ticker
-        self._zone_watcher = ZoneWatcher(self._clock.wake)
+        )
+        self._zone_watcher = ZoneWatcher(self._clock.ticker.wake)
         self._events = parts.call(EventTrigger, alarm=system_alarm()).ticker
         self._housekeeping = parts.get(Housekeeping)
         self._chores = Ticker("housekeeping", self._housekeeping.tick, system_alarm())
@@ -63,7 +63,8 @@ class Engine:
 
     def start(self) -> None:
         self._watcher.start()
-        self._stores.catalog.scan()  # for what changed before the watcher listened
+        self._stores.catalog.scan()  # now that the watcher hears of any later change
+        self._clock.arm()
         self._parts.get(Dreams).recover()
         self._parts.get(Recovery).recover()
         threading.Thread(target=self._finish_file_work, daemon=True).start()
@@ -71,7 +72,7 @@ class Engine:
         for part in (
             self.runner.ticker,
             self._zone_watcher,
-            self._clock,
+            self._clock.ticker,
             self._events,
             self._announcer,
             self._chores,
@@ -81,7 +82,7 @@ class Engine:
 
     def stop(self, patience: float | None) -> None:
         with self._stores.catalog.steady:  # so that neither is halfway through a claim
-            self._clock.stop()
+            self._clock.ticker.stop()
             self._events.stop()
         self._stores.changes.publish(Changed(status=True))
         self._warming.close()

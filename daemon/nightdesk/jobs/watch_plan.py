@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nightdesk.system.paths import DREAM_ID, JOB_FILE, Home, linked_names, visible_folders
+from nightdesk.system.paths import DREAM_ID, JOB_FILE, Home, ProfileFolder, linked_names, visible_folders
 
 JobKey = tuple[str, str]
 """A job's profile and id."""
@@ -46,7 +46,7 @@ class WatchPlan:
             plan._add_level(home, profile.cron)
             plan._add_level(home, profile.jobs, deep=True)
             for job_id in {*visible_folders(profile.jobs), *linked_names(profile.jobs), DREAM_ID}:
-                plan._add_links((name, job_id), _link_targets(home, (name, job_id)))
+                plan._add_links((name, job_id), _link_targets(profile, job_id))
         if sys.platform == "win32":
             # There a watch holds its folder open, so the profile couldn't be moved, and a recursive one costs no more.
             plan.deep.add(_real(home.profiles))
@@ -61,7 +61,9 @@ class WatchPlan:
         return touched
 
     def is_outdated_for(self, home: Home, jobs: set[JobKey]) -> bool:
-        return any(_link_targets(home, job) != self._links.get(job, []) for job in jobs)
+        return any(
+            _link_targets(home.profile(name), job_id) != self._links.get((name, job_id), []) for name, job_id in jobs
+        )
 
     def _add_level(self, home: Home, folder: Path, *, deep: bool = False) -> None:
         self._levels.append((_real(folder), folder.relative_to(home.profiles).parts))
@@ -105,9 +107,8 @@ def _touched_at(place: tuple[str, ...]) -> Touched:
     return set()
 
 
-def _link_targets(home: Home, job: JobKey) -> list[Path]:
+def _link_targets(profile: ProfileFolder, job_id: str) -> list[Path]:
     """The places outside the job's own where a change is a change of the job."""
-    profile, job_id = home.profile(job[0]), job[1]
     if job_id == DREAM_ID:
         return [target for name in PROFILE_FILES for target in _targets(profile.root / name)]
     folder = f"{profile.jobs}/{job_id}"

@@ -76,7 +76,8 @@ def reach_of(
     tools = [(path, real(path)) for path in places.toolchains()]
     never_shown = (home.root, *places.session_places())
     stores = places.credential_stores()
-    tools = [(path, target) for path, target in tools if not any(inside(target, p) for p in (*never_shown, *stores))]
+    secret = places.Area((*never_shown, *stores))
+    tools = [(path, target) for path, target in tools if target not in secret]
     read += [target for _, target in tools]
 
     kept = [places.own_code()]
@@ -84,15 +85,12 @@ def reach_of(
         kept += [real(path) for folder in dict.fromkeys((*write, real(workdir))) for path in _guarded_files_in(folder)]
     read += [path for path in kept if any(inside(path, folder) for folder in write) and os.path.exists(path)]
 
-    shown = (*read, *write)
-    if for_model and any(inside(places.user_home(), folder) for folder in shown):
+    shown = {*read, *write}
+    in_sight = places.Area(shown)
+    if for_model and places.user_home() in in_sight:
         stores += places.programs_data()
     private = (*never_shown, *(place for place in stores if place not in shown))
-    hidden = [
-        place
-        for place in dict.fromkeys(private)
-        if any(inside(place, folder) and place != folder for folder in shown) and os.path.exists(place)
-    ]
+    hidden = [place for place in dict.fromkeys(private) if in_sight.surrounds(place) and os.path.exists(place)]
     links = [(path, target) for path, target in (*(grant[:2] for grant in named), *tools) if path != target]
     return Reach(real(workdir), tuple(read), tuple(write), tuple(hidden), tuple(links), network)
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -41,6 +42,20 @@ def real(path: Path | str) -> Path:
 def inside(path: Path, folder: Path) -> bool:
     """Like Path.is_relative_to, at a fraction of its cost."""
     return path.parts[: len(folder.parts)] == folder.parts
+
+
+class Area:
+    """Some folders with all in them. Asking it costs the same however many there are."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self._folders = {folder.parts for folder in folders}
+
+    def __contains__(self, path: Path) -> bool:
+        return path.parts in self._folders or self.surrounds(path)
+
+    def surrounds(self, path: Path) -> bool:
+        parts = path.parts
+        return any(parts[:length] in self._folders for length in range(1, len(parts)))
 
 
 def user_home() -> Path:

@@ -48,10 +48,16 @@ class Clock:
         self._started = now()
         self._timer = Timer(timetable.next_due)
         self.ticker = Ticker("clock", self.tick, alarm, on_failure)
-        catalog.changed.connect(self._rearm)
-        queue.released.connect(self._rearm_one_shot)
-        for entry in catalog.with_dreams():
-            self._rearm(entry)
+
+    def arm(self) -> None:
+        """Before its first tick."""
+        with self._catalog.steady:
+            entries = self._catalog.with_dreams()
+            self._catalog.changed.connect(self._rearm)
+            self._queue.released.connect(self._rearm_one_shot)
+            with self._database.without_writing():
+                for entry in entries:
+                    self._timer.set(entry)
 
     def tick(self) -> Millis | None:
         """Claims all that is due, and returns when to look again."""
