@@ -19,16 +19,17 @@ from nightdesk.protocol.health import Finding
 from nightdesk.protocol.job_keys import Job, Kind
 from nightdesk.protocol.problems import Code, Fix, Problem, Remedy, raised_by
 from nightdesk.protocol.runs import Status
-from nightdesk.runs.needs import find_needs
+from nightdesk.runs.needs import Needs, find_needs
 from nightdesk.runs.timetable import Timetable
 from nightdesk.schedules.durations import MINUTE, describe_duration
 from nightdesk.system.clock import now
 from nightdesk.system.keys import KeyringLocked, KeyringMissing
-from nightdesk.system.stalls import Stalled, unless_stalled
+from nightdesk.system.stalls import each_answering
 from nightdesk.workspace import script_trust
 from nightdesk.workspace.access import exposed_folders
 
 OVERDUE_AFTER = 15 * MINUTE
+_NOT_ANSWERING = Problem("A folder that it uses is not answering.", "Check its drive or share.", field="read")
 _BY_FIELD = {
     "script": "script",
     "workdir": "workdir",
@@ -70,6 +71,8 @@ class JobDoctor:
         # Each is worked out once, however many jobs need it.
         key_trouble = cache(self._read_key)
         exposed = cache(partial(exposed_folders, self._catalog, self._settings))
+        working = {entry.path: entry for entry in entries if self._will_run(entry)}
+        needs = each_answering(working, lambda path: self._find_needs(working[path]))
         for entry in entries:
             if error := entry.error:
                 yield _finding(
@@ -78,10 +81,24 @@ class JobDoctor:
                 continue
             if entry.uid not in acknowledged:
                 yield from self._of_last_run(entry)
-            if entry.job and entry.state.enabled and not due.is_finished(entry, self._timetable.all_paused_until):
+            if entry.job and entry.path in working:
                 yield from self._of_triggers(entry, entry.job, daemon_running=daemon_running)
-                if error := raised_by(partial(self._check_needs, entry, entry.job, exposed, key_trouble)):
-                    yield _of_a_need(entry, error)
+                found = needs.get(entry.path, _NOT_ANSWERING)
+                if isinstance(found, Needs):
+                    found = raised_by(partial(self._check_needs, entry, entry.job, found, exposed, key_trouble))
+                if found:
+                    yield _of_a_need(entry, found)
+
+    def _will_run(self, entry: Entry) -> bool:
+        return entry.state.enabled and not due.is_finished(entry, self._timetable.all_paused_until)
+
+    def _find_needs(self, entry: Entry) -> Needs | Problem | None:
+        if entry.job is None or entry.job.kind is Kind.REMINDER:
+            return None
+        try:
+            return find_needs(self._settings, self._catalog, entry.job, entry.folder, entry.profile)
+        except Problem as problem:
+            return problem
 
     def _of_last_run(self, entry: Entry) -> Iterator[Finding]:
         for last in self._ledger.last_ended(entry.uid):
@@ -114,19 +131,10 @@ class JobDoctor:
         self,
         entry: Entry,
         job: Job,
+        needs: Needs,
         exposed: Callable[[], list[Path]],
         key_trouble: Callable[[Provider | str], Problem | None],
     ) -> None:
-        if job.kind is Kind.REMINDER:
-            return
-        try:
-            needs = unless_stalled(
-                entry.path, lambda: find_needs(self._settings, self._catalog, job, entry.folder, entry.profile)
-            )
-        except Stalled:
-            raise Problem(
-                "A folder that it uses is not answering.", "Check its drive or share.", field="read"
-            ) from None
         if entry.uid:
             script_trust.check(entry, job, script_trust.unaccepted(entry, job, needs.scripts, exposed))
         keys: list[Provider | str] = [*job.secrets]
